@@ -1,0 +1,41 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Keeps data flowing one way: see docs/architecture.md. */
+const mayImportOnly = (folder, allowed) => ({
+  files: [`src/${folder}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(?!${allowed})(model|policy|config|cluster|check|server|tls|people|cli)/`,
+            message: `src/${folder} may not depend on that layer.`,
+          },
+        ],
+      },
+    ],
+  },
+});
+
+export default defineConfig(
+  { ignores: ['dist', '.cache', '.tap'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  mayImportOnly('model', 'model/'),
+  mayImportOnly('policy', 'model/|cluster/reader'),
+  mayImportOnly('cluster', 'model/'),
+  mayImportOnly('tls', 'model/|cluster/'),
+);

@@ -1,0 +1,9 @@
+// The guard's own public names.
+
+/** Names the Service, the ConfigMap and both webhook configurations, and is the field manager. */
+export const GUARD_NAME = 'bucket-guard';
+export const POLICY_KEY = 'policy.yaml';
+export const PROTECT_LABEL = 'bucket-guard/protect';
+export const PROBE_LABEL = 'bucket-guard/probe';
+export const FORCE_ANNOTATION = 'bucket-guard/force-teardown';
+export const FORCE_VERB = 'force-teardown';

@@ -1,0 +1,39 @@
+// Why a guarded object is still there. docs/states.md has the table and the diagram.
+import type { Guarded } from './objects.js';
+import type { Usage } from './report.js';
+
+export const TERMINATING_STATES = ['Releasing', 'Blocked', 'Held', 'Stalled', 'Pending'] as const;
+export type State = 'Live' | (typeof TERMINATING_STATES)[number];
+export type Stall = 'permanent' | 'unauthorized' | 'timed_out';
+
+/** What the state depends on besides the object itself. */
+export interface Circumstances {
+  isShadow: boolean;
+  isHeld: boolean;
+  usage: Usage | undefined;
+  now: number;
+  maxTeardownWait: number;
+}
+
+export function isBlocked(object: Guarded, usage: Usage | undefined): boolean {
+  if (object.kind === 'BucketAccess' || !object.terminating || object.policy !== 'Delete') return false;
+  return object.report.notEmpty || usage !== undefined;
+}
+
+export function stateOf(object: Guarded, around: Circumstances): { state: State; stall?: Stall } {
+  if (!object.terminating) return { state: 'Live' };
+  if (object.kind === 'GarageBucket' && object.policy === 'Retain' && !around.isShadow) {
+    return { state: 'Releasing' };
+  }
+  if (isBlocked(object, around.usage)) return { state: 'Blocked' };
+  if (around.isHeld) return { state: 'Held' };
+  if (object.report.permanent) return { state: 'Stalled', stall: 'permanent' };
+  if (object.report.unauthorized) return { state: 'Stalled', stall: 'unauthorized' };
+  if (waited(object, around.now) > around.maxTeardownWait) return { state: 'Stalled', stall: 'timed_out' };
+  return { state: 'Pending' };
+}
+
+/** How long it has been terminating. An unreadable or future timestamp counts as no time at all. */
+export function waited(object: { deletedAt: number | undefined }, now: number): number {
+  return Math.max(0, now - (object.deletedAt ?? now));
+}
