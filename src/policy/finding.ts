@@ -1,0 +1,64 @@
+// What a rule has to say. It does not know whether the mode will turn a refusal into a warning.
+import type { Guarded } from '../model/objects.js';
+import type { Stall } from '../model/state.js';
+import type { Line } from './messages/line.js';
+
+export const REASONS = [
+  'AccessHeld',
+  'AlreadyDeleting',
+  'BucketBlocked',
+  'BucketNotEmpty',
+  'BucketRetained',
+  'CleanupPending',
+  'DeleteProtected',
+  'FinalizerKept',
+  'ForceNotAuthorized',
+  'IdentityLocked',
+  'NotChecked',
+  'PolicyDefaulted',
+  'PolicyLocked',
+  'ProbeAnswered',
+  'ProtectionRemoved',
+  'ShadowManaged',
+  'StillHoldsBuckets',
+  'TeardownForced',
+  'TeardownStalled',
+  'Unreadable',
+] as const;
+export type Reason = (typeof REASONS)[number];
+
+/** One way out: a sentence, and the commands to run in order. */
+export interface Way {
+  say: string;
+  run: string[];
+}
+
+export interface ForcedTeardown {
+  object: Guarded;
+  finalizers: string[];
+  stall: Stall;
+  waited: number;
+  who: string;
+  why: string;
+}
+
+export interface Finding {
+  reason: Reason;
+  refuses: boolean;
+  /** Names the object. It is all that a warning shows. */
+  headline: Line;
+  /** What a refusal prevents. */
+  stake?: string;
+  ways?: Way[];
+  teardown?: ForcedTeardown;
+  /** For the log only: it may hold anyone's text. */
+  cause?: string;
+}
+
+export function warn(reason: Reason, headline: Line): Finding {
+  return { reason, refuses: false, headline };
+}
+
+export function refuse(reason: Reason, headline: Line, stake: string, ways: Way[]): Finding {
+  return { reason, refuses: true, headline, stake, ways };
+}

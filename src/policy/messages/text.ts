@@ -1,0 +1,43 @@
+// Making other people's text safe to show.
+import type { Usage } from '../../model/report.js';
+
+// Controls, line separators, and the invisible marks that reorder a terminal's line.
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (char) => `\\u{${(char.codePointAt(0) ?? 0).toString(16)}}`);
+}
+
+/** Cuts from the middle, because generated names differ at the end. */
+export function shorten(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const tail = Math.floor((limit - 3) / 3);
+  const cut = `${text.slice(0, limit - 3 - tail)}...${text.slice(text.length - tail)}`;
+  return cut.replace(/\p{Cs}/gu, '?');
+}
+
+/** A namespace, a slash and a name, each at the longest that Kubernetes allows. */
+const LONGEST_NAME = 63 + 1 + 253;
+
+export function showName(name: string): string {
+  return shorten(printable(shorten(name, LONGEST_NAME)), LONGEST_NAME);
+}
+
+export function shellWord(word: string): string {
+  return /^\w[\w.:/-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function formatBytes(bytes: number): string {
+  const power = Math.min(6, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGTPE'.charAt(power - 1)}iB`;
+}
+
+export function formatUsage({ objects, bytes }: Usage): string {
+  const count = objects === 1 ? '1 object' : `${objects} objects`;
+  return bytes === undefined ? count : `${count}, ${formatBytes(bytes)}`;
+}
+
+/** For after "is not empty". With no count, Garage's refusal is the evidence. */
+export function evidence(usage: Usage | undefined): string {
+  return usage ? `(${formatUsage(usage)} when last reported)` : '(Garage refused to delete it)';
+}

@@ -1,0 +1,100 @@
+// The ways out of each state. Denials, `status` and `explain` all give this same advice.
+import { cosiBucketNamed, type AnyBucket, type Guarded, type Named } from '../../model/objects.js';
+import { waited } from '../../model/state.js';
+import { formatDuration } from '../../model/time.js';
+import type { Way } from '../finding.js';
+import type { Context } from '../request.js';
+import type { Standing } from '../standing.js';
+import { deleteCommand, forceCommand, kubectl, releaseCommand, retainCommand } from './commands.js';
+import { show } from './line.js';
+
+const EMPTY_IT = 'To delete the data: empty the bucket over S3. The deletion then finishes by itself.';
+
+export function retainWay(bucket: Named): Way {
+  return {
+    say: 'To keep the data, set deletionPolicy: Retain in Git if it is managed there, and run:',
+    run: [retainCommand(bucket)],
+  };
+}
+
+export function retainCosiWay(bucket: Named): Way {
+  return { say: `To keep the data, switch ${show(bucket)} to Retain:`, run: [retainCommand(bucket)] };
+}
+
+/** Retain on a shadow leaves it stuck: the operator lets it go only together with its COSI Bucket. */
+export function releaseShadowWay(bucketName: string): Way {
+  const bucket = cosiBucketNamed(bucketName);
+  return {
+    say: `To keep the data, switch ${show(bucket)} to Retain and delete it:`,
+    run: [retainCommand(bucket), deleteCommand(bucket)],
+  };
+}
+
+function keepData(bucket: AnyBucket, { owner, ownerName }: Standing, context: Context): Way[] {
+  if (owner?.terminating && owner.policy === 'Retain') {
+    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and this object goes with it. ${patience(owner, context)}, finish that Bucket yourself:`;
+    return [{ say, run: [releaseCommand(owner)] }];
+  }
+  if (ownerName !== undefined) return [releaseShadowWay(ownerName)];
+  if (bucket.policy !== 'Delete') return [];
+  const way = retainWay(bucket);
+  // The operator never releases what was once a shadow, so a person has to.
+  const wasShadow = bucket.kind === 'GarageBucket' && bucket.shadowOf !== undefined;
+  if (wasShadow && bucket.terminating) way.run.push(releaseCommand(bucket));
+  return [way];
+}
+
+function patience(object: Guarded, { policy, now }: Context): string {
+  const left = policy.maxTeardownWait - waited(object, now);
+  return left > 0 ? `If it is still there in ${formatDuration(left + 999)}` : 'If it stays';
+}
+
+function emptying(cutOff: boolean, say: string): Way {
+  const unseen = 'The operator cannot use Garage now, so nothing done over S3 will finish this deletion.';
+  return { say: cutOff ? unseen : say, run: [] };
+}
+
+function heldWays(access: Guarded, { heldBy, owner }: Standing): Way[] {
+  const look = {
+    say: 'To see which Bucket must be emptied or retained:',
+    run: [kubectl('describe', access)],
+  };
+  if (heldBy.length === 0) return [look];
+  const say = `To delete the data: empty the bucket over S3 with this access's key. Both deletions then finish by themselves.`;
+  return [...heldBy.slice(0, 3).map(retainCosiWay), emptying((owner ?? access).report.cutOff, say)];
+}
+
+export function forceWay(object: Guarded): Way {
+  return {
+    say: 'To force the teardown, which is recorded and needs the verb force-teardown, put your own reason in this command:',
+    run: [forceCommand(object)],
+  };
+}
+
+/** The way that keeps the data comes first. Forcing is added by the two callers that may mention it. */
+export function waysOut(object: Guarded, standing: Standing, context: Context): Way[] {
+  const keep = object.kind === 'BucketAccess' ? [] : keepData(object, standing, context);
+  switch (standing.state) {
+    case 'Live': {
+      const remove = {
+        say: 'To remove it, delete it and let the operator clean up:',
+        run: [deleteCommand(object)],
+      };
+      return standing.ownerName === undefined ? [...keep, remove] : keep;
+    }
+    case 'Releasing':
+      return [
+        { say: 'The data is kept. If the operator does not release it, run:', run: [releaseCommand(object)] },
+      ];
+    case 'Blocked':
+      return [...keep, emptying(object.report.cutOff, EMPTY_IT)];
+    case 'Held':
+      return heldWays(object, standing);
+    case 'Stalled':
+      return keep;
+    case 'Pending': {
+      const say = `Give the operator time. ${patience(object, context)}, try again and you will be shown a way out. To see its progress:`;
+      return [...keep, { say, run: [kubectl('describe', object)] }];
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// The two repairs made to a request before it is judged: a missing policy, and finalizers that
+// `kubectl replace` dropped by accident. Patches touch single fields, so unknown ones survive.
+import type { Operation } from 'fast-json-patch';
+import { at, isRecord } from '../model/json.js';
+import { isBucket, isGuarded } from '../model/objects.js';
+import { droppedFinalizers } from '../model/relations.js';
+import { warn, type Finding } from './finding.js';
+import { line } from './messages/line.js';
+import type { Policy } from './policy.js';
+import type { Change, Create, Request, Update } from './request.js';
+
+export interface Repair {
+  patch: Operation[];
+  findings: Finding[];
+}
+
+const NOTHING: Repair = { patch: [], findings: [] };
+
+export function repair(change: Change, request: Request, policy: Policy): Repair {
+  // A status write reaches the mutator looking as if it could change the rest, but it cannot.
+  if (change.operation === 'DELETE' || request.subResource !== '') return NOTHING;
+  const repairs = [fillPolicy(change, request.object)];
+  if (change.operation === 'UPDATE' && policy.mode === 'enforce') repairs.push(keepFinalizers(change));
+  return { patch: repairs.flatMap((r) => r.patch), findings: repairs.flatMap((r) => r.findings) };
+}
+
+function fillPolicy(change: Create | Update, object: unknown): Repair {
+  const { next } = change;
+  if (!isBucket(next) || next.hasPolicy) return NOTHING;
+  const value = change.operation === 'UPDATE' && isBucket(change.stored) ? change.stored.policy : 'Delete';
+  const patch: Operation[] = isRecord(at(object, 'spec'))
+    ? [{ op: 'add', path: '/spec/deletionPolicy', value }]
+    : [{ op: 'add', path: '/spec', value: { deletionPolicy: value } }];
+  if (change.operation === 'UPDATE' || next.kind !== 'Bucket') return { patch, findings: [] };
+  const headline = line`${next} has no deletionPolicy, so it was set to Delete. Set Retain to keep its data when it goes.`;
+  return { patch, findings: [warn('PolicyDefaulted', headline)] };
+}
+
+function keepFinalizers({ stored, next, byController }: Update): Repair {
+  if (byController || !isGuarded(stored) || stored.terminating) return NOTHING;
+  const dropped = droppedFinalizers(stored, next);
+  if (dropped.length === 0) return NOTHING;
+  const patch: Operation[] =
+    next.finalizers.length === 0
+      ? [{ op: 'add', path: '/metadata/finalizers', value: dropped }]
+      : dropped.map((value) => ({ op: 'add', path: '/metadata/finalizers/-', value }));
+  const headline = line`${stored} needs the finalizer that this request left out, so it was put back. The rest was applied.`;
+  return { patch, findings: [warn('FinalizerKept', headline)] };
+}

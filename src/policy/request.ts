@@ -1,0 +1,87 @@
+// What a rule is given.
+import type { ClusterReader } from '../cluster/reader.js';
+import { isRecord } from '../model/json.js';
+import type { Kind } from '../model/kinds.js';
+import type { Resource } from '../model/objects.js';
+import { readObject, UnreadableError } from '../model/read.js';
+import type { User } from '../model/users.js';
+import type { Finding } from './finding.js';
+import { isController, type Policy } from './policy.js';
+
+export interface Context {
+  policy: Policy;
+  cluster: ClusterReader;
+  now: number;
+}
+
+/** A request as it was sent, not yet known to make sense. */
+export interface Request {
+  /** Undefined for a resource that is none of the guard's business. */
+  kind: Kind | undefined;
+  operation: string;
+  subResource: string;
+  namespace: string;
+  name: string;
+  user: User;
+  dryRun: boolean;
+  object: unknown;
+  oldObject: unknown;
+  /** Why the request cannot be judged, if its envelope already shows that. */
+  defect?: string;
+}
+
+interface Caller {
+  user: User;
+  byController: boolean;
+}
+
+export interface Create extends Caller {
+  operation: 'CREATE';
+  next: Resource;
+  dryRun: boolean;
+}
+
+export interface Update extends Caller {
+  operation: 'UPDATE';
+  stored: Resource;
+  next: Resource;
+  subResource: string;
+}
+
+export interface Delete extends Caller {
+  operation: 'DELETE';
+  stored: Resource;
+}
+
+export type Change = Create | Update | Delete;
+
+type Findings = Finding | Finding[] | undefined;
+export type Rule<C extends Change> = (change: C, context: Context) => Findings | Promise<Findings>;
+
+/** Undefined for a request that changes nothing that the guard knows. */
+export function readChange(request: Request, policy: Policy): Change | undefined {
+  if (request.defect !== undefined) throw new UnreadableError(request.defect);
+  const { kind, operation, user, dryRun, subResource } = request;
+  if (kind === undefined || operation === 'CONNECT' || subResource === 'scale') return undefined;
+  if (user.username === '') throw new UnreadableError('it names no user');
+  const byController = isController(user, policy);
+  const read = (field: 'object' | 'oldObject'): Resource => {
+    if (!isRecord(request[field])) throw new UnreadableError(`it has no ${field}`);
+    return readObject(kind, request[field], request.namespace);
+  };
+  switch (operation) {
+    case 'CREATE':
+      return { operation, user, byController, dryRun, next: read('object') };
+    case 'UPDATE':
+      return { operation, user, byController, subResource, stored: read('oldObject'), next: read('object') };
+    case 'DELETE':
+      return { operation, user, byController, stored: read('oldObject') };
+    default:
+      throw new UnreadableError('its operation is unknown');
+  }
+}
+
+/** The stored object where there is one: what a request claims never decides whose object it is. */
+export function subjectOf(change: Change): Resource {
+  return change.operation === 'CREATE' ? change.next : change.stored;
+}

@@ -1,0 +1,42 @@
+// Protects people from believing that a terminating bucket is fine: a pipeline that applies over it
+// reports success, and the bucket then vanishes as soon as it is empty.
+// Reads: deletionTimestamp, the finalizers, the policy and the state.
+import { isBucket, isGuarded, type Guarded } from '../../model/objects.js';
+import { isKubernetes } from '../../model/users.js';
+import { warn, type Finding } from '../finding.js';
+import { line } from '../messages/line.js';
+import { blockedHeadline, heldHeadline } from '../messages/notices.js';
+import type { Context, Delete, Rule, Update } from '../request.js';
+import { standingOf } from '../standing.js';
+
+export const writtenWhileDeleting: Rule<Update> = ({ stored, next, user, byController, subResource }) => {
+  if (byController || isKubernetes(user) || subResource !== '' || !stored.terminating) return undefined;
+  if (!isBucket(stored) || !isBucket(next) || stored.policy !== next.policy) return undefined;
+  const before = new Set(stored.finalizers);
+  if (before.size !== new Set(next.finalizers).size || !next.finalizers.every((f) => before.has(f))) {
+    return undefined;
+  }
+  const fate =
+    stored.policy === 'Delete'
+      ? 'It goes, with its Garage bucket, as soon as that is empty. To keep the data, set deletionPolicy: Retain.'
+      : 'Its data stays in Garage, but this object will go.';
+  return warn(
+    'AlreadyDeleting',
+    line`${stored} is being deleted, and writing it does not undo that. ${fate}`,
+  );
+};
+
+export const deletedAgain: Rule<Delete> = ({ stored }, context) =>
+  isGuarded(stored) ? whyItStays(stored, context) : undefined;
+
+async function whyItStays(object: Guarded, context: Context): Promise<Finding | undefined> {
+  const standing = await standingOf(object, context);
+  if (standing.state === 'Held') return warn('AccessHeld', heldHeadline(object, standing));
+  if (standing.state !== 'Blocked') return undefined;
+  const retain =
+    standing.ownerName === undefined
+      ? 'switched to Retain'
+      : 'its COSI Bucket is switched to Retain and deleted';
+  const until = object.report.cutOff ? retain : `emptied over S3 or ${retain}`;
+  return warn('BucketBlocked', line`${blockedHeadline(object, standing)} It stays until ${until}.`);
+}

@@ -1,0 +1,38 @@
+// Protects what someone labelled as not to be deleted, from everyone. Unlike the count, the label never lags.
+// Reads: the protect label.
+import { PROTECT_LABEL } from '../../model/names.js';
+import { objectKey, type Resource } from '../../model/objects.js';
+import { refuse, warn, type Finding } from '../finding.js';
+import { unprotectCommand } from '../messages/commands.js';
+import { line, listOf } from '../messages/line.js';
+import type { Delete, Rule, Update } from '../request.js';
+
+export const protectionRemoved: Rule<Update> = ({ stored, next }) =>
+  stored.protected && !next.protected
+    ? warn(
+        'ProtectionRemoved',
+        line`${stored} is no longer protected by ${PROTECT_LABEL}, and can now be deleted.`,
+      )
+    : undefined;
+
+export const protectedDeleted: Rule<Delete> = ({ stored }) =>
+  stored.protected ? deleteProtected(stored, [stored], false) : undefined;
+
+/** What else is lost when these go. */
+export function credentialsNote({ kind }: Resource): string {
+  return kind === 'Namespace' || kind === 'GarageCluster' ? ' The credentials go too.' : '';
+}
+
+export function deleteProtected(root: Resource, protectors: Resource[], more: boolean): Finding {
+  const itself = protectors.every((protector) => objectKey(protector) === objectKey(root));
+  const names = protectors.map((protector) => [protector]);
+  const headline = itself
+    ? line`${root} is protected by the label ${PROTECT_LABEL}.`
+    : line`${root} cannot go while ${PROTECT_LABEL} is on ${listOf(names, more)}.`;
+  const stake = itself
+    ? 'Someone marked it as not to be deleted, and Kubernetes cannot undo a deletion.'
+    : `Deleting it would take down what that label protects, and Kubernetes cannot undo a deletion.${credentialsNote(root)}`;
+  const say =
+    'If it really is to go, remove the label (in Git too, if it is managed there) and delete again:';
+  return refuse('DeleteProtected', headline, stake, [{ say, run: protectors.map(unprotectCommand) }]);
+}

@@ -1,0 +1,95 @@
+// An object's state, with the look-ups that it depends on.
+import { messageOf } from '../model/errors.js';
+import {
+  cosiBucketNamed,
+  type BucketAccess,
+  type CosiBucket,
+  type GarageBucket,
+  type Guarded,
+  type Named,
+} from '../model/objects.js';
+import { holdsAccess } from '../model/relations.js';
+import type { Usage } from '../model/report.js';
+import { isBlocked, stateOf, type Stall, type State } from '../model/state.js';
+import { getAll, getShadows } from './lookups.js';
+import type { Context } from './request.js';
+
+interface Relatives {
+  usage?: Usage;
+  /** Set on a shadow, unless its Bucket is known to be gone. */
+  ownerName?: string;
+  /** The Bucket behind a shadow, or the first that holds an access, if it could be read. */
+  owner?: CosiBucket;
+  isHeld?: boolean;
+  heldBy?: Named[];
+  /** Why a look-up failed. The state is then the best guess from the object alone. */
+  failure?: string;
+}
+
+export interface Standing extends Relatives {
+  state: State;
+  stall?: Stall;
+  heldBy: Named[];
+}
+
+// How long a verdict that is already certain waits for a look-up that only improves its wording.
+const GLANCE_MS = 500;
+
+export async function standingOf(object: Guarded, context: Context): Promise<Standing> {
+  const relatives = await relativesOf(object, context);
+  const { state, stall } = stateOf(object, {
+    isShadow: relatives.ownerName !== undefined,
+    isHeld: relatives.isHeld === true,
+    usage: relatives.usage,
+    now: context.now,
+    maxTeardownWait: context.policy.maxTeardownWait,
+  });
+  return { state, stall, heldBy: [], ...relatives };
+}
+
+async function relativesOf(object: Guarded, context: Context): Promise<Relatives> {
+  const alone = withoutCluster(object);
+  const lookUp = lookUpFor(object, context)?.catch((error: unknown) => ({
+    ...alone,
+    failure: messageOf(error),
+  }));
+  if (!lookUp) return alone;
+  if (!isBlocked(object, alone.usage)) return lookUp;
+  const impatience = new Promise<Relatives>((resolve) => setTimeout(resolve, GLANCE_MS, alone).unref());
+  return Promise.race([lookUp, impatience]);
+}
+
+function withoutCluster(object: Guarded): Relatives {
+  if (object.kind === 'GarageBucket') return { usage: object.usage, ownerName: object.shadowOf };
+  const { waitingFor } = object.report;
+  if (object.kind === 'Bucket' || waitingFor === undefined) return {};
+  // The name in the error is believed only if the access really uses that Bucket.
+  const named = object.buckets.filter(({ name }) => name === waitingFor);
+  const buckets = named.length > 0 ? named : object.buckets;
+  return { isHeld: true, heldBy: buckets.map(({ name }) => cosiBucketNamed(name)) };
+}
+
+function lookUpFor(object: Guarded, context: Context): Promise<Relatives> | undefined {
+  if (object.kind === 'BucketAccess') return holdersOf(object, context);
+  if (object.kind === 'Bucket') {
+    return object.terminating && object.policy === 'Delete' ? countOf(object, context) : undefined;
+  }
+  return object.shadowOf === undefined ? undefined : ownerOf(object, object.shadowOf, context);
+}
+
+async function ownerOf(shadow: GarageBucket, name: string, { cluster }: Context): Promise<Relatives> {
+  const owner = await cluster.get('Bucket', cosiBucketNamed(name));
+  return { usage: shadow.usage, owner, ownerName: owner?.name };
+}
+
+async function countOf(bucket: CosiBucket, context: Context): Promise<Relatives> {
+  return { usage: (await getShadows([bucket], context)).get(bucket.name)?.usage };
+}
+
+async function holdersOf(access: BucketAccess, { cluster }: Context): Promise<Relatives> {
+  if (access.buckets.length === 0) return withoutCluster(access);
+  const refs = access.buckets.map(({ name }) => cosiBucketNamed(name));
+  const buckets = await getAll(cluster, 'Bucket', refs);
+  const heldBy = refs.flatMap(({ name }) => buckets.get(name) ?? []).filter((b) => holdsAccess(b, access));
+  return { isHeld: heldBy.length > 0, heldBy, owner: heldBy[0] };
+}

@@ -1,0 +1,55 @@
+// Applies the mode to the rules' findings, and puts them into words.
+import type { Operation } from 'fast-json-patch';
+import type { Resource } from '../model/objects.js';
+import { isKubernetes, serviceAccountNamespace, type User } from '../model/users.js';
+import type { Finding, Way } from './finding.js';
+import { renderDenial, renderWarning } from './messages/render.js';
+import { isController, type Policy } from './policy.js';
+
+/** `audit` is a denial that the mode let through in silence. */
+export type Decision = 'deny' | 'warn' | 'audit';
+
+export interface Outcome {
+  decision: Decision;
+  finding: Finding;
+  message: string;
+}
+
+export interface Verdict {
+  allowed: boolean;
+  /** Exactly one when the request is denied. What would have been denied comes first. */
+  outcomes: Outcome[];
+  patch: Operation[];
+  subject: Resource | undefined;
+}
+
+export function verdictOf(
+  findings: Finding[],
+  user: User,
+  policy: Policy,
+): Pick<Verdict, 'allowed' | 'outcomes'> {
+  const refusals = findings.filter((finding) => finding.refuses);
+  const [first] = refusals;
+  if (first && policy.mode === 'enforce') {
+    const message = renderDenial({
+      ...first,
+      ways: [...(first.ways ?? []), ...controllerHint(user, policy)],
+    });
+    return { allowed: false, outcomes: [{ decision: 'deny', finding: first, message }] };
+  }
+  const outcomes = [...refusals, ...findings.filter((finding) => !finding.refuses)].map(
+    (finding): Outcome => {
+      const excuse = finding.refuses ? [` Allowed only because of mode: ${policy.mode}.`] : [];
+      const decision = finding.refuses && policy.mode === 'audit' ? 'audit' : 'warn';
+      return { decision, finding, message: renderWarning(finding.reason, [...finding.headline, ...excuse]) };
+    },
+  );
+  return { allowed: true, outcomes };
+}
+
+/** The usual cause of a refused service account is an operator installed in another namespace. */
+function controllerHint(user: User, policy: Policy): Way[] {
+  if (!serviceAccountNamespace(user.username) || isController(user, policy) || isKubernetes(user)) return [];
+  const say = `If ${user.username} is garage-operator or the COSI controller, list it under controllers in the guard's policy (Helm value policy.controllers).`;
+  return [{ say, run: [] }];
+}
