@@ -1,0 +1,60 @@
+// Every label's values come from a fixed set, apart from the object of a forced teardown.
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { KINDS } from '../model/kinds.js';
+import type { Request } from '../policy/request.js';
+import type { Verdict } from '../policy/verdict.js';
+
+const OPERATIONS = ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'];
+
+export class Metrics {
+  readonly registry = new Registry();
+
+  private readonly requests = new Counter({
+    ...this.named('admission_requests_total', 'Admission reviews answered, by their first reason.'),
+    labelNames: ['resource', 'operation', 'decision', 'reason'],
+  });
+  private readonly duration = new Histogram({
+    ...this.named('admission_duration_seconds', 'Time from a parsed review to its verdict.'),
+    buckets: [0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 5, 10],
+  });
+  readonly forcedTeardowns = new Counter({
+    ...this.named('teardown_force_drop_total', 'Objects whose guarded finalizer was dropped by force.'),
+    labelNames: ['namespace', 'name', 'reason'],
+  });
+  readonly terminating = new Gauge({
+    ...this.named('terminating_objects', 'Guarded objects that are being deleted.'),
+    labelNames: ['kind', 'state'],
+  });
+  readonly oldestTerminating = new Gauge({
+    ...this.named('oldest_terminating_seconds', 'How long the oldest of them has been terminating.'),
+    labelNames: ['kind', 'state'],
+  });
+  readonly lastScan = new Gauge(
+    this.named('last_scan_timestamp_seconds', 'When the terminating objects were last counted in full.'),
+  );
+  readonly certificateExpiry = new Gauge(
+    this.named('certificate_expiry_timestamp_seconds', 'When the serving certificate expires.'),
+  );
+  readonly lostLogLines = new Counter(
+    this.named('audit_lines_lost_total', 'Log lines dropped because standard output was blocked or closed.'),
+  );
+
+  constructor() {
+    // No sample until there is a certificate: a zero would read as "expired in 1970".
+    this.certificateExpiry.remove();
+  }
+
+  countReview({ kind, operation }: Request, { outcomes: [first] }: Verdict, seconds: number): void {
+    this.requests.inc({
+      resource: kind ? KINDS[kind].plural : 'other',
+      operation: OPERATIONS.includes(operation) ? operation : 'other',
+      decision: first?.decision ?? 'allow',
+      reason: first?.finding.reason ?? '',
+    });
+    this.duration.observe(seconds);
+  }
+
+  private named(name: string, help: string): { name: string; help: string; registers: Registry[] } {
+    return { name: `bucket_guard_${name}`, help, registers: [this.registry] };
+  }
+}

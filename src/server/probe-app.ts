@@ -1,0 +1,18 @@
+// The plain port: /healthz, /readyz and /metrics.
+import Fastify, { type FastifyInstance } from 'fastify';
+import type { Metrics } from './metrics.js';
+import { CONNECTION_LIMITS, SLOW_CLIENT_LIMITS } from './timeouts.js';
+
+export function buildProbeApp({ registry }: Metrics, whyNotReady: () => string | undefined): FastifyInstance {
+  const app = Fastify({ ...CONNECTION_LIMITS, http: SLOW_CLIENT_LIMITS, forceCloseConnections: true });
+  app.get('/healthz', () => 'ok\n');
+  app.get('/readyz', (_request, reply) => {
+    const why = whyNotReady();
+    return reply.code(why === undefined ? 200 : 503).send(`${why ?? 'ok'}\n`);
+  });
+  app.get('/metrics', (_request, reply) => {
+    reply.type(registry.contentType);
+    return registry.metrics();
+  });
+  return app;
+}

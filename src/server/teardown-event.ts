@@ -1,0 +1,60 @@
+// The Event that records a forced teardown.
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { hasStatus, type KubeApi } from '../cluster/api.js';
+import { apiPath } from '../cluster/paths.js';
+import { KINDS } from '../model/kinds.js';
+import { GUARD_NAME } from '../model/names.js';
+import { formatDuration } from '../model/time.js';
+import type { ForcedTeardown } from '../policy/finding.js';
+import { printable } from '../policy/messages/text.js';
+import { leftover } from '../policy/rules/forced-teardown.js';
+
+/** The API server limits a note to 1,024 bytes, so each piece of other people's text gets a share. */
+function excerpt(text: string, bytes: number): string {
+  const encoded = Buffer.from(printable(text.slice(0, 1024).replace(/\s+/g, ' ')));
+  if (encoded.length <= bytes) return encoded.toString();
+  return `${encoded.toString('utf8', 0, bytes - 3).replace(/\uFFFD$/, '')}...`;
+}
+
+export function teardownNote({ object, stall, waited, who, why }: ForcedTeardown): string {
+  const error = object.report.lastError === '' ? 'none' : excerpt(object.report.lastError, 260);
+  return [
+    `${excerpt(who, 200)} forced the teardown (${stall}) after waiting ${formatDuration(waited)}.`,
+    `Garage may still hold ${excerpt(leftover(object), 140)}.`,
+    `Their reason: "${excerpt(why, 260)}".`,
+    `The operator's last error: ${error}`,
+  ].join(' ');
+}
+
+/** Returns false if it is already there. Its name comes from the UID, so replicas cannot both write one. */
+export async function writeTeardownEvent(api: KubeApi, teardown: ForcedTeardown): Promise<boolean> {
+  const { kind, namespace, name, uid } = teardown.object;
+  const digest = createHash('sha256').update(uid).digest('hex').slice(0, 16);
+  const body = {
+    apiVersion: 'events.k8s.io/v1',
+    kind: 'Event',
+    metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.teardown-${digest}` },
+    eventTime: new Date().toISOString().replace('Z', '000Z'),
+    type: 'Warning',
+    reason: 'TeardownForced',
+    action: 'ForceTeardown',
+    reportingController: GUARD_NAME,
+    reportingInstance: hostname().slice(0, 128),
+    regarding: { apiVersion: `${KINDS[kind].group}/${KINDS[kind].versions[0]}`, kind, namespace, name, uid },
+    note: teardownNote(teardown),
+  };
+  const create = (into: string): Promise<unknown> =>
+    api.call('POST', apiPath('events.k8s.io/v1', 'events', { namespace: into }), { body });
+  try {
+    await create(namespace || 'default').catch((error: unknown) => {
+      // A namespace that is terminating, or gone by now, accepts no Event.
+      if (hasStatus(error, 403) || hasStatus(error, 404)) return create('default');
+      throw error;
+    });
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409)) return false;
+    throw error;
+  }
+}
