@@ -1,0 +1,45 @@
+{{/* Names do not follow the release: the server and `doctor` find these objects by the name bucket-guard. */}}
+{{- define "bucket-guard.selector" -}}
+app.kubernetes.io/name: bucket-guard
+{{- end }}
+
+{{- define "bucket-guard.labels" -}}
+{{ include "bucket-guard.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{- define "bucket-guard.metadata" -}}
+name: bucket-guard
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "bucket-guard.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "bucket-guard.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: bucket-guard
+    namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+
+{{- define "bucket-guard.webhookMetadata" -}}
+name: bucket-guard
+labels:
+  {{- include "bucket-guard.labels" . | nindent 2 }}
+{{- if .Values.certManager.enabled }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/bucket-guard
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ PATH). No caBundle: whoever issues the certificate sets it, and GitOps sees no drift. */}}
+{{- define "bucket-guard.webhookClient" -}}
+admissionReviewVersions: [v1]
+matchPolicy: Equivalent
+clientConfig:
+  service:
+    name: bucket-guard
+    namespace: {{ (first .).Release.Namespace | quote }}
+    port: 443
+    path: {{ last . }}
+{{- end }}

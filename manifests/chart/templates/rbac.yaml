@@ -1,0 +1,83 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "bucket-guard.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard
+  labels:
+    {{- include "bucket-guard.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [garage.rajsingh.info]
+    resources: [garagebuckets, garageclusters]
+    verbs: [get, list]
+  - apiGroups: [objectstorage.k8s.io]
+    resources: [buckets, bucketaccesses, bucketclaims]
+    verbs: [get, list]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  {{- if not .Values.certManager.enabled }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [bucket-guard]
+    verbs: [get, update]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bucket-guard
+  labels:
+    {{- include "bucket-guard.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: bucket-guard
+{{ include "bucket-guard.subjects" . }}
+---
+# Bound to nobody. Bind it to those who may force a Stalled teardown; they also need patch on the object.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard-force-teardown
+  labels:
+    {{- include "bucket-guard.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [garage.rajsingh.info]
+    resources: [garagebuckets]
+    verbs: [force-teardown]
+  - apiGroups: [objectstorage.k8s.io]
+    resources: [buckets, bucketaccesses]
+    verbs: [force-teardown]
+{{- if not .Values.certManager.enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "bucket-guard.metadata" . | nindent 2 }}
+rules:
+  # RBAC cannot limit create to a name.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [secrets]
+    resourceNames: [bucket-guard-tls]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "bucket-guard.metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: bucket-guard
+{{ include "bucket-guard.subjects" . }}
+{{- end }}

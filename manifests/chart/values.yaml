@@ -1,0 +1,62 @@
+# The guard's policy file. It also shapes the webhooks' matchConditions and failure policies.
+policy:
+  mode: enforce
+  nonEmptyDelete: warn
+  maxTeardownWait: 1h
+  cosiDrivers:
+    - garage.rajsingh.info
+  controllers:
+    - system:serviceaccount:garage-operator-system:garage-operator
+    - system:serviceaccount:garage-operator-system:garage-operator-controller-manager
+    - system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa
+
+image:
+  # No image is published. Build the Dockerfile, push it to your registry and name it here.
+  repository: localhost/bucket-guard
+  # Defaults to the chart's appVersion.
+  tag: ''
+  # Takes the place of the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicaCount: 2
+
+# From the figures in docs/performance.md. No CPU limit: throttling would slow the cluster's writes.
+resources:
+  requests:
+    cpu: 50m
+    memory: 160Mi
+  limits:
+    memory: 384Mi
+
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+
+# Off: the guard keeps its own CA. On: cert-manager issues the certificate and injects the caBundle.
+certManager:
+  enabled: false
+  # An issuer that puts ca.crt in the Secret. Empty: the chart makes a CA for the guard alone.
+  issuerRef: {}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. Empty allows any source, because the API server's address differs by cluster.
+  webhookFrom: []
+  metricsFrom: []
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}
+  blockedForSeconds: 3600
+  # Where your copy of docs/runbooks can be browsed.
+  runbookUrl: docs/runbooks

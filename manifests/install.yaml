@@ -1,0 +1,427 @@
+# Rendered from manifests/chart by `npm run render`. Edit the chart, not this file.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: bucket-guard
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  # Not minAvailable, which would stop node drains for good at one replica.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bucket-guard
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+data:
+  policy.yaml: |
+    controllers:
+    - system:serviceaccount:garage-operator-system:garage-operator
+    - system:serviceaccount:garage-operator-system:garage-operator-controller-manager
+    - system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa
+    cosiDrivers:
+    - garage.rajsingh.info
+    maxTeardownWait: 1h
+    mode: enforce
+    nonEmptyDelete: warn
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [garage.rajsingh.info]
+    resources: [garagebuckets, garageclusters]
+    verbs: [get, list]
+  - apiGroups: [objectstorage.k8s.io]
+    resources: [buckets, bucketaccesses, bucketclaims]
+    verbs: [get, list]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [bucket-guard]
+    verbs: [get, update]
+---
+# Bound to nobody. Bind it to those who may force a Stalled teardown; they also need patch on the object.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard-force-teardown
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [garage.rajsingh.info]
+    resources: [garagebuckets]
+    verbs: [force-teardown]
+  - apiGroups: [objectstorage.k8s.io]
+    resources: [buckets, bucketaccesses]
+    verbs: [force-teardown]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bucket-guard
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: bucket-guard
+subjects:
+  - kind: ServiceAccount
+    name: bucket-guard
+    namespace: "bucket-guard"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # RBAC cannot limit create to a name.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [secrets]
+    resourceNames: [bucket-guard-tls]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: bucket-guard
+subjects:
+  - kind: ServiceAccount
+    name: bucket-guard
+    namespace: "bucket-guard"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: bucket-guard
+  ports:
+    - name: webhook
+      port: 443
+      targetPort: webhook
+    - name: metrics
+      port: 8080
+      targetPort: metrics
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bucket-guard
+  namespace: "bucket-guard"
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bucket-guard
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bucket-guard
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        # The policy is read once, so a change has to restart the pods.
+        checksum/policy: "4e3f6ea8a1e71baea3b9228586450496298ff2586c1b90f5dccc04cc8629710a"
+    spec:
+      serviceAccountName: bucket-guard
+      terminationGracePeriodSeconds: 30
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          # A preference, so that a cluster with one node can still roll out.
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: bucket-guard
+      containers:
+        - name: bucket-guard
+          image: "localhost/bucket-guard:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --config=/etc/bucket-guard/policy.yaml
+            - --namespace=bucket-guard
+          ports:
+            - name: webhook
+              containerPort: 8443
+            - name: metrics
+              containerPort: 8080
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 1
+            failureThreshold: 60
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 2
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 10
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 384Mi
+            requests:
+              cpu: 50m
+              memory: 160Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: policy
+              mountPath: /etc/bucket-guard
+              readOnly: true
+      volumes:
+        - name: policy
+          configMap:
+            name: bucket-guard
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: bucket-guard
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: repair.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /mutate
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 5
+    rules:
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [CREATE, UPDATE]
+        resources: [garagebuckets]
+        scope: '*'
+      - apiGroups: [objectstorage.k8s.io]
+        apiVersions: [v1alpha2]
+        operations: [CREATE, UPDATE]
+        resources: [buckets]
+        scope: '*'
+      - apiGroups: [objectstorage.k8s.io]
+        apiVersions: [v1alpha2]
+        operations: [UPDATE]
+        resources: [bucketaccesses]
+        scope: '*'
+    matchConditions:
+      - name: needs-repair
+        expression: |-
+          (
+            request.resource.resource in ['garagebuckets', 'buckets'] && object.?spec.?deletionPolicy.orValue('') == '' && (!(request.resource.resource == 'garagebuckets') || !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
+            || request.operation == 'UPDATE' && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]) && !has(oldObject.metadata.deletionTimestamp) && (request.resource.resource == 'garagebuckets' ? ['garagebucket.garage.rajsingh.info/finalizer'] : ['garage.rajsingh.info/cosi-protection', 'objectstorage.k8s.io/protection']).exists(f, f in oldObject.metadata.?finalizers.orValue([]) && !(f in object.metadata.?finalizers.orValue([])))
+          )
+          && (request.operation == 'CREATE' ? (request.resource.resource == 'buckets' ? object.?spec.?driverName.orValue('') in ["garage.rajsingh.info"] : request.resource.resource != 'bucketaccesses' || object.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+            : (request.resource.resource == 'buckets' ? oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"] : request.resource.resource != 'bucketaccesses' || oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: bucket-guard
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: enforce.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /validate
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    rules:
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE]
+        resources: [garagebuckets, garagebuckets/status]
+        scope: '*'
+      - apiGroups: [objectstorage.k8s.io]
+        apiVersions: [v1alpha2]
+        operations: [UPDATE, DELETE]
+        resources: [buckets, buckets/status, bucketaccesses]
+        scope: '*'
+      - apiGroups: [objectstorage.k8s.io]
+        apiVersions: [v1alpha2]
+        operations: [DELETE]
+        resources: [bucketclaims]
+        scope: '*'
+    matchConditions:
+      - name: cannot-be-undone
+        expression: |-
+          (request.operation == 'UPDATE' ? (
+            request.resource.resource in ['garagebuckets', 'buckets'] && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete') && !(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')
+            || !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]) && (
+              request.resource.resource != 'bucketclaims' && (request.resource.resource == 'garagebuckets' ? ['garagebucket.garage.rajsingh.info/finalizer'] : ['garage.rajsingh.info/cosi-protection', 'objectstorage.k8s.io/protection']).exists(f, f in oldObject.metadata.?finalizers.orValue([]) && !(f in object.metadata.?finalizers.orValue([])))
+              || request.resource.resource == 'garagebuckets' && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$') && (oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete') || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue(''))
+              || request.resource.resource in ['garagebuckets', 'buckets'] && oldObject.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') != '' && (oldObject.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') != object.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') || oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('') || oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('') && ![oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
+          ) : (
+            !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+            || !has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager","system:serviceaccount:kube-system:generic-garbage-collector"]) && request.resource.resource == 'garagebuckets' && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+          ))
+          && (request.resource.resource == 'buckets' ? oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"] : request.resource.resource != 'bucketaccesses' || oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+  - name: advise.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /validate
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 10
+    rules:
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [garagebuckets]
+        scope: '*'
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE]
+        resources: [garageclusters]
+        scope: '*'
+      - apiGroups: [objectstorage.k8s.io]
+        apiVersions: [v1alpha2]
+        operations: [UPDATE, DELETE]
+        resources: [buckets, bucketaccesses, bucketclaims]
+        scope: '*'
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [namespaces]
+        scope: '*'
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [namespaces/finalize]
+        scope: '*'
+      # Unlike any other status, a CRD's can change its finalizers.
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        operations: [UPDATE, DELETE]
+        resources: [customresourcedefinitions, customresourcedefinitions/status]
+        scope: '*'
+    matchConditions:
+      - name: worth-a-look
+        expression: |-
+          request.operation == 'CREATE' ? has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue()
+          : request.resource.resource in ['namespaces', 'garageclusters', 'customresourcedefinitions'] ? (
+            (request.resource.resource != 'customresourcedefinitions' || oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io'])
+            && (request.operation == 'DELETE' ? !has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager"])
+              : has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager","system:serviceaccount:kube-system:generic-garbage-collector","system:apiserver"]) && (request.resource.resource == 'namespaces' ? 'kubernetes' in oldObject.?spec.?finalizers.orValue([]) && !('kubernetes' in object.?spec.?finalizers.orValue([])) : ['garagecluster.garage.rajsingh.info/finalizer', 'customresourcecleanup.apiextensions.k8s.io'].exists(f, f in oldObject.metadata.?finalizers.orValue([]) && !(f in object.metadata.?finalizers.orValue([])))))
+          ) : (request.operation == 'UPDATE' ? (
+            request.resource.resource in ['garagebuckets', 'buckets'] && (oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain' || has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager","system:serviceaccount:kube-system:generic-garbage-collector","system:apiserver"]))
+            || !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+          ) : (
+            has(oldObject.metadata.deletionTimestamp) ? request.resource.resource != 'bucketclaims' && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager","system:serviceaccount:kube-system:generic-garbage-collector"])
+            : !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager"]) && (!(request.resource.resource == 'garagebuckets') || oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain' || (oldObject.?status.?quotaUsage.?objectCount.orValue(0) > 0 || oldObject.?status.?objectCount.orValue(0) > 0))
+          ))
+          && (request.resource.resource == 'buckets' ? oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"] : request.resource.resource != 'bucketaccesses' || oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+          && !(request.operation == 'UPDATE' ? (
+            request.resource.resource in ['garagebuckets', 'buckets'] && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete') && !(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')
+            || !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]) && (
+              request.resource.resource != 'bucketclaims' && (request.resource.resource == 'garagebuckets' ? ['garagebucket.garage.rajsingh.info/finalizer'] : ['garage.rajsingh.info/cosi-protection', 'objectstorage.k8s.io/protection']).exists(f, f in oldObject.metadata.?finalizers.orValue([]) && !(f in object.metadata.?finalizers.orValue([])))
+              || request.resource.resource == 'garagebuckets' && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$') && (oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete') || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue(''))
+              || request.resource.resource in ['garagebuckets', 'buckets'] && oldObject.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') != '' && (oldObject.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') != object.?status[?(request.resource.resource == 'garagebuckets' ? 'bucketId' : 'bucketID')].orValue('') || oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('') || oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('') && ![oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
+          ) : (
+            !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+            || !has(oldObject.metadata.deletionTimestamp) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa","system:serviceaccount:kube-system:namespace-controller","system:kube-controller-manager","system:serviceaccount:kube-system:generic-garbage-collector"]) && request.resource.resource == 'garagebuckets' && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+          ))
