@@ -39,12 +39,23 @@ function onPath(name) {
     .find(isProgram);
 }
 
-const quietly = (command, args, cwd) => execFileSync(command, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'] });
+const quietly = (command, args, cwd) =>
+  execFileSync(command, args, { cwd, stdio: ['ignore', 'ignore', 'pipe'] });
 
 function fromConda(spec, folder) {
   const conda = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
   if (!conda) throw new Error('none of micromamba, mamba and conda is on PATH');
-  quietly(conda, ['create', '--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge', spec]);
+  quietly(conda, [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    folder,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    spec,
+  ]);
 }
 
 /** Unpacks the package without installing it, so this needs no root and starts no service. */
@@ -62,7 +73,8 @@ const failures = new Map();
 
 /** The path of the program, or undefined if it cannot be had. */
 export function binary(name) {
-  const found = onPath(name);
+  // A kubectl with no API server beside it may be of any version, and so does not count.
+  const found = (name !== 'kubectl' || onPath('kube-apiserver')) && onPath(name);
   if (found) return found;
   const spec = CONDA[name] ?? DEBIAN[name];
   const folder = join(CACHE, spec.replace('=', '-'));

@@ -8,7 +8,11 @@ export const INSTALL_YAML = fileURLToPath(new URL('../manifests/install.yaml', i
 
 export function renderChart(values = {}, namespace = 'bucket-guard') {
   const args = ['template', 'bucket-guard', CHART, '-n', namespace, '--kube-version=1.30.0', '--values=-'];
-  return execFileSync(binary('helm'), args, { input: JSON.stringify(values), encoding: 'utf8', stdio: 'pipe' });
+  return execFileSync(binary('helm'), args, {
+    input: JSON.stringify(values),
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
 }
 
 const HEAD = `# Rendered from manifests/chart by \`npm run render\`. Edit the chart, not this file.

@@ -48,7 +48,7 @@ counts as a failed call, so every field is read as optional. Returns JSON: {clos
 {{- $id := printf "?status[?(%s ? 'bucketId' : 'bucketID')].orValue('')" $garageBucket }}
 {{- $clusterName := "?spec.?clusterRef.?name.orValue('')" }}
 {{- $clusterNamespace := "?spec.?clusterRef[?'namespace'].orValue('')" }}
-{{- $moved := printf "oldObject.%[1]s != object.%[1]s || oldObject.%[2]s != object.%[2]s && ![oldObject.%[2]s, object.%[2]s].all(n, n == '' || n == request.namespace)" $clusterName $clusterNamespace }}
+{{- $moved := printf "%[3]s && (oldObject.%[1]s != object.%[1]s || oldObject.%[2]s != object.%[2]s && ![oldObject.%[2]s, object.%[2]s].all(n, n == '' || n == request.namespace))" $clusterName $clusterNamespace $garageBucket }}
 
 {{- /* Refused while the guard is down */}}
 {{- $closedUpdate := join "\n  || " (list

@@ -1,0 +1,61 @@
+import t from 'tap';
+import { readPolicyFile } from '../../dist/config/policy-file.js';
+import { DEFAULT_POLICY } from '../../dist/policy/policy.js';
+import { scratchFile } from '../support/processes.js';
+
+const read = (content) => readPolicyFile(scratchFile('policy.yaml', content));
+
+// Every key of the released format. This text must stay readable in every later release.
+const RELEASED = `mode: warn # for now
+nonEmptyDelete: deny
+maxTeardownWait: 1h30m
+cosiDrivers: [a.example.com]
+controllers:
+  - system:serviceaccount:storage:operator
+`;
+const EXPECTED = {
+  mode: 'warn',
+  nonEmptyDelete: 'deny',
+  maxTeardownWait: 5_400_000,
+  cosiDrivers: ['a.example.com'],
+  controllers: ['system:serviceaccount:storage:operator'],
+};
+
+t.test('a policy reads the same however it was saved', async (t) => {
+  const utf16 = Buffer.from(`\uFEFF${RELEASED}`, 'utf16le');
+  const forms = {
+    clean: RELEASED,
+    'BOM and CRLF': `\uFEFF${RELEASED.replaceAll('\n', '\r\n')}`,
+    'UTF-16': utf16,
+    'UTF-16, big-endian': Buffer.from(utf16).swap16(),
+    'document markers': `---\n${RELEASED}---\n`,
+    JSON: JSON.stringify({ ...EXPECTED, maxTeardownWait: '90m' }),
+  };
+  for (const [form, content] of Object.entries(forms)) t.same(read(content), EXPECTED, form);
+});
+
+t.test('what is left out has its default', async (t) => {
+  t.same(read('# nothing yet\n'), DEFAULT_POLICY);
+  t.same(read('controllers: []'), { ...DEFAULT_POLICY, controllers: [] });
+});
+
+t.test('a fault is named with its key and line', async (t) => {
+  const faults = [
+    ['mode: warn\nnonemptydelete: deny', /:2: unknown key "nonemptydelete"/],
+    ['mode: Enforce', /:1: mode must be enforce, warn or audit/],
+    ['\nmaxTeardownWait: 3600', /:2: maxTeardownWait must be a Go duration/],
+    ['maxTeardownWait: -1h', /maxTeardownWait must be/],
+    ['controllers: alice', /controllers must be a list/],
+    ['controllers:', /controllers must be a list/],
+    [
+      'controllers:\n  - a\n  - "system:serviceaccount:x:*"',
+      /:3: controllers must be a list of exact usernames/,
+    ],
+    ['mode: warn\nmode: audit', /:2: not valid YAML: .*unique/],
+    ['mode: warn\n---\nmode: audit', /:2: a policy is one YAML document/],
+    ['- warn', /must be a map/],
+    ['__proto__: {mode: audit}', /unknown key "__proto__"/],
+    ['#'.repeat(2 ** 20 + 1), /limit of 1 MiB/],
+  ];
+  for (const [content, message] of faults) t.throws(() => read(content), { message }, content.slice(0, 40));
+});

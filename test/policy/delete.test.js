@@ -1,0 +1,240 @@
+import t from 'tap';
+import { clusterOf, judge, table } from '../support/judge.js';
+import * as o from '../support/objects.js';
+
+const bucket = (...changes) => o.garageBucket('prod', 'data', ...changes);
+const cosi = (...changes) => o.cosiBucket('prod', 'data', ...changes);
+const claim = (...changes) => o.claim('prod', 'data', ...changes);
+const shadow = (...changes) => o.shadow('data', ...changes);
+const cluster = o.garageCluster('prod', 'garage');
+const remote = (...changes) =>
+  o.garageBucket('other', 'far', { spec: { clusterRef: { namespace: 'prod' } } }, ...changes);
+const among = (...objects) => ({ cluster: objects });
+const deny = { nonEmptyDelete: 'deny' };
+const crdOf = (plural) =>
+  o.deleting(
+    o.crd(`${plural}.${plural.startsWith('garage') ? 'garage.rajsingh.info' : 'objectstorage.k8s.io'}`),
+  );
+const namespace = o.deleting(o.namespace('prod'));
+
+t.test('deleting one object', async (t) =>
+  table(t, [
+    [
+      'protection binds controllers',
+      o.deleting(bucket(o.protect), { user: o.OPERATOR }),
+      'denied DeleteProtected',
+    ],
+    [
+      'any value but false protects',
+      o.deleting(bucket({ metadata: { labels: { 'bucket-guard/protect': '' } } })),
+      'denied DeleteProtected',
+    ],
+    ['a terminating object is past protection', o.deleting(bucket(o.protect, o.terminating)), 'allowed'],
+    [
+      'the namespace controller is not judged',
+      o.deleting(shadow(o.full), { user: o.NAMESPACE_CONTROLLER }),
+      'allowed',
+      deny,
+    ],
+    [
+      'nor under its shared name',
+      o.deleting(bucket(o.full), { user: 'system:kube-controller-manager' }),
+      'allowed',
+      deny,
+    ],
+    [
+      'the garbage collector is only warned',
+      o.deleting(shadow(o.full), { user: o.GARBAGE_COLLECTOR }),
+      'warned BucketNotEmpty',
+      deny,
+    ],
+    ['a shadow stays one while its Bucket cannot be read', o.deleting(shadow()), 'denied ShadowManaged'],
+    [
+      "a claim's protection covers its Bucket",
+      o.deleting(cosi(o.retain)),
+      'denied DeleteProtected',
+      among(claim(o.protect)),
+    ],
+    [
+      'but not a Bucket of an earlier claim',
+      o.deleting(cosi({ spec: { bucketClaimRef: { uid: 'a' } } })),
+      'allowed',
+      among(claim(o.protect, { metadata: { uid: 'b' } })),
+    ],
+    [
+      'a Retain Bucket is not "not empty"',
+      o.deleting(cosi(o.retain)),
+      'warned BucketRetained',
+      { ...deny, ...among(shadow(o.full)) },
+    ],
+    ['an access of a live Bucket just goes', o.deleting(o.access('prod', 'data')), 'allowed', among(cosi())],
+  ]),
+);
+
+t.test('what a delete takes down', async (t) =>
+  table(t, [
+    [
+      'a claim takes its Delete Bucket',
+      o.deleting(claim()),
+      'denied DeleteProtected',
+      among(cosi(o.protect)),
+    ],
+    [
+      'but not a Retain one',
+      o.deleting(claim()),
+      'allowed',
+      among(cosi(o.protect, o.retain), shadow(o.full)),
+    ],
+    [
+      "nor another driver's",
+      o.deleting(claim()),
+      'allowed',
+      among(cosi(o.protect, { spec: { driverName: 'x' } })),
+    ],
+    [
+      'a claim gets its count from the shadow',
+      o.deleting(claim()),
+      'denied BucketNotEmpty',
+      { ...deny, ...among(cosi(), shadow(o.full)) },
+    ],
+    [
+      'a cluster takes buckets in any namespace',
+      o.deleting(cluster),
+      'denied DeleteProtected',
+      among(remote(o.protect)),
+    ],
+    [
+      'but not those of its namesake',
+      o.deleting(cluster),
+      'allowed',
+      among(o.garageBucket('other', 'far', o.protect)),
+    ],
+    [
+      'full Retain buckets count under a cluster',
+      o.deleting(cluster),
+      'warned BucketNotEmpty',
+      among(bucket(o.full, o.retain)),
+    ],
+    ['but not under a namespace without it', namespace, 'allowed', among(bucket(o.full, o.retain))],
+    [
+      'a namespace takes its clusters',
+      namespace,
+      'warned BucketNotEmpty',
+      among(cluster, remote(o.full, o.retain)),
+    ],
+    ['its claims', namespace, 'denied DeleteProtected', among(claim(), cosi(o.protect))],
+    ['and its accesses', namespace, 'denied DeleteProtected', among(o.access('prod', 'data', o.protect))],
+    [
+      'a Blocked bucket is not empty',
+      namespace,
+      'warned BucketNotEmpty',
+      among(bucket(o.terminating, o.refusedByGarage)),
+    ],
+    [
+      'protection is stricter than a count',
+      namespace,
+      'denied DeleteProtected',
+      { ...deny, ...among(bucket(o.full), claim(o.protect)) },
+    ],
+    [
+      "a claim's protection covers its shadow",
+      o.deleting(o.garageCluster(o.OPERATOR_NAMESPACE, 'garage')),
+      'denied DeleteProtected',
+      among(shadow(), cosi(o.retain), claim(o.protect)),
+    ],
+    [
+      'the GarageBucket CRD',
+      crdOf('garagebuckets'),
+      'denied DeleteProtected',
+      among(shadow(), cosi(o.protect)),
+    ],
+    [
+      'the GarageCluster CRD',
+      crdOf('garageclusters'),
+      'warned BucketNotEmpty',
+      among(cluster, remote(o.full, o.retain)),
+    ],
+    ['the Bucket CRD', crdOf('buckets'), 'warned BucketNotEmpty', among(cosi(), shadow(o.full))],
+    ['the BucketClaim CRD', crdOf('bucketclaims'), 'denied DeleteProtected', among(claim(), cosi(o.protect))],
+    [
+      'the BucketAccess CRD',
+      crdOf('bucketaccesses'),
+      'denied DeleteProtected',
+      among(o.access('prod', 'data', o.protect)),
+    ],
+    ['no other CRD', crdOf('bucketclasses'), 'allowed'],
+  ]),
+);
+
+t.test('a failed look-up', async (t) => {
+  const without = (kind, ...objects) => {
+    const reader = clusterOf(objects);
+    const list = reader.list.bind(reader);
+    reader.list = (listed, filter) => (listed === kind ? JSON.parse('forbidden') : list(listed, filter));
+    return { cluster: reader };
+  };
+  const finalize = o.updating(
+    o.namespace('prod', o.terminating),
+    { spec: { finalizers: [] } },
+    { subResource: 'finalize' },
+  );
+  table(t, [
+    ['lets a delete through with a warning', namespace, 'warned NotChecked'],
+    ['and a finalize', finalize, 'warned NotChecked'],
+    [
+      'adds to what was found',
+      namespace,
+      'warned BucketNotEmpty,NotChecked',
+      without('BucketClaim', bucket(o.full)),
+    ],
+    [
+      'hides no protected bucket',
+      namespace,
+      'denied DeleteProtected',
+      without('GarageCluster', bucket(o.protect)),
+    ],
+    ['nor a holder', finalize, 'denied StillHoldsBuckets', without('BucketClaim', bucket(o.terminating))],
+  ]);
+});
+
+t.test('a cascade names the first few, once each, and says that the credentials go', async (t) => {
+  const buckets = ['e', 'd', 'c', 'b'].map((name) => o.garageBucket('prod', name, o.full));
+  const { text } = await judge(namespace, among(...buckets));
+  t.match(
+    text,
+    /credentials go too: GarageBucket prod\/b \(259 objects, 4.0 GiB\), GarageBucket prod\/c .*prod\/d .* and more/,
+  );
+  const both = await judge(
+    namespace,
+    among(claim(), cosi(), shadow(o.full, { metadata: { namespace: 'prod' } })),
+  );
+  t.equal(both.text.match(/259 objects/g).length, 1, 'a Bucket and its shadow are one');
+});
+
+t.test('the walk stops at the first page with a protected bucket', async (t) => {
+  const pages = clusterOf([bucket(o.protect)]).list('GarageBucket');
+  let read = 0;
+  const reader = Object.assign(clusterOf([]), {
+    *list() {
+      while (++read < 100) yield* pages;
+    },
+  });
+  t.equal((await judge(o.deleting(cluster), { cluster: reader })).outcome, 'denied DeleteProtected');
+  t.equal(read, 1);
+});
+
+t.test('many COSI buckets are joined in a few passes, not one read each', async (t) => {
+  const names = Array.from({ length: 300 }, (_, i) => `n${i}`);
+  const reader = clusterOf(
+    names.flatMap((n) => [
+      o.claim('prod', n),
+      o.cosiBucket('prod', n),
+      o.shadow(n, n === 'n299' ? o.full : {}),
+    ]),
+  );
+  reader.get = () => t.fail('a single read');
+  t.match(
+    (await judge(namespace, { cluster: reader })).text,
+    /^\[BucketNotEmpty\].* Bucket n299 \(259 objects/,
+  );
+});

@@ -1,0 +1,282 @@
+import t from 'tap';
+import { clusterOf, judge, table } from '../support/judge.js';
+import * as o from '../support/objects.js';
+
+const bucket = (...changes) => o.garageBucket('prod', 'data', ...changes);
+const cosi = (...changes) => o.cosiBucket('prod', 'data', ...changes);
+const access = (...changes) => o.access('prod', 'data', ...changes);
+const strip = (object, options) => o.updating(object, o.stripped, options);
+const force = (object, why) => o.updating(object, o.merge(o.forced(why), { metadata: { finalizers: [] } }));
+const conditions = (...list) => ({ status: { conditions: list.map((c) => o.condition(...c)) } });
+const asOperator = { user: o.OPERATOR };
+const granted = (...objects) => ({ cluster: clusterOf(objects, ['alice']) });
+const waiting = o.cosiError(o.waitingFor('data'));
+
+t.test('the state decides what becomes of a strip', async (t) =>
+  table(t, [
+    ['Live', strip(bucket(o.full)), 'denied CleanupPending'],
+    [
+      'Releasing, however full',
+      strip(bucket(o.terminating, o.retain, o.full, o.refusedByGarage)),
+      'warned BucketRetained',
+    ],
+    ['Blocked by its count', strip(bucket(o.terminating, o.full)), 'denied BucketBlocked'],
+    [
+      "Blocked by v1alpha1's count",
+      strip(bucket(o.terminating, { status: { objectCount: 1 } })),
+      'denied BucketBlocked',
+    ],
+    ['Blocked by its condition', strip(bucket(o.terminating, o.refusedByGarage)), 'denied BucketBlocked'],
+    [
+      'Blocked under an older operator',
+      strip(bucket(o.terminating, o.failing('bucket "a" is not empty - x'))),
+      'denied BucketBlocked',
+    ],
+    [
+      'Blocked for ever, not Stalled',
+      strip(bucket(o.overdue, o.full, o.failing(o.TOKEN_GONE))),
+      'denied BucketBlocked',
+    ],
+    [
+      'a COSI Bucket Blocked by its error',
+      strip(cosi(o.terminating, o.cosiError('bucket not empty: 409'))),
+      'denied BucketBlocked',
+    ],
+    [
+      "a COSI Bucket Blocked by its shadow's count",
+      strip(cosi(o.overdue)),
+      'denied BucketBlocked',
+      { cluster: [o.shadow('data', o.full)] },
+    ],
+    [
+      'a shadow in an unexpected namespace counts',
+      strip(cosi(o.overdue)),
+      'denied BucketBlocked',
+      { cluster: [o.shadow('data', o.full, { metadata: { namespace: 'x' } })] },
+    ],
+    [
+      'a shadow with another ID does not',
+      strip(cosi(o.terminating)),
+      'denied CleanupPending',
+      { cluster: [o.shadow('data', o.full, { status: { bucketId: 'x' } })] },
+    ],
+    ['a Retain COSI Bucket is not Releasing', strip(cosi(o.terminating, o.retain)), 'denied CleanupPending'],
+    [
+      'nor is a Retain shadow',
+      strip(o.shadow('data', o.terminating, o.retain)),
+      'denied CleanupPending',
+      { cluster: [cosi()] },
+    ],
+    [
+      'until its Bucket is gone',
+      strip(o.shadow('data', o.terminating, o.retain)),
+      'warned BucketRetained',
+      { cluster: [] },
+    ],
+    ['Pending', strip(bucket(o.terminating)), 'denied CleanupPending'],
+    [
+      'Pending on another error',
+      strip(bucket(o.terminating, conditions(['DeletionBlocked', 'False', 'ReconcileFailed', 'boom']))),
+      'denied CleanupPending',
+    ],
+    ['Stalled by time', strip(bucket(o.overdue)), 'denied TeardownStalled'],
+    [
+      'not before maxTeardownWait',
+      strip(bucket(o.overdue)),
+      'denied CleanupPending',
+      { maxTeardownWait: 86_400_000 },
+    ],
+    [
+      'never on an unreadable timestamp',
+      strip(bucket({ metadata: { deletionTimestamp: '1' } })),
+      'denied CleanupPending',
+      { maxTeardownWait: 0 },
+    ],
+    [
+      'Stalled by a refused token',
+      strip(bucket(o.terminating, o.failing('API error (status 403)'))),
+      'denied TeardownStalled',
+    ],
+    [
+      'Stalled by a refusal to finalize',
+      strip(bucket(o.terminating, o.failing('refusing GarageBucket finalization because'))),
+      'denied TeardownStalled',
+    ],
+    ['a controller is never judged', strip(bucket(o.terminating, o.full), asOperator), 'allowed'],
+    [
+      'a look-alike of a controller is',
+      strip(bucket(o.terminating, o.full), { user: `${o.OPERATOR}2` }),
+      'denied BucketBlocked',
+    ],
+    [
+      "the request's own status is ignored",
+      o.updating(bucket(o.terminating, o.full), { status: { quotaUsage: null }, ...o.stripped }),
+      'denied BucketBlocked',
+    ],
+    [
+      "and so is the request's own driver",
+      o.updating(cosi(o.terminating), { spec: { driverName: 'x' }, ...o.stripped }),
+      'denied CleanupPending',
+    ],
+  ]),
+);
+
+t.test('an access is Held only by its exact Bucket', async (t) => {
+  const by = (...changes) => ({ cluster: [cosi(...changes)] });
+  const request = strip(access(o.terminating, waiting));
+  table(t, [
+    ['a terminating one', request, 'denied AccessHeld', by(o.terminating)],
+    [
+      'one whose claim is being deleted',
+      request,
+      'denied AccessHeld',
+      by({ metadata: { annotations: { [o.CLAIM_DELETED]: '' } } }),
+    ],
+    ['its own error, when the cluster cannot be read', request, 'denied AccessHeld'],
+    ['not its own error, when the Bucket is gone', request, 'denied CleanupPending', { cluster: [] }],
+    ['not a live one', request, 'denied CleanupPending', by()],
+    ['not a Retain one', request, 'denied CleanupPending', by(o.terminating, o.retain)],
+    [
+      'not one with another ID',
+      request,
+      'denied CleanupPending',
+      by(o.terminating, { status: { bucketID: 'x' } }),
+    ],
+    [
+      "not another namespace's",
+      request,
+      'denied CleanupPending',
+      by(o.terminating, { spec: { bucketClaimRef: { namespace: 'x' } } }),
+    ],
+    [
+      "not another claim's",
+      request,
+      'denied CleanupPending',
+      by(o.terminating, { spec: { bucketClaimRef: { name: 'x' } } }),
+    ],
+    [
+      'not one that the operator has released',
+      request,
+      'denied CleanupPending',
+      by(o.terminating, o.stripped),
+    ],
+  ]);
+});
+
+t.test('forcing', async (t) => {
+  const unreadable = Object.assign(clusterOf([], ['alice']), {
+    get: () => Promise.reject(new Error('down')),
+  });
+  table(t, [
+    ['works on a Stalled object with the verb', force(bucket(o.overdue)), 'warned TeardownForced', granted()],
+    ['needs the verb', force(bucket(o.overdue)), 'denied ForceNotAuthorized', { cluster: [] }],
+    ['needs someone to ask', force(bucket(o.overdue)), 'denied ForceNotAuthorized'],
+    ['needs a reason', force(bucket(o.overdue), ' \t'), 'denied TeardownStalled', granted()],
+    [
+      'needs it in this very request',
+      force(bucket(o.overdue, o.forced())),
+      'denied TeardownStalled',
+      granted(),
+    ],
+    [
+      'accepts a changed reason',
+      force(bucket(o.overdue, o.forced('old'))),
+      'warned TeardownForced',
+      granted(),
+    ],
+    ['never ends a Blocked bucket', force(bucket(o.overdue, o.full)), 'denied BucketBlocked', granted()],
+    ['nor a Pending one', force(bucket(o.terminating)), 'denied CleanupPending', granted()],
+    ['nor a Held access', force(access(o.overdue)), 'denied AccessHeld', granted(cosi(o.terminating))],
+    [
+      'nor a Bucket whose count cannot be read',
+      force(cosi(o.overdue)),
+      'denied ForceNotAuthorized',
+      { cluster: unreadable },
+    ],
+  ]);
+});
+
+t.test('edits', async (t) => {
+  const moved = { spec: { clusterRef: { name: 'other' } } };
+  table(t, [
+    ['an omitted policy means Delete', o.updating(bucket(o.retain), o.noPolicy), 'denied PolicyLocked'],
+    ['so filling in Delete is no change', o.updating(bucket(o.noPolicy), o.toDelete), 'allowed'],
+    [
+      'an unknown policy is refused',
+      o.updating(bucket(), { spec: { deletionPolicy: 'retain' } }),
+      'denied PolicyLocked',
+    ],
+    ['a bucket with no ID may move', o.updating(bucket({ status: null }), moved), 'allowed'],
+    [
+      'the first denial in the table wins',
+      o.updating(bucket(o.retain), { spec: { ...moved.spec, ...o.toDelete.spec } }),
+      'denied PolicyLocked',
+    ],
+    [
+      'warnings add up',
+      o.updating(bucket(o.protect), { ...o.retain, ...o.unprotect }),
+      'warned BucketRetained,ProtectionRemoved',
+    ],
+    [
+      'setting the label to false ends protection',
+      o.updating(bucket(o.protect), { metadata: { labels: { 'bucket-guard/protect': 'false' } } }),
+      'warned ProtectionRemoved',
+    ],
+    [
+      'marks without the name make no shadow',
+      o.updating(bucket(o.shadowMarks('data')), o.retain),
+      'warned BucketRetained',
+    ],
+    [
+      'a status write changes only status',
+      o.updating(bucket(o.terminating, o.full), o.stripped, { subResource: 'status' }),
+      'allowed',
+    ],
+    [
+      'COSI v1alpha1 is left alone',
+      strip(cosi(o.terminating, { apiVersion: 'objectstorage.k8s.io/v1alpha1' })),
+      'allowed',
+    ],
+    [
+      "and so is another group's GarageBucket",
+      strip(bucket(o.terminating, o.full, { apiVersion: 'example.com/v1' })),
+      'allowed',
+    ],
+  ]);
+});
+
+t.test('the modes', async (t) => {
+  const twice = o.updating(bucket(o.terminating, o.full), {
+    ...o.stripped,
+    spec: { clusterRef: { name: 'other' } },
+  });
+  t.equal((await judge(twice, { mode: 'warn' })).outcome, 'warned IdentityLocked,BucketBlocked');
+  t.match(await judge(twice, { mode: 'audit' }), {
+    outcome: 'allowed',
+    auditAnnotations: { reason: 'IdentityLocked,BucketBlocked' },
+  });
+  const probe = bucket({ metadata: { labels: { 'bucket-guard/probe': '' } } });
+  for (const mode of ['enforce', 'warn', 'audit']) {
+    t.equal(
+      (await judge(o.creating(probe, { dryRun: true }), { mode })).outcome,
+      'warned ProbeAnswered',
+      mode,
+    );
+  }
+  t.equal((await judge(o.creating(probe))).outcome, 'allowed');
+});
+
+t.test('advice is true of the object', async (t) => {
+  const advice = async (object, settings) => (await judge(strip(object), settings)).text;
+  t.match(await advice(bucket(o.terminating, o.full)), 'empty the bucket over S3');
+  for (const error of [o.TOKEN_GONE, 'dial tcp: connection refused']) {
+    t.notMatch(await advice(bucket(o.terminating, o.full, o.failing(error))), /empty the bucket/, error);
+  }
+  const forShadow = await advice(o.shadow('data', o.terminating, o.full), { cluster: [cosi()] });
+  t.match(
+    forShadow,
+    /patch buckets.objectstorage.k8s.io data .*Retain.*\n.* delete buckets.objectstorage.k8s.io data/,
+  );
+  t.notMatch(forShadow, /patch garagebuckets/);
+  t.match(await advice(o.shadow('data', o.terminating, o.full), { cluster: [] }), /patch garagebuckets/);
+});

@@ -1,0 +1,134 @@
+// Seeded generators of reviews, and of the clusters and policies that they are judged in.
+import fc from 'fast-check';
+import * as o from './objects.js';
+
+/** SEED picks other cases. FUZZ_SECONDS runs each property for that long instead of a fixed count. */
+export function runs(numRuns) {
+  const seed = Number(process.env.SEED ?? 1);
+  const seconds = Number(process.env.FUZZ_SECONDS ?? 0);
+  return seconds ? { seed, numRuns: Infinity, interruptAfterTimeLimit: seconds * 1000 } : { seed, numRuns };
+}
+
+/** Stands for anything that a user or the operator can write into an object. */
+export const FREE_TEXT = 'FREE\nTEXT field is immutable $(id)';
+
+const LONG = 'x'.repeat(240);
+export const name = fc.constantFrom('data', 'immutable-logs', `${LONG}.end`);
+const namespace = fc.constantFrom('prod', 'immutable', 'n'.repeat(63));
+const some = (...changes) => fc.subarray(changes);
+const maybe = (...changes) => fc.constantFrom({}, ...changes);
+
+const lifecycle = maybe(o.terminating, o.terminating, o.overdue, {
+  metadata: { deletionTimestamp: FREE_TEXT },
+});
+const trimmings = some(o.protect, o.forced(FREE_TEXT), {
+  metadata: { annotations: { note: FREE_TEXT } },
+  spec: { extra: FREE_TEXT },
+});
+const policy = maybe(o.retain, o.noPolicy, { spec: { deletionPolicy: FREE_TEXT } });
+const errors = [
+  'bucket "a" is not empty',
+  o.TOKEN_GONE,
+  o.CLUSTER_GONE,
+  'unsupported deletionPolicy',
+  o.waitingFor(FREE_TEXT),
+  '',
+];
+const error = (wrap) => maybe(...errors.map((text) => wrap(`${text} ${FREE_TEXT}`)));
+const withThirdParty = (object, index) =>
+  index < 0
+    ? object
+    : o.merge(object, {
+        metadata: { finalizers: (object.metadata.finalizers ?? []).toSpliced(index, 0, FREE_TEXT) },
+      });
+
+const build = (make, ...changes) =>
+  fc
+    .tuple(fc.integer({ min: -1, max: 1 }), lifecycle, trimmings, ...changes)
+    .map(([index, ...rest]) => withThirdParty(make(...rest.flat()), index));
+
+const garageStatus = [
+  maybe(o.full),
+  maybe(o.refusedByGarage),
+  error(o.failing),
+  maybe({}, { status: { size: FREE_TEXT } }),
+];
+
+/** One of each kind, all related, in independent states. */
+const family = fc.tuple(namespace, name).chain(([ns, n]) =>
+  fc.tuple(
+    build((...c) => o.garageBucket(ns, n, ...c), policy, ...garageStatus),
+    build((...c) => o.shadow(n, ...c), maybe(o.retain), ...garageStatus),
+    build((...c) => o.cosiBucket(ns, n, ...c), policy, error(o.cosiError)),
+    build((...c) => o.access(ns, n, ...c), error(o.cosiError)),
+    build((...c) => o.claim(ns, n, ...c)),
+    build((...c) => o.garageCluster(ns, 'garage', ...c)),
+    lifecycle.map((state) => o.namespace(ns, state)),
+  ),
+);
+
+const edits = fc.tuple(
+  maybe(
+    o.stripped,
+    { metadata: { finalizers: [FREE_TEXT] } },
+    { metadata: { finalizers: [o.COSI_FINALIZER] } },
+  ),
+  maybe({}, {}, o.retain, o.toDelete, o.noPolicy, { spec: { deletionPolicy: 'Other' } }),
+  maybe(o.forced(`new ${FREE_TEXT}`)),
+  maybe(
+    {},
+    {},
+    o.unprotect,
+    { spec: { clusterRef: { name: FREE_TEXT } } },
+    { status: null },
+    { status: { quotaUsage: null, conditions: null, error: null } },
+    { metadata: { deletionTimestamp: null } },
+    { spec: { finalizers: [] } },
+  ),
+);
+
+export const user = fc.constantFrom(
+  'alice',
+  'alice',
+  'admin',
+  'system:serviceaccount:flux-system:immutable',
+  o.OPERATOR,
+  o.GARBAGE_COLLECTOR,
+  FREE_TEXT,
+);
+
+/** `objects` is the rest of the cluster, or undefined when that cannot be read. */
+export const situation = fc
+  .record({
+    family,
+    subject: fc.constantFrom(0, 0, 0, 1, 2, 2, 3, 4, 5, 6),
+    operation: fc.constantFrom('UPDATE', 'UPDATE', 'UPDATE', 'DELETE', 'CREATE'),
+    edits,
+    user,
+    dryRun: fc.boolean(),
+    present: fc.option(fc.subarray([0, 1, 2, 3, 4, 5]), { nil: undefined }),
+    nonEmptyDelete: fc.constantFrom('warn', 'deny'),
+  })
+  .map(({ family, subject, operation, edits, user, dryRun, present, nonEmptyDelete }) => {
+    const stored = operation === 'CREATE' ? null : family[subject];
+    const next = operation === 'DELETE' ? null : o.merge(family[subject], ...edits);
+    const objects = present?.map((index) => family[index]);
+    return { review: o.review(operation, stored, next, { user, dryRun }), objects, nonEmptyDelete };
+  });
+
+/** The test's own reading of "a person takes a guarded finalizer off a Blocked bucket". */
+export function stripsBlockedBucket({ request }, objects = []) {
+  const { oldObject: stored, object: next, userInfo, operation } = request;
+  if (operation !== 'UPDATE' || userInfo.username === o.OPERATOR || !/^(Garage)?Bucket$/.test(stored.kind))
+    return false;
+  if (!stored.metadata.deletionTimestamp || (stored.spec.deletionPolicy ?? 'Delete') !== 'Delete')
+    return false;
+  const shadow =
+    stored.kind === 'Bucket' &&
+    objects.find((other) => other.metadata.name === o.shadowNameOf(stored.metadata.name));
+  const isFull =
+    JSON.stringify(stored.status).includes('is not empty') ||
+    (shadow || stored).status.quotaUsage?.objectCount > 0;
+  const finalizer = stored.kind === 'Bucket' ? o.DRIVER_FINALIZER : o.BUCKET_FINALIZER;
+  return isFull && !next.metadata.finalizers?.includes(finalizer);
+}

@@ -1,0 +1,80 @@
+// The project's own small CRDs. They match upstream's in what the rules touch: groups, versions, scopes,
+// the policy's default and enum, and the status subresource.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { resourceOf } from './objects.js';
+import { ROOT } from './processes.js';
+
+const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const text = { type: 'string' };
+const policy = { type: 'string', enum: ['Delete', 'Retain'] };
+
+function define(group, kind, scope, specs, shortNames) {
+  const { resource: plural } = resourceOf({ apiVersion: 'v', kind });
+  const versions = Object.entries(specs).map(([name, spec], index) => ({
+    name,
+    served: true,
+    storage: index === 0,
+    subresources: { status: {} },
+    schema: { openAPIV3Schema: { type: 'object', required: ['spec'], properties: { spec, status: open } } },
+  }));
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' },
+    },
+    spec: { group, scope, names: { kind, plural, shortNames }, versions },
+  };
+}
+
+const bucketSpec = (more) => ({
+  type: 'object',
+  required: ['clusterRef'],
+  properties: {
+    clusterRef: { type: 'object', required: ['name'], properties: { name: text, namespace: text } },
+    deletionPolicy: { ...policy, default: 'Delete' },
+    globalAlias: text,
+    quotas: open,
+    ...more,
+  },
+});
+const cosi = (kind, scope, spec = open) => define('objectstorage.k8s.io', kind, scope, { v1alpha2: spec });
+
+export const OWN_CRDS = [
+  define(
+    'garage.rajsingh.info',
+    'GarageBucket',
+    'Namespaced',
+    { v1beta1: bucketSpec({ bucketId: text }), v1alpha1: bucketSpec() },
+    ['gb'],
+  ),
+  define('garage.rajsingh.info', 'GarageCluster', 'Namespaced', { v1beta2: open, v1beta1: open }, ['gc']),
+  cosi('Bucket', 'Cluster', {
+    ...open,
+    required: ['deletionPolicy'],
+    properties: { deletionPolicy: policy },
+  }),
+  cosi('BucketClaim', 'Namespaced'),
+  cosi('BucketAccess', 'Namespaced'),
+  cosi('BucketClass', 'Cluster'),
+];
+
+/** Upstream's CRDs and recorded reviews, where a developer has put them beside the clone. */
+export const UPSTREAM = join(ROOT, '../shared/upstream');
+
+function upstreamCrds(folder) {
+  return readdirSync(folder)
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => parse(readFileSync(join(folder, file), 'utf8')))
+    .map((crd) => ({ ...crd, spec: { ...crd.spec, conversion: undefined } }));
+}
+
+/** [name, load] for each set of CRDs to test on. CRDS=own leaves upstream's out. */
+export function crdSets() {
+  const folder = join(UPSTREAM, 'crds');
+  const upstream = existsSync(folder) && process.env.CRDS !== 'own';
+  return [['own', () => OWN_CRDS], ...(upstream ? [['upstream', () => upstreamCrds(folder)]] : [])];
+}

@@ -1,0 +1,98 @@
+// The stand-in for garage-operator's GarageCluster and GarageBucket controllers.
+import * as o from '../objects.js';
+import {
+  addFinalizer,
+  annotation,
+  connect,
+  countRetry,
+  deleteBucket,
+  Failure,
+  holds,
+  isTerminating,
+  release,
+  setStatus,
+  write,
+} from './common.js';
+
+export const SHADOW_RETAINED = 'garage.rajsingh.info/cosi-retain';
+export const SHADOW_ID = 'garage.rajsingh.info/cosi-bucket-id';
+
+const clusterOf = ({ spec, metadata }) => [
+  spec.clusterRef.namespace ?? metadata.namespace,
+  spec.clusterRef.name,
+];
+
+export async function reconcileCluster(cluster, { api, buckets }) {
+  if (!isTerminating(cluster))
+    return holds(cluster, o.CLUSTER_FINALIZER) || addFinalizer(api, cluster, o.CLUSTER_FINALIZER);
+  const { namespace, name } = cluster.metadata;
+  const own = buckets.filter((bucket) => `${clusterOf(bucket)}` === `${[namespace, name]}`);
+  for (const bucket of own) if (!isTerminating(bucket)) await api.delete(bucket);
+  if (own.length === 0) await release(api, cluster, o.CLUSTER_FINALIZER);
+}
+
+export async function reconcileGarageBucket(bucket, world) {
+  try {
+    await (isTerminating(bucket) ? finalize : provision)(bucket, world);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    await setStatus(world.api, bucket, o.failing(error.message).status);
+  }
+}
+
+async function provision(bucket, world) {
+  const { api } = world;
+  const { metadata, spec } = bucket;
+  const garage = await connect(world, ...clusterOf(bucket));
+  if (!garage || isTerminating(garage.cluster)) return;
+  if (!holds(bucket, o.BUCKET_FINALIZER)) {
+    const { apiVersion, kind, metadata: owner } = garage.cluster;
+    const ownerReferences =
+      owner.namespace === metadata.namespace ? [{ apiVersion, kind, name: owner.name, uid: owner.uid }] : [];
+    await addFinalizer(api, bucket, o.BUCKET_FINALIZER, { ownerReferences });
+  }
+  const id = bucket.status?.bucketId ?? spec.bucketId ?? annotation(bucket, SHADOW_ID);
+  const info = await (id ? garage.admin(`GetBucketInfo?id=${id}`) : create(bucket, garage));
+  await setStatus(api, bucket, {
+    bucketId: info.id,
+    size: `${info.bytes} B`,
+    quotaUsage: { objectCount: info.objects || null, sizeBytes: info.bytes || null },
+    conditions: [o.condition('Ready', 'True', 'BucketReady', 'ready')],
+  });
+}
+
+function create({ metadata, spec }, garage) {
+  const globalAlias = spec.globalAlias ?? metadata.name;
+  return garage.admin('CreateBucket', { globalAlias }).catch((error) => {
+    throw error.status === 409
+      ? new Failure(`the alias "${globalAlias}" is taken; set spec.bucketId to adopt its bucket`)
+      : error;
+  });
+}
+
+async function finalize(bucket, world) {
+  if (!holds(bucket, o.BUCKET_FINALIZER)) return;
+  const { api } = world;
+  const done = () => release(api, bucket, o.BUCKET_FINALIZER);
+  if (annotation(bucket, SHADOW_RETAINED)) return done();
+  // Retain on a shadow leaves it stuck.
+  if (bucket.spec.deletionPolicy === 'Retain')
+    return bucket.metadata.labels?.[o.SHADOW_LABEL] ? undefined : done();
+  const garage = bucket.status?.bucketId && (await connect(world, ...clusterOf(bucket)));
+  if (!garage || (await deleteBucket(garage, bucket.status.bucketId))) return done();
+
+  await countRetry(api, bucket);
+  const message = `bucket "${bucket.metadata.name}" is not empty`;
+  await setStatus(api, bucket, {
+    conditions: [
+      o.condition('Ready', 'False', 'BucketNotEmpty', message),
+      o.condition('DeletionBlocked', 'True', 'BucketNotEmpty', message),
+    ],
+  });
+}
+
+export async function forgetShadow(api, shadow) {
+  if (!annotation(shadow, SHADOW_RETAINED))
+    await write(api, shadow, { metadata: { annotations: { [SHADOW_RETAINED]: 'true' } } });
+  await api.delete(shadow);
+}
