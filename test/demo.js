@@ -1,0 +1,79 @@
+// `npm run demo`: the guard's main job, played with real kubectl against a real API server.
+import { once } from 'node:events';
+import { parseArgs } from 'node:util';
+import { binary, CONTROL_PLANE, whatIsMissing } from '../tools/binaries.js';
+import { commandsIn } from './support/cluster-test.js';
+import { ControlPlane } from './support/control-plane.js';
+import { OWN_CRDS } from './support/crds.js';
+import { PretendGarage } from './support/operator/pretend-garage.js';
+import { DATA, World } from './support/world.js';
+
+const KEEP_HOURS = 4;
+const { keep } = parseArgs({ options: { keep: { type: 'boolean' } } }).values;
+
+const missing = whatIsMissing(CONTROL_PLANE);
+if (missing) {
+  console.error(missing);
+  process.exit(1);
+}
+const garage = binary('garage') ? undefined : new PretendGarage();
+console.log(
+  `Starting etcd, kube-apiserver, kube-controller-manager${garage ? '' : ', Garage'} and the guard on loopback.`,
+);
+console.log(
+  `A stand-in plays garage-operator${garage ? ' and, since it cannot be had here, Garage' : ''}. The rest is real.`,
+);
+
+const plane = await ControlPlane.start(OWN_CRDS);
+try {
+  const world = await World.start(plane, { garage });
+  await story(world);
+  if (keep) await explore(world);
+} finally {
+  await plane.stop();
+}
+
+function say(text) {
+  console.log(`\n# ${text}`);
+}
+
+async function show(command, expected = 0) {
+  console.log(`$ ${command}`);
+  const { code, output } = await plane.shell('admin', command);
+  process.stdout.write(output);
+  if (code !== expected) throw new Error(`expected exit code ${expected}, and got ${code}`);
+  return output;
+}
+
+async function story(world) {
+  await world.cluster('prod');
+  const { object, s3 } = await world.bucket('prod', 'backups', { full: true });
+
+  say('A bucket that holds data is deleted.');
+  await show('kubectl -n prod delete garagebucket backups --wait=false');
+  await world.until(object, ({ status }) => status.conditions.some(({ type }) => type === 'DeletionBlocked'));
+
+  say('It hangs in Terminating, so a cluster admin tries to strip its finalizer.');
+  const strip = `kubectl -n prod patch garagebucket backups --type=merge -p '{"metadata":{"finalizers":null}}'`;
+  const [recovery] = commandsIn(await show(strip, 1));
+
+  say('The way out, pasted from that message.');
+  await show(recovery.trim());
+  await world.gone(object);
+
+  say('The deletion has finished.');
+  await show('kubectl -n prod get garagebuckets');
+  say(`The data is still there: ${DATA[0]} reads "${await s3.get(DATA[0])}".`);
+}
+
+async function explore(world) {
+  const stop = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+  setTimeout(() => process.emit('SIGTERM'), KEEP_HOURS * 3_600_000).unref();
+  await world.bucket('prod', 'photos', { full: true });
+  const { KUBECONFIG, PATH } = plane.env('admin');
+  say(
+    `Still up, with a full bucket prod/photos, until Ctrl-C or for ${KEEP_HOURS} hours. In another terminal:`,
+  );
+  console.log(`export KUBECONFIG=${KUBECONFIG} PATH=${PATH.split(':')[0]}:$PATH`);
+  await stop;
+}
