@@ -31,6 +31,7 @@ export interface Taken {
   losesStorage?: boolean;
   /** On a shadow: its COSI Bucket, unless that is known to be gone. */
   ownerName?: string;
+  owner?: CosiBucket;
 }
 
 /** Returns true once it has seen enough. */
@@ -146,7 +147,12 @@ class Walk {
       shadows.map((shadow) => {
         const owner = owners?.get(shadow.shadowOf ?? '');
         const ownerName = owners ? owner?.name : shadow.shadowOf;
-        return { ...take(shadow), ownerName, protectors: protectedAmong(owner && claimOf(owner), owner) };
+        return {
+          ...take(shadow),
+          ownerName,
+          owner,
+          protectors: protectedAmong(owner && claimOf(owner), owner),
+        };
       }),
     );
   }

@@ -68,9 +68,10 @@ export async function answersProbe(plane) {
   return warnings.some((warning) => warning.includes('[ProbeAnswered]'));
 }
 
-export async function installGuard(plane, { values, port, ...options } = {}) {
+/** `servicePort` is where the API server calls, if something stands between it and the guard. */
+export async function installGuard(plane, { values, port, servicePort, ...options } = {}) {
   port ??= await freePort();
-  await applyManifests(plane, port, values);
+  await applyManifests(plane, servicePort ?? port, values);
   const guard = await startReplica(plane, { port, ...options });
   await eventually('the API server to call the guard', () => answersProbe(plane));
   return guard;

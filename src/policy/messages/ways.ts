@@ -1,5 +1,11 @@
 // The ways out of each state. Denials, `status` and `explain` all give this same advice.
-import { cosiBucketNamed, type AnyBucket, type Guarded, type Named } from '../../model/objects.js';
+import {
+  cosiBucketNamed,
+  type AnyBucket,
+  type CosiBucket,
+  type Guarded,
+  type Named,
+} from '../../model/objects.js';
 import { waited } from '../../model/state.js';
 import { formatDuration } from '../../model/time.js';
 import type { Way } from '../finding.js';
@@ -21,9 +27,23 @@ export function retainCosiWay(bucket: Named): Way {
   return { say: `To keep the data, switch ${show(bucket)} to Retain:`, run: [retainCommand(bucket)] };
 }
 
-/** Retain on a shadow leaves it stuck: the operator lets it go only together with its COSI Bucket. */
-export function releaseShadowWay(bucketName: string): Way {
+/**
+ * Retain on a shadow leaves it stuck: the operator lets it go only together with its COSI Bucket.
+ * `owner` is that Bucket if it could be read, so that no step is offered twice.
+ */
+export function releaseShadowWay(bucketName: string, owner: CosiBucket | undefined, context: Context): Way {
   const bucket = cosiBucketNamed(bucketName);
+  if (owner?.terminating && owner.policy === 'Retain') {
+    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and its shadow goes with it. ${patience(owner, context)}, finish that Bucket yourself:`;
+    return { say, run: [releaseCommand(owner)] };
+  }
+  if (owner?.terminating) return retainCosiWay(bucket);
+  if (owner?.policy === 'Retain') {
+    return {
+      say: `To keep the data, delete ${show(bucket)}, which is Retain:`,
+      run: [deleteCommand(bucket)],
+    };
+  }
   return {
     say: `To keep the data, switch ${show(bucket)} to Retain and delete it:`,
     run: [retainCommand(bucket), deleteCommand(bucket)],
@@ -31,11 +51,7 @@ export function releaseShadowWay(bucketName: string): Way {
 }
 
 function keepData(bucket: AnyBucket, { owner, ownerName }: Standing, context: Context): Way[] {
-  if (owner?.terminating && owner.policy === 'Retain') {
-    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and this object goes with it. ${patience(owner, context)}, finish that Bucket yourself:`;
-    return [{ say, run: [releaseCommand(owner)] }];
-  }
-  if (ownerName !== undefined) return [releaseShadowWay(ownerName)];
+  if (ownerName !== undefined) return [releaseShadowWay(ownerName, owner, context)];
   if (bucket.policy !== 'Delete') return [];
   const way = retainWay(bucket);
   // The operator never releases what was once a shadow, so a person has to.

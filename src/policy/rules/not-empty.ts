@@ -20,14 +20,14 @@ export const fullBucketDeleted: Rule<Delete> = (change, context) => {
 export function notEmpty(
   { stored: root, user }: Delete,
   { items, more }: { items: Taken[]; more: boolean },
-  { policy }: Context,
+  context: Context,
 ): Finding {
   const itself = items.find(({ object }) => objectKey(object) === objectKey(root));
   const headline = itself
     ? line`${root} is not empty ${evidence(itself.usage)}.`
     : takesDown(root, items, more);
   // Refusing the garbage collector would wedge a cascade that was already allowed at its root.
-  if (policy.nonEmptyDelete === 'warn' || isGarbageCollector(user)) {
+  if (context.policy.nonEmptyDelete === 'warn' || isGarbageCollector(user)) {
     const stays =
       ' It will stay Terminating until it is emptied over S3 or switched to deletionPolicy: Retain.';
     return warn('BucketNotEmpty', itself ? line`${headline}${stays}` : headline);
@@ -35,7 +35,7 @@ export function notEmpty(
   const stake = items.some((taken) => taken.losesStorage)
     ? 'A GarageCluster takes its storage and keys with it, even from Retain buckets: copy out what you need first.'
     : 'This cluster refuses to delete buckets that hold data (nonEmptyDelete: deny).';
-  const ways = itself ? [retainWay(root)] : items.map(keepWay);
+  const ways = itself ? [retainWay(root)] : items.map((taken) => keepWay(taken, context));
   if (!items.some(({ object }) => object.kind !== 'BucketClaim' && object.report.cutOff)) {
     ways.push({
       say: 'To delete the data: empty it over S3, and wait up to 5 minutes for the count to follow.',
@@ -52,8 +52,8 @@ function takesDown(root: Resource, items: Taken[], more: boolean): Line {
   return line`${root} takes down buckets that hold data${note}: ${listOf(names, more)}.`;
 }
 
-function keepWay({ object, ownerName, losesStorage }: Taken): Way {
-  if (ownerName !== undefined) return releaseShadowWay(ownerName);
+function keepWay({ object, ownerName, owner, losesStorage }: Taken, context: Context): Way {
+  if (ownerName !== undefined) return releaseShadowWay(ownerName, owner, context);
   const run = 'policy' in object && object.policy === 'Delete' ? [retainCommand(object)] : [];
   if (losesStorage && !object.terminating) run.push(deleteCommand(object));
   if (run.length === 0) return { say: `Wait for ${show(object)} to go.`, run };

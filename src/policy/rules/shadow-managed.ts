@@ -3,7 +3,7 @@
 // Reads: the shadow's marks and policy, and whether its Bucket still exists.
 import { cosiBucketNamed, type GarageBucket } from '../../model/objects.js';
 import { isGarbageCollector } from '../../model/users.js';
-import { refuse, type Finding, type Way } from '../finding.js';
+import { refuse, type Finding } from '../finding.js';
 import { line } from '../messages/line.js';
 import { releaseShadowWay, retainCosiWay } from '../messages/ways.js';
 import type { Context, Delete, Rule, Update } from '../request.js';
@@ -13,12 +13,12 @@ async function unlessOrphaned(
   shadow: GarageBucket,
   context: Context,
   stake: string,
-  way: (bucketName: string) => Way,
+  way: typeof releaseShadowWay,
 ): Promise<Finding | undefined> {
-  const { ownerName } = await standingOf(shadow, context);
+  const { ownerName, owner } = await standingOf(shadow, context);
   if (ownerName === undefined) return undefined;
   const headline = line`${shadow} is the operator's own record of COSI ${cosiBucketNamed(ownerName)}. Change that Bucket instead.`;
-  return refuse('ShadowManaged', headline, stake, [way(ownerName)]);
+  return refuse('ShadowManaged', headline, stake, [way(ownerName, owner, context)]);
 }
 
 export const shadowEdited: Rule<Update> = ({ stored, next, byController }, context) => {
