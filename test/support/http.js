@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import tls from 'node:tls';
 
 /** One request. `json` is the parsed answer, if it is JSON. */
 export function send(url, { body, ...options } = {}) {
@@ -36,4 +38,13 @@ export function sumMetric(text, name, labels = {}) {
         (line.startsWith(`${name}{`) || line.startsWith(`${name} `)) && wanted.every((l) => line.includes(l)),
     )
     .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+/** The certificate that a new connection is served, which must verify against `ca`. */
+export async function servedCertificate(port, ca) {
+  const socket = tls.connect({ host: '127.0.0.1', port, ca, servername: 'bucket-guard.bucket-guard.svc' });
+  await once(socket, 'secureConnect');
+  const certificate = socket.getPeerX509Certificate();
+  socket.destroy();
+  return certificate;
 }
