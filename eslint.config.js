@@ -12,7 +12,7 @@ const mayImportOnly = (folder, allowed) => ({
       {
         patterns: [
           {
-            regex: `^(\\.\\./)+(?!${allowed})(model|policy|config|cluster|check|server|tls|people|cli)/`,
+            regex: `^(\\.\\./)+(?!${allowed})[a-z]+/`,
             message: `src/${folder} may not depend on that layer.`,
           },
         ],
@@ -35,7 +35,7 @@ export default defineConfig(
     },
   },
   mayImportOnly('model', 'model/'),
-  mayImportOnly('policy', 'model/|cluster/reader'),
+  mayImportOnly('policy', 'model/|cluster/reader|messages/'),
   mayImportOnly('cluster', 'model/'),
   mayImportOnly('tls', 'model/|cluster/'),
 );

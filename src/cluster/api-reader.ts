@@ -11,6 +11,9 @@ import { hasStatus, type KubeApi } from './api.js';
 import { apiPath, kindPath } from './paths.js';
 import type { ClusterReader, ListFilter } from './reader.js';
 
+/** References come from other people's objects, and the API server answers an impossible name with an error. */
+const canExist = (name: string): boolean => /^[a-z0-9][a-z0-9.-]*$/.test(name);
+
 /** All of its reads share one deadline, which starts with the first. Call `close` when done. */
 export class ApiReader implements ClusterReader {
   private deadline: { controller: AbortController; timer: NodeJS.Timeout } | undefined;
@@ -21,7 +24,7 @@ export class ApiReader implements ClusterReader {
   ) {}
 
   async get<K extends Kind>(kind: K, ref: Ref): Promise<ResourceOf<K> | undefined> {
-    if (ref.name === '' || (KINDS[kind].namespaced && ref.namespace === '')) return undefined;
+    if (!canExist(ref.name) || (KINDS[kind].namespaced && !canExist(ref.namespace))) return undefined;
     for (const version of KINDS[kind].versions) {
       try {
         const { body } = await this.api.call('GET', kindPath(kind, ref, version), { signal: this.signal() });

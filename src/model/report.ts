@@ -100,3 +100,8 @@ function parseSize(text: string): number | undefined {
   if (number === undefined) return undefined;
   return Number(number) * 1024 ** (prefix === '' ? 0 : 'KMGTPE'.indexOf(prefix) + 1);
 }
+
+/** A label or annotation that the operator keeps for itself, and that is true only of one object's life. */
+export function isBookkeeping(key: string): boolean {
+  return /^garage\.rajsingh\.info\/(finalization-|cosi-|.*reservation|.*-timeouts$)/.test(key);
+}

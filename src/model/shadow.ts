@@ -15,5 +15,8 @@ export function shadowName(bucketName: string): string {
 export function shadowOwner(object: Json): string | undefined {
   if (textAt(object, 'metadata', 'labels', SHADOW_LABEL) !== 'true') return undefined;
   const owner = textAt(object, 'metadata', 'annotations', OWNER_ANNOTATION);
-  return owner !== '' && textAt(object, 'metadata', 'name') === shadowName(owner) ? owner : undefined;
+  // No Bucket can have any other name, so such an owner could never be found to be gone.
+  return /^[a-z0-9][a-z0-9.-]{0,252}$/.test(owner) && textAt(object, 'metadata', 'name') === shadowName(owner)
+    ? owner
+    : undefined;
 }

@@ -15,7 +15,7 @@ import {
 import { isBound, isOurs } from '../model/relations.js';
 import type { Usage } from '../model/report.js';
 import { isBlocked } from '../model/state.js';
-import { getAll, getShadows } from './lookups.js';
+import { getAll, getShadows, orAfter } from './lookups.js';
 import type { Context } from './request.js';
 
 export interface Taken {
@@ -40,6 +40,7 @@ export type Visitor = (taken: Taken[]) => boolean;
 // COSI objects are joined to their relatives this many at a time. That bounds memory at a few MiB, while
 // a pass over the relatives stays rare.
 const JOIN_BATCH = 10_000;
+const CLUSTERS_WAIT_MS = 1000;
 
 /** Resolves to why the walk is incomplete, or to undefined. One failed look-up does not stop the others. */
 export function walkCascade(root: Resource, context: Context, visitor: Visitor): Promise<string | undefined> {
@@ -53,9 +54,10 @@ export function takenGarageBucket(bucket: GarageBucket, losesStorage = false): T
   return {
     object: bucket,
     protectors: protectedAmong(bucket),
-    full: (counts && bucket.usage !== undefined) || isBlocked(bucket, undefined),
+    full: counts && (bucket.usage !== undefined || (bucket.terminating && bucket.report.notEmpty)),
     usage: bucket.usage,
     losesStorage,
+    ownerName: bucket.shadowOf,
   };
 }
 
@@ -84,10 +86,12 @@ class Walk {
 
   private async namespace(namespace: string): Promise<void> {
     const garage = async (): Promise<void> => {
-      const clusters = await this.clusterKeys(namespace);
+      const listing = this.clusterKeys(namespace);
+      // A dead conversion webhook makes that list hang, which must not hide a protected bucket.
+      const early = await orAfter(listing, CLUSTERS_WAIT_MS, undefined);
       // Its own buckets first: they are cheap to read, and the rest takes a pass over the whole cluster.
-      await this.garageBuckets(namespace, () => true, clusters);
-      await this.clusterBuckets(clusters, namespace);
+      await this.garageBuckets(namespace, () => true, early ?? new Set());
+      await this.clusterBuckets(await listing, early && namespace);
     };
     await Promise.all([garage(), this.allClaims(namespace), this.accesses(namespace)]);
   }
@@ -132,7 +136,7 @@ class Walk {
     const sift = (page: GarageBucket[]): GarageBucket[] => {
       const buckets = page.filter(wanted);
       const needsJoin = (b: GarageBucket): boolean => b.shadowOf !== undefined && !b.protected;
-      this.visit(buckets.filter((b) => !needsJoin(b)).map((b) => ({ ...take(b), ownerName: b.shadowOf })));
+      this.visit(buckets.filter((b) => !needsJoin(b)).map(take));
       return buckets.filter(needsJoin);
     };
     return this.joining('GarageBucket', namespace, sift, (shadows) => this.shadows(shadows, take));
@@ -147,8 +151,11 @@ class Walk {
       shadows.map((shadow) => {
         const owner = owners?.get(shadow.shadowOf ?? '');
         const ownerName = owners ? owner?.name : shadow.shadowOf;
+        const taken = take(shadow);
+        const full = taken.full === true || (owner !== undefined && isBlocked(owner, undefined));
         return {
-          ...take(shadow),
+          ...taken,
+          full,
           ownerName,
           owner,
           protectors: protectedAmong(owner && claimOf(owner), owner),

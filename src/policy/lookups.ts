@@ -71,3 +71,11 @@ async function guessShadow(
   }
   return undefined;
 }
+
+/** The look-up's result, or `fallback` if it takes longer. The look-up goes on. */
+export function orAfter<T, F>(lookUp: Promise<T>, ms: number, fallback: F): Promise<T | F> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, fallback);
+    void lookUp.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -11,7 +11,7 @@ import {
 import { holdsAccess } from '../model/relations.js';
 import type { Usage } from '../model/report.js';
 import { isBlocked, stateOf, type Stall, type State } from '../model/state.js';
-import { getAll, getShadows } from './lookups.js';
+import { getAll, getShadows, orAfter } from './lookups.js';
 import type { Context } from './request.js';
 
 interface Relatives {
@@ -29,14 +29,17 @@ interface Relatives {
 export interface Standing extends Relatives {
   state: State;
   stall?: Stall;
+  /** The operator would not notice if the bucket were emptied. */
+  cutOff: boolean;
   heldBy: Named[];
 }
 
 // How long a verdict that is already certain waits for a look-up that only improves its wording.
 const GLANCE_MS = 500;
 
-export async function standingOf(object: Guarded, context: Context): Promise<Standing> {
-  const relatives = await relativesOf(object, context);
+/** `patient` is for a verdict that turns on the relatives themselves, and not on the state. */
+export async function standingOf(object: Guarded, context: Context, patient = false): Promise<Standing> {
+  const relatives = await relativesOf(object, context, patient);
   const { state, stall } = stateOf(object, {
     isShadow: relatives.ownerName !== undefined,
     isHeld: relatives.isHeld === true,
@@ -44,19 +47,19 @@ export async function standingOf(object: Guarded, context: Context): Promise<Sta
     now: context.now,
     maxTeardownWait: context.policy.maxTeardownWait,
   });
-  return { state, stall, heldBy: [], ...relatives };
+  // The errors of a COSI bucket are reported on its Bucket.
+  const cutOff = object.report.cutOff || relatives.owner?.report.cutOff === true;
+  return { state, stall, cutOff, heldBy: [], ...relatives };
 }
 
-async function relativesOf(object: Guarded, context: Context): Promise<Relatives> {
+function relativesOf(object: Guarded, context: Context, patient: boolean): Relatives | Promise<Relatives> {
   const alone = withoutCluster(object);
   const lookUp = lookUpFor(object, context)?.catch((error: unknown) => ({
     ...alone,
     failure: messageOf(error),
   }));
   if (!lookUp) return alone;
-  if (!isBlocked(object, alone.usage)) return lookUp;
-  const impatience = new Promise<Relatives>((resolve) => setTimeout(resolve, GLANCE_MS, alone).unref());
-  return Promise.race([lookUp, impatience]);
+  return !patient && isBlocked(object, alone.usage) ? orAfter(lookUp, GLANCE_MS, alone) : lookUp;
 }
 
 function withoutCluster(object: Guarded): Relatives {
@@ -87,8 +90,10 @@ async function countOf(bucket: CosiBucket, context: Context): Promise<Relatives>
 }
 
 async function holdersOf(access: BucketAccess, { cluster }: Context): Promise<Relatives> {
-  if (access.buckets.length === 0) return withoutCluster(access);
   const refs = access.buckets.map(({ name }) => cosiBucketNamed(name));
+  // With no Bucket to read, this shows whether the cluster can be read at all, and so its error doubted.
+  const { waitingFor } = access.report;
+  if (refs.length === 0 && waitingFor !== undefined) await cluster.get('Bucket', cosiBucketNamed(waitingFor));
   const buckets = await getAll(cluster, 'Bucket', refs);
   const heldBy = refs.flatMap(({ name }) => buckets.get(name) ?? []).filter((b) => holdsAccess(b, access));
   return { isHeld: heldBy.length > 0, heldBy, owner: heldBy[0] };

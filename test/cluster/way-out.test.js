@@ -102,7 +102,8 @@ class Walk {
     const forcesDelete =
       stored.spec.deletionPolicy === 'Delete' &&
       firstWay(answer.json.message).join().includes('force-teardown');
-    if (forcesDelete && name !== 'shadow') throw new Error('forcing was offered before Retain');
+    if (forcesDelete && ['bucket', 'plain'].includes(name))
+      throw new Error('forcing was offered before Retain');
     await this.follow(answer.json.message);
   }
 

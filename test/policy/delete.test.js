@@ -238,3 +238,34 @@ t.test('many COSI buckets are joined in a few passes, not one read each', async 
     /^\[BucketNotEmpty\].* Bucket n299 \(259 objects/,
   );
 });
+
+t.test('a bucket that Garage refused is not empty, whatever the count says', async (t) =>
+  table(t, [
+    [
+      'a Bucket, through its shadow',
+      o.deleting(o.garageCluster(o.OPERATOR_NAMESPACE, 'garage')),
+      'warned BucketNotEmpty',
+      among(shadow(), cosi(o.terminating, o.cosiError('is not empty'))),
+    ],
+    [
+      'a Releasing bucket, under its cluster',
+      o.deleting(cluster),
+      'warned BucketNotEmpty',
+      among(bucket(o.terminating, o.retain, o.refusedByGarage)),
+    ],
+  ]),
+);
+
+t.test('a list of clusters that hangs hides no protected bucket', async (t) => {
+  const reader = clusterOf([bucket(o.protect)]);
+  const list = reader.list.bind(reader);
+  const never = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) };
+  reader.list = (kind, filter) => (kind === 'GarageCluster' ? never : list(kind, filter));
+  t.equal((await judge(namespace, { cluster: reader })).outcome, 'denied DeleteProtected');
+});
+
+t.test('Retain is not said to keep data whose storage goes', async (t) => {
+  const stored = shadow(o.full, { spec: { clusterRef: { namespace: 'prod' } } });
+  const { text } = await judge(namespace, { ...deny, ...among(cluster, claim(), cosi(), stored) });
+  t.match(text, /even from Retain buckets.*\n.*copy it elsewhere/);
+});

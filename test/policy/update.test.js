@@ -280,3 +280,39 @@ t.test('advice is true of the object', async (t) => {
   t.notMatch(forShadow, /patch garagebuckets/);
   t.match(await advice(o.shadow('data', o.terminating, o.full), { cluster: [] }), /patch garagebuckets/);
 });
+
+t.test('no warning or denial offers emptying to an operator that is cut off', async (t) => {
+  const cutOff = { cluster: [cosi(o.terminating, o.cosiError(o.TOKEN_GONE))] };
+  const requests = [
+    o.deleting(bucket(o.full, o.failing(o.TOKEN_GONE))),
+    strip(access(o.terminating)),
+    strip(o.shadow('data', o.terminating, o.full)),
+  ];
+  for (const request of requests)
+    t.match((await judge(request, cutOff)).text, /^(?!.*(emptied|empty the)).*Retain/s);
+});
+
+t.test('nothing becomes a dead end', async (t) => {
+  const slow = Object.assign(clusterOf([]), {
+    get: () => new Promise((resolve) => setTimeout(resolve, 700)),
+  });
+  table(t, [
+    [
+      'a slow answer that the Bucket is gone still frees its shadow',
+      o.updating(o.shadow('data', o.terminating, o.full), o.retain),
+      'warned BucketRetained',
+      { cluster: slow },
+    ],
+    [
+      'an owner that cannot be a name makes no shadow',
+      o.updating(o.shadow('100% text'), o.retain),
+      'warned BucketRetained',
+    ],
+    [
+      'an access that uses no Bucket is not Held',
+      strip(access(o.terminating, waiting, { status: { accessedBuckets: null } })),
+      'denied CleanupPending',
+      { cluster: [] },
+    ],
+  ]);
+});

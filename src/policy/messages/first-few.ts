@@ -5,8 +5,13 @@ export class FirstFew<T> {
   private readonly kept: { key: string; item: T }[] = [];
   more = false;
 
-  add(key: string, item: T): void {
-    if (this.kept.some((entry) => entry.key === key)) return;
+  /** Of two items with one key the first stays, unless the second `replaces` it. */
+  add(key: string, item: T, replaces = false): void {
+    const same = this.kept.find((entry) => entry.key === key);
+    if (same) {
+      if (replaces) same.item = item;
+      return;
+    }
     const index = this.kept.findIndex((entry) => entry.key > key);
     this.kept.splice(index < 0 ? this.kept.length : index, 0, { key, item });
     if (this.kept.length > SHOWN) {

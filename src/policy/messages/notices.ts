@@ -23,8 +23,18 @@ export function blockedHeadline(bucket: Guarded, { usage }: Standing): Line {
   return line`${bucket} is not empty ${evidence(usage)}.`;
 }
 
-export function heldHeadline(access: Guarded, { heldBy }: Standing): Line {
+export function heldHeadline(access: Guarded, { heldBy, cutOff }: Standing): Line {
   const names = heldBy.slice(0, 2).map((bucket) => [bucket]);
   const buckets = names.length > 0 ? listOf(names, heldBy.length > names.length) : 'its Bucket';
-  return line`${access} stays, and its key works, until ${buckets} is emptied or switched to Retain.`;
+  return line`${access} stays, and its key works, until ${buckets} is ${cutOff ? '' : 'emptied or '}switched to Retain.`;
+}
+
+/** What ends the wait of a bucket that holds data, for after "until". */
+export function untilReleased({ ownerName, cutOff }: { ownerName?: string; cutOff: boolean }): string {
+  const retain =
+    ownerName === undefined
+      ? 'switched to deletionPolicy: Retain'
+      : 'its COSI Bucket is switched to Retain and deleted';
+  if (!cutOff) return `it is emptied over S3 or ${retain}`;
+  return ownerName === undefined ? `it is ${retain}` : retain;
 }

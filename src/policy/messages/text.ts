@@ -24,7 +24,7 @@ export function showName(name: string): string {
 }
 
 export function shellWord(word: string): string {
-  return /^\w[\w.:/-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w./][\w.:/@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function formatBytes(bytes: number): string {

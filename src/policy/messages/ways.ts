@@ -6,12 +6,20 @@ import {
   type Guarded,
   type Named,
 } from '../../model/objects.js';
+import { guardedFinalizers } from '../../model/relations.js';
 import { waited } from '../../model/state.js';
 import { formatDuration } from '../../model/time.js';
 import type { Way } from '../finding.js';
 import type { Context } from '../request.js';
 import type { Standing } from '../standing.js';
-import { deleteCommand, forceCommand, kubectl, releaseCommand, retainCommand } from './commands.js';
+import {
+  deleteCommand,
+  forceCommand,
+  kubectl,
+  releaseCommand,
+  retainCommand,
+  unprotectCommand,
+} from './commands.js';
 import { show } from './line.js';
 
 const EMPTY_IT = 'To delete the data: empty the bucket over S3. The deletion then finishes by itself.';
@@ -33,6 +41,10 @@ export function retainCosiWay(bucket: Named): Way {
  */
 export function releaseShadowWay(bucketName: string, owner: CosiBucket | undefined, context: Context): Way {
   const bucket = cosiBucketNamed(bucketName);
+  if (owner?.terminating && guardedFinalizers(owner).length === 0) {
+    const say = `The operator is done with ${show(owner)}, which waits only for other finalizers. Once it has gone, this is an ordinary bucket. To see them:`;
+    return { say, run: [kubectl('describe', owner)] };
+  }
   if (owner?.terminating && owner.policy === 'Retain') {
     const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and its shadow goes with it. ${patience(owner, context)}, finish that Bucket yourself:`;
     return { say, run: [releaseCommand(owner)] };
@@ -70,14 +82,14 @@ function emptying(cutOff: boolean, say: string): Way {
   return { say: cutOff ? unseen : say, run: [] };
 }
 
-function heldWays(access: Guarded, { heldBy, owner }: Standing): Way[] {
+function heldWays(access: Guarded, { heldBy, cutOff }: Standing): Way[] {
   const look = {
     say: 'To see which Bucket must be emptied or retained:',
     run: [kubectl('describe', access)],
   };
   if (heldBy.length === 0) return [look];
   const say = `To delete the data: empty the bucket over S3 with this access's key. Both deletions then finish by themselves.`;
-  return [...heldBy.slice(0, 3).map(retainCosiWay), emptying((owner ?? access).report.cutOff, say)];
+  return [...heldBy.slice(0, 3).map(retainCosiWay), emptying(cutOff, say)];
 }
 
 export function forceWay(object: Guarded): Way {
@@ -93,8 +105,8 @@ export function waysOut(object: Guarded, standing: Standing, context: Context): 
   switch (standing.state) {
     case 'Live': {
       const remove = {
-        say: 'To remove it, delete it and let the operator clean up:',
-        run: [deleteCommand(object)],
+        say: `To remove it, ${object.protected ? 'take off its protect label, ' : ''}delete it and let the operator clean up:`,
+        run: [...(object.protected ? [unprotectCommand(object)] : []), deleteCommand(object)],
       };
       return standing.ownerName === undefined ? [...keep, remove] : keep;
     }
@@ -103,7 +115,7 @@ export function waysOut(object: Guarded, standing: Standing, context: Context): 
         { say: 'The data is kept. If the operator does not release it, run:', run: [releaseCommand(object)] },
       ];
     case 'Blocked':
-      return [...keep, emptying(object.report.cutOff, EMPTY_IT)];
+      return [...keep, emptying(standing.cutOff, EMPTY_IT)];
     case 'Held':
       return heldWays(object, standing);
     case 'Stalled':

@@ -5,7 +5,7 @@ import { isBucket, isGuarded, type Guarded } from '../../model/objects.js';
 import { isKubernetes } from '../../model/users.js';
 import { warn, type Finding } from '../finding.js';
 import { line } from '../messages/line.js';
-import { blockedHeadline, heldHeadline } from '../messages/notices.js';
+import { blockedHeadline, heldHeadline, untilReleased } from '../messages/notices.js';
 import type { Context, Delete, Rule, Update } from '../request.js';
 import { standingOf } from '../standing.js';
 
@@ -16,9 +16,10 @@ export const writtenWhileDeleting: Rule<Update> = ({ stored, next, user, byContr
   if (before.size !== new Set(next.finalizers).size || !next.finalizers.every((f) => before.has(f))) {
     return undefined;
   }
+  const where = stored.kind === 'GarageBucket' && stored.shadowOf !== undefined ? ' on its COSI Bucket' : '';
   const fate =
     stored.policy === 'Delete'
-      ? 'It goes, with its Garage bucket, as soon as that is empty. To keep the data, set deletionPolicy: Retain.'
+      ? `It goes, with its Garage bucket, once that is empty. To keep the data, set deletionPolicy: Retain${where}.`
       : 'Its data stays in Garage, but this object will go.';
   return warn(
     'AlreadyDeleting',
@@ -33,10 +34,8 @@ async function whyItStays(object: Guarded, context: Context): Promise<Finding | 
   const standing = await standingOf(object, context);
   if (standing.state === 'Held') return warn('AccessHeld', heldHeadline(object, standing));
   if (standing.state !== 'Blocked') return undefined;
-  const retain =
-    standing.ownerName === undefined
-      ? 'switched to Retain'
-      : 'its COSI Bucket is switched to Retain and deleted';
-  const until = object.report.cutOff ? retain : `emptied over S3 or ${retain}`;
-  return warn('BucketBlocked', line`${blockedHeadline(object, standing)} It stays until ${until}.`);
+  return warn(
+    'BucketBlocked',
+    line`${blockedHeadline(object, standing)} It stays until ${untilReleased(standing)}.`,
+  );
 }

@@ -4,9 +4,8 @@ import { isBucket, refKey } from '../../model/objects.js';
 import { refuse } from '../finding.js';
 import { kubectl } from '../messages/commands.js';
 import { line } from '../messages/line.js';
-import { waysOut } from '../messages/ways.js';
+import { releaseShadowWay, retainWay } from '../messages/ways.js';
 import type { Rule, Update } from '../request.js';
-import { standingOf } from '../standing.js';
 
 const STAKE = 'The operator would lose track of the Garage bucket, and a deletion would strand its data.';
 
@@ -27,10 +26,9 @@ export const identity: Rule<Update> = ({ stored, next, byController }, context) 
     say: `${elsewhere}Keep the stored value here. To see it:`,
     run: [`${kubectl('get', stored)} -o yaml`],
   };
-  if (!stored.terminating) return refuse('IdentityLocked', headline, STAKE, [keep]);
   // On a terminating bucket this edit is an attempt to get it unstuck, so show what does that.
-  return standingOf(stored, context).then((standing) => {
-    const ways = waysOut(stored, standing, context);
-    return refuse('IdentityLocked', headline, STAKE, ways.length > 0 ? ways : [keep]);
-  });
+  const canRetain = stored.terminating && stored.policy === 'Delete';
+  const shadowOf = stored.kind === 'GarageBucket' ? stored.shadowOf : undefined;
+  const release = shadowOf === undefined ? retainWay(stored) : releaseShadowWay(shadowOf, undefined, context);
+  return refuse('IdentityLocked', headline, STAKE, canRetain ? [release, keep] : [keep]);
 };

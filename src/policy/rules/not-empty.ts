@@ -6,6 +6,7 @@ import { takenGarageBucket, type Taken } from '../cascade.js';
 import { refuse, warn, type Finding, type Way } from '../finding.js';
 import { deleteCommand, retainCommand } from '../messages/commands.js';
 import { line, listOf, show, type Line } from '../messages/line.js';
+import { untilReleased } from '../messages/notices.js';
 import { evidence, formatUsage } from '../messages/text.js';
 import { releaseShadowWay, retainWay } from '../messages/ways.js';
 import type { Context, Delete, Rule } from '../request.js';
@@ -26,17 +27,20 @@ export function notEmpty(
   const headline = itself
     ? line`${root} is not empty ${evidence(itself.usage)}.`
     : takesDown(root, items, more);
+  const cutOff = items.some(
+    ({ object, owner }) => owner?.report.cutOff === true || ('report' in object && object.report.cutOff),
+  );
   // Refusing the garbage collector would wedge a cascade that was already allowed at its root.
   if (context.policy.nonEmptyDelete === 'warn' || isGarbageCollector(user)) {
-    const stays =
-      ' It will stay Terminating until it is emptied over S3 or switched to deletionPolicy: Retain.';
-    return warn('BucketNotEmpty', itself ? line`${headline}${stays}` : headline);
+    if (!itself) return warn('BucketNotEmpty', headline);
+    const until = untilReleased({ ownerName: itself.ownerName, cutOff });
+    return warn('BucketNotEmpty', line`${headline} It will stay Terminating until ${until}.`);
   }
   const stake = items.some((taken) => taken.losesStorage)
-    ? 'A GarageCluster takes its storage and keys with it, even from Retain buckets: copy out what you need first.'
+    ? 'A GarageCluster takes its storage and keys with it, even from Retain buckets.'
     : 'This cluster refuses to delete buckets that hold data (nonEmptyDelete: deny).';
   const ways = itself ? [retainWay(root)] : items.map((taken) => keepWay(taken, context));
-  if (!items.some(({ object }) => object.kind !== 'BucketClaim' && object.report.cutOff)) {
+  if (!cutOff) {
     ways.push({
       say: 'To delete the data: empty it over S3, and wait up to 5 minutes for the count to follow.',
       run: [],
@@ -53,9 +57,15 @@ function takesDown(root: Resource, items: Taken[], more: boolean): Line {
 }
 
 function keepWay({ object, ownerName, owner, losesStorage }: Taken, context: Context): Way {
-  if (ownerName !== undefined) return releaseShadowWay(ownerName, owner, context);
-  const run = 'policy' in object && object.policy === 'Delete' ? [retainCommand(object)] : [];
-  if (losesStorage && !object.terminating) run.push(deleteCommand(object));
-  if (run.length === 0) return { say: `Wait for ${show(object)} to go.`, run };
-  return { say: `To let ${show(object)} go and leave its data in Garage:`, run };
+  const shadowWay = ownerName === undefined ? undefined : releaseShadowWay(ownerName, owner, context);
+  const run =
+    shadowWay?.run ?? ('policy' in object && object.policy === 'Delete' ? [retainCommand(object)] : []);
+  if (!losesStorage)
+    return shadowWay ?? { say: `To keep the data of ${show(object)}, switch it to Retain:`, run };
+  if (!shadowWay && !object.terminating) run.push(deleteCommand(object));
+  const then = run.length === 0 ? 'wait for it to go.' : 'release it:';
+  return {
+    say: `To keep the data of ${show(object)}, copy it elsewhere over S3, and only then ${then}`,
+    run,
+  };
 }

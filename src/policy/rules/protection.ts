@@ -9,10 +9,7 @@ import type { Delete, Rule, Update } from '../request.js';
 
 export const protectionRemoved: Rule<Update> = ({ stored, next }) =>
   stored.protected && !next.protected
-    ? warn(
-        'ProtectionRemoved',
-        line`${stored} is no longer protected by ${PROTECT_LABEL}, and can now be deleted.`,
-      )
+    ? warn('ProtectionRemoved', line`${stored} is no longer protected by its label ${PROTECT_LABEL}.`)
     : undefined;
 
 export const protectedDeleted: Rule<Delete> = ({ stored }) =>

@@ -23,7 +23,7 @@ async function judge(change: Delete, context: Context): Promise<Finding[]> {
       for (const protector of taken.protectors) protectors.add(objectKey(protector), protector);
       // A COSI Bucket and its shadow are one bucket.
       const bucket = taken.ownerName === undefined ? taken.object : cosiBucketNamed(taken.ownerName);
-      if (taken.full) full.add(objectKey(bucket), taken);
+      if (taken.full) full.add(objectKey(bucket), taken, taken.losesStorage);
     }
     return protectors.items.length > 0;
   });
