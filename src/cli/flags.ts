@@ -17,3 +17,7 @@ export function namespace(value: string): string {
   if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(value)) return value;
   throw new InvalidArgumentError('A namespace has up to 63 lower-case letters, digits and hyphens.');
 }
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -14,6 +14,7 @@ export class ApiError extends UserError {
     message: string,
     /** A 404 for the whole resource, not for one object: its CRD or version is not served. */
     readonly notServed = false,
+    readonly warnings: string[] = [],
   ) {
     super(message);
   }
@@ -26,7 +27,6 @@ export function hasStatus(error: unknown, status: number): error is ApiError {
 export interface CallOptions {
   query?: Record<string, string | undefined>;
   body?: unknown;
-  contentType?: string;
   signal?: AbortSignal;
 }
 
@@ -91,11 +91,12 @@ export class KubeApi {
   private async send(
     method: string,
     path: string,
-    { query = {}, body, contentType = 'application/json' }: CallOptions,
+    { query = {}, body }: CallOptions,
     signal: AbortSignal,
   ): Promise<[IncomingMessage, string]> {
     const url = new URL(this.server + path);
     for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, value);
+    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const headers = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'bucket-guard' };
     const options: https.RequestOptions = { method, headers };
     await this.config.applyToHTTPSOptions(options);
@@ -124,10 +125,16 @@ export class KubeApi {
 function answerOf(response: IncomingMessage, text: string): Answer {
   const status = response.statusCode ?? 0;
   const body = parseObject(text);
-  if (status < 300 && body) return { body, warnings: response.headersDistinct.warning ?? [] };
+  const warnings = response.headersDistinct.warning ?? [];
+  if (status < 300 && body) return { body, warnings };
   const message =
     textAt(body, 'message') || `the API server answered HTTP ${status} without a Kubernetes object`;
-  throw new ApiError(status, message, status === 404 && textAt(body, 'details', 'name') === '');
+  throw new ApiError(
+    status,
+    status === 401 ? `the cluster refused the credentials: ${message}` : message,
+    status === 404 && textAt(body, 'details', 'name') === '',
+    warnings,
+  );
 }
 
 function parseObject(text: string): Json | undefined {

@@ -5,13 +5,17 @@ import type { ClusterReader, ListFilter } from './reader.js';
 
 export class MemoryReader implements ClusterReader {
   private readonly byKey = new Map<string, Resource>();
-  /** By kind, and by kind and namespace: a walk for each of many namespaces must not read them all. */
+  /** By kind alone, and with a namespace or a name: thousands of look-ups must not each read them all. */
   private readonly lists = new Map<string, Resource[]>();
 
   constructor(objects: Iterable<Resource>) {
     for (const object of objects) {
       this.byKey.set(objectKey(object), object);
-      for (const key of [object.kind, `${object.kind} ${object.namespace}`]) {
+      for (const key of [
+        object.kind,
+        `${object.kind} in ${object.namespace}`,
+        `${object.kind} named ${object.name}`,
+      ]) {
         const list = this.lists.get(key) ?? [];
         this.lists.set(key, list);
         list.push(object);
@@ -24,9 +28,14 @@ export class MemoryReader implements ClusterReader {
   }
 
   list<K extends Kind>(kind: K, { namespace, name }: ListFilter = {}): ResourceOf<K>[][] {
-    const objects = (this.lists.get(namespace === undefined ? kind : `${kind} ${namespace}`) ??
-      []) as ResourceOf<K>[];
-    return [name === undefined ? objects : objects.filter((object) => object.name === name)];
+    const key =
+      name === undefined
+        ? namespace === undefined
+          ? kind
+          : `${kind} in ${namespace}`
+        : `${kind} named ${name}`;
+    const objects = (this.lists.get(key) ?? []) as ResourceOf<K>[];
+    return [objects.filter((object) => namespace === undefined || object.namespace === namespace)];
   }
 
   mayForce(): Promise<boolean> {

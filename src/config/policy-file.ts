@@ -5,6 +5,7 @@ import { messageOf } from '../model/errors.js';
 import { parseDuration } from '../model/time.js';
 import { DEFAULT_POLICY, MODES, type Policy } from '../policy/policy.js';
 import { decodeText, InputError, readBytes } from './text-file.js';
+import { yamlProblem } from './yaml-problem.js';
 
 // The most that a ConfigMap holds.
 const SIZE_LIMIT = 2 ** 20;
@@ -47,7 +48,7 @@ export function parsePolicy(text: string, source: string): Policy {
     logLevel: 'silent',
   });
   const [error] = documents.flatMap((document) => document.errors);
-  if (error) throw fail(error.pos[0], `not valid YAML: ${error.message}`);
+  if (error) throw fail(error.pos[0], yamlProblem(text, error.pos[0], error.message));
   const [first, second] = documents
     .map((document) => {
       try {

@@ -154,7 +154,7 @@ export class ControlPlane {
     ]);
 
     const { cert, key } = await issueLeaf('default', 7 * 86_400_000);
-    Object.assign(this, { server: `https://127.0.0.1:${port}`, port, ca: cert });
+    Object.assign(this, { server: `https://127.0.0.1:${port}`, port, ca: cert, tls: { cert, key } });
     for (const user of Object.keys(PEOPLE)) this.#clients.set(user, new ApiClient(this, randomUUID()));
     const tokens = Object.entries(PEOPLE).map(
       ([user, group]) => `${this.as(user).token},${user},uid-${user},${group}\n`,

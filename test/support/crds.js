@@ -62,6 +62,8 @@ export const OWN_CRDS = [
   cosi('BucketClass', 'Cluster'),
 ];
 
+export const FLUX_CRD = define('kustomize.toolkit.fluxcd.io', 'Kustomization', 'Namespaced', { v1: open });
+
 /** Upstream's CRDs and recorded reviews, where a developer has put them beside the clone. */
 export const UPSTREAM = join(ROOT, '../shared/upstream');
 

@@ -1,5 +1,5 @@
 // Helm against the test control plane, where no Service has endpoints.
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHART } from '../../tools/chart.js';
 import { scratch } from './processes.js';
@@ -14,5 +14,27 @@ export function chartOnLoopback(port) {
   };
   edit('service.yaml', '\nspec:\n', '\nspec:\n  type: ExternalName\n  externalName: localhost\n');
   edit('_helpers.tpl', 'port: 443', `port: ${port}`);
+  return chart;
+}
+
+/** An application's chart, with one GarageBucket. Its values are name, policy, bucketId and team. */
+export function bucketChart() {
+  const chart = scratch();
+  mkdirSync(join(chart, 'templates'));
+  writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: app\nversion: 1.0.0\n');
+  const template = `apiVersion: garage.rajsingh.info/v1beta1
+kind: GarageBucket
+metadata:
+  name: {{ .Values.name | default .Release.Name }}
+  labels:
+    team: {{ .Values.team | default "a" }}
+spec:
+  clusterRef:
+    name: garage
+  deletionPolicy: {{ .Values.policy | default "Delete" }}
+  {{- with .Values.bucketId }}
+  bucketId: {{ quote . }}
+  {{- end }}`;
+  writeFileSync(join(chart, 'templates/bucket.yaml'), template);
   return chart;
 }

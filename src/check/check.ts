@@ -1,0 +1,101 @@
+// Judges a change of manifests, offline.
+import { MemoryReader } from '../cluster/memory-reader.js';
+import type { ManifestSet } from '../manifests/manifest-set.js';
+import { isVariable } from '../manifests/policy-field.js';
+import { isContainerKind } from '../model/kinds.js';
+import { isBucket, objectKey } from '../model/objects.js';
+import { walkCascade } from '../policy/cascade.js';
+import type { Policy } from '../policy/policy.js';
+import type { Context } from '../policy/request.js';
+import { admissionFindings } from './admission.js';
+import type { CheckFinding } from './finding.js';
+import {
+  bucketPruned,
+  forcedRecreate,
+  identityLocked,
+  invalidPolicy,
+  variablePolicy,
+} from './pipeline-rules.js';
+import { Plan, type Step, type Version } from './plan.js';
+
+export interface CheckResult {
+  findings: CheckFinding[];
+  checked: number;
+}
+
+type Maybe = CheckFinding | undefined;
+
+export async function checkManifests(
+  head: ManifestSet,
+  base: ManifestSet | undefined,
+  policy: Policy,
+): Promise<CheckResult> {
+  const plan = new Plan(head, base, policy);
+  const steps = [...plan.steps.values()];
+  const cluster = new MemoryReader(steps.flatMap(({ stored, next }) => (next ?? stored)?.facts ?? []));
+  const context = { policy, cluster, now: Date.now() };
+
+  const found: Maybe[][] = [[...head.manifests.values()].map((manifest) => invalidPolicy(manifest, policy))];
+  for (const step of steps) {
+    if (step.next) found.push(await judgeApply(step, step.next, plan, context));
+    else if (step.stored && !step.kept) found.push(await judgePrune(step, step.stored, plan, context));
+  }
+
+  // One for each object and reason, however many roads lead to it.
+  const unique = new Map<string, CheckFinding>();
+  for (const finding of found.flat()) {
+    const key = finding && `${finding.reason} ${finding.kind} ${finding.namespace}/${finding.name}`;
+    if (key !== undefined && finding && !unique.has(key)) unique.set(key, finding);
+  }
+  const inFileOrder = (a: CheckFinding, b: CheckFinding): number =>
+    a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1;
+  return { findings: [...unique.values()].sort(inFileOrder), checked: plan.manifests.size };
+}
+
+async function judgeApply(step: Step, next: Version, plan: Plan, context: Context): Promise<Maybe[]> {
+  const own = [identityLocked(step), forcedRecreate(step, plan, context.policy), variablePolicy(step)];
+  // The schema refuses the one before admission is asked, and the other's value is not known here.
+  const hasNoPolicy = (version: Version | undefined): boolean =>
+    version?.manifest.policyFault?.rejected === true ||
+    (version !== undefined && isBucket(version.facts) && isVariable(version.facts.policy));
+  const unjudged =
+    hasNoPolicy(next) || hasNoPolicy(step.stored)
+      ? ['PolicyLocked', 'BucketRetained', 'PolicyDefaulted']
+      : [];
+  const comparable = unjudged.length === 0 ? step : withPolicyOf(step, next);
+  const admitted = await admissionFindings(comparable, next, context);
+  // The server stops at this denial, and says nothing of the rest.
+  const isDenied = own[0]?.severity === 'error';
+  return [
+    ...own,
+    ...admitted.filter(
+      ({ reason, severity }) => !unjudged.includes(reason) && (severity === 'error' || !isDenied),
+    ),
+  ];
+}
+
+/** The step with the policy unchanged, so that the other rules still get their say. */
+function withPolicyOf(step: Step, next: Version): Step {
+  const { stored } = step;
+  if (!stored || !isBucket(next.facts)) return step;
+  const spec = { ...(stored.object.spec as object), deletionPolicy: next.facts.policy };
+  return { ...step, stored: { ...stored, object: { ...stored.object, spec } } };
+}
+
+async function judgePrune(step: Step, stored: Version, plan: Plan, context: Context): Promise<Maybe[]> {
+  const found: Maybe[] = [
+    ...(await admissionFindings(step, stored, context)),
+    bucketPruned(stored, plan, context.policy),
+  ];
+  if (!isContainerKind(step.kind)) return found;
+  await walkCascade(stored.facts, context, (taken) => {
+    for (const { object, via } of taken) {
+      const inner = plan.steps.get(objectKey(object));
+      // One that is pruned itself is reported as that, and a claim stands for its Bucket.
+      const version = inner?.next ?? (inner?.kept ? inner.stored : undefined);
+      if (version && !via) found.push(bucketPruned(version, plan, context.policy, stored.facts));
+    }
+    return false;
+  });
+  return found;
+}

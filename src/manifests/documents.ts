@@ -1,0 +1,133 @@
+// From a file's text to the objects in it, each able to say which line it is on.
+import { Composer, isMap, isNode, isScalar, isSeq, LineCounter, Parser, type Document } from 'yaml';
+import { InputError } from '../config/text-file.js';
+import { yamlProblem } from '../config/yaml-problem.js';
+import { messageOf } from '../model/errors.js';
+import { isRecord, textAt, type Json } from '../model/json.js';
+import type { SourceFile } from './files.js';
+import { EXPANSION_LIMIT, inspect, type Inspection } from './inspect.js';
+import { hasAction, holdsOnlyOtherKinds, unrendered } from './templates.js';
+
+export interface Parsed {
+  object: Json;
+  /** The line of the key at the path, or of the nearest thing above it that is written there. */
+  lineOf: (...path: string[]) => number;
+  /** The keys that stand twice in one of its maps. */
+  duplicates: { line: number; key: string }[];
+}
+
+// Every value is text or null, so that an unquoted `false`, `2024` or `12e4` stays what was typed.
+const OPTIONS = {
+  schema: 'failsafe',
+  customTags: ['null' as const],
+  merge: true,
+  uniqueKeys: false,
+  logLevel: 'silent' as const,
+};
+
+/** kubectl takes JSON objects one after another, as jq prints them. YAML needs a marker between them. */
+function separateJsonObjects(text: string): string {
+  return /^\s*\{\s*"/.test(text) ? text.replace(/(\}[ \t]*\n+)\{/g, '$1--- {') : text;
+}
+
+/** Yields one document at a time, so that a long stream is never held whole. Returns false for a skipped template. */
+export function* objectsIn({ name, text: written }: SourceFile): Generator<Parsed, boolean> {
+  const text = separateJsonObjects(written);
+  const lines = new LineCounter();
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  let allowance = EXPANSION_LIMIT;
+
+  for (const document of documentsIn(name, text, lines)) {
+    const [error] = document.errors;
+    const inspection = error ? undefined : inspect(document.contents, allowance);
+    const brokenAt = error?.pos[0] ?? inspection?.oddKey;
+    if (brokenAt !== undefined && isTemplate(text, brokenAt, document)) {
+      if (holdsOnlyOtherKinds(text)) return false;
+      throw unrendered(name, lineAt(brokenAt));
+    }
+    if (!inspection)
+      throw new InputError(
+        name,
+        lineAt(brokenAt ?? 0),
+        yamlProblem(text, brokenAt ?? 0, error?.message ?? ''),
+      );
+    if (inspection.fault)
+      throw new InputError(name, lineAt(inspection.fault.offset), inspection.fault.problem);
+    allowance -= inspection.expansion;
+
+    let value: unknown;
+    try {
+      value = document.toJS({ maxAliasCount: -1 });
+    } catch (cause) {
+      throw new InputError(
+        name,
+        lineAt(document.range[0]),
+        `not valid YAML: ${messageOf(cause)}. Correct it`,
+      );
+    }
+    yield* unpack(value, document.contents, { lineAt, inspection });
+  }
+  return true;
+}
+
+function* documentsIn(name: string, text: string, lines: LineCounter): Iterable<Document.Parsed> {
+  try {
+    // A stream with no document would otherwise keep its errors to itself.
+    yield* new Composer(OPTIONS).compose(new Parser(lines.addNewLine).parse(text), true, text.length);
+  } catch (error) {
+    throw new InputError(name, lines.lineStarts.length, `not valid YAML: ${messageOf(error)}. Correct it`);
+  }
+}
+
+/** Braces elsewhere in the file, as in an alert's text, do not make a typo a template. */
+function isTemplate(text: string, brokenAt: number, { range }: Document.Parsed): boolean {
+  const end = text.indexOf('\n', brokenAt);
+  const upToFault = text.slice(range[0], end < 0 ? undefined : end);
+  return hasAction(upToFault) && /(^|: |- )[ \t]*\{[{%]/m.test(upToFault.replace(/[ \t]+/g, ' '));
+}
+
+interface Place {
+  lineAt: (offset: number) => number;
+  inspection: Inspection;
+}
+
+/** A List, a typed list and a bare array all stand for their items. */
+function* unpack(value: unknown, node: unknown, place: Place, inherited?: Json): Iterable<Parsed> {
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) {
+      yield* unpack(item, isSeq(node) ? node.items[index] : node, place, inherited);
+    }
+    return;
+  }
+  if (!isRecord(value)) return;
+  const parsed = locate(inherited ? { ...inherited, ...value } : value, node, place);
+  yield parsed;
+  const itemKind = /^(\w*)List$/.exec(textAt(value, 'kind'))?.[1];
+  if (itemKind === undefined) return;
+  const items: unknown = isMap(node) ? node.get('items', true) : undefined;
+  yield* unpack(
+    value.items,
+    items ?? node,
+    place,
+    itemKind === '' ? undefined : { apiVersion: value.apiVersion, kind: itemKind },
+  );
+}
+
+function locate(object: Json, root: unknown, { lineAt, inspection }: Place): Parsed {
+  const [start = 0, , end = 0] = (isNode(root) && root.range) || [];
+  const duplicates = inspection.duplicates
+    .filter(({ offset }) => offset >= start && offset < end)
+    .map(({ offset, key }) => ({ line: lineAt(offset), key }));
+  const lineOf = (...path: string[]): number => {
+    let [node, offset] = [root, start];
+    for (const step of path) {
+      const pair = isMap(node)
+        ? node.items.find(({ key }) => isScalar(key) && key.value === step)
+        : undefined;
+      if (!pair || !isScalar(pair.key)) break;
+      [node, offset] = [pair.value, pair.key.range?.[0] ?? offset];
+    }
+    return lineAt(offset);
+  };
+  return { object, lineOf, duplicates };
+}

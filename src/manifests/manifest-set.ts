@@ -1,0 +1,162 @@
+// The objects that matter among someone's files, by identity: kind, namespace and name.
+import { isDeepStrictEqual } from 'node:util';
+import { InputError } from '../config/text-file.js';
+import { at, isRecord, textAt, type Json } from '../model/json.js';
+import { COSI_GROUP, findKind, GARAGE_GROUP, kindDefinedBy, KINDS, type Kind } from '../model/kinds.js';
+import { refKey, type Ref } from '../model/objects.js';
+import { objectsIn, type Parsed } from './documents.js';
+import type { SourceFile } from './files.js';
+import { policyFault, type PolicyFault } from './policy-field.js';
+import { hasAction, unrendered } from './templates.js';
+
+/** The classes are read for the policy and the driver that they give to claims and accesses. */
+export type ManifestKind = Kind | 'BucketClass' | 'BucketAccessClass';
+
+export interface Manifest extends Ref {
+  kind: ManifestKind;
+  object: Json;
+  file: string;
+  lines: Record<'object' | 'deletionPolicy' | 'clusterRef' | 'bucketId', number>;
+  policyFault: (PolicyFault & { line: number }) | undefined;
+}
+
+export const identityOf = (manifest: Ref & { kind: ManifestKind }): string =>
+  `${manifest.kind} ${refKey(manifest)}`;
+
+const READ_FIELDS = [
+  ['metadata', 'name'],
+  ['metadata', 'namespace'],
+  ['spec', 'deletionPolicy'],
+  ['spec', 'driverName'],
+  ['spec', 'bucketId'],
+  ['spec', 'clusterRef', 'name'],
+  ['spec', 'clusterRef', 'namespace'],
+];
+
+export class ManifestSet {
+  readonly manifests = new Map<string, Manifest>();
+  /** Kubernetes objects of any kind. */
+  objects = 0;
+  readonly skippedTemplates: string[] = [];
+
+  /** `namespace` is for the objects that state none. */
+  constructor(
+    files: Iterable<SourceFile>,
+    private readonly namespace: string,
+  ) {
+    for (const file of files) this.addFile(file);
+  }
+
+  private addFile(file: SourceFile): void {
+    const before = this.objects;
+    const objects = objectsIn(file);
+    let next = objects.next();
+    for (; !next.done; next = objects.next()) this.add(next.value, file.name);
+    if (!next.value) this.skippedTemplates.push(file.name);
+    if (file.piped && this.objects === before) {
+      throw new InputError(
+        file.name,
+        undefined,
+        'empty input, with no Kubernetes object. Check the command that feeds it',
+      );
+    }
+  }
+
+  private add(parsed: Parsed, file: string): void {
+    const { object } = parsed;
+    const kind = kindOf(parsed, file);
+    if (textAt(object, 'kind') !== '' && textAt(object, 'apiVersion') !== '') this.objects += 1;
+    if (kind === undefined) return;
+
+    const manifest = this.describe(kind, parsed, file);
+    if (kind === 'CustomResourceDefinition' && kindDefinedBy(manifest.name) === undefined) return;
+    const earlier = this.manifests.get(identityOf(manifest));
+    if (!earlier) this.manifests.set(identityOf(manifest), manifest);
+    // Many charts declare the namespace that they share, and nothing is read from it but its name.
+    else if (kind !== 'Namespace' && !isDeepStrictEqual(comparable(earlier), comparable(manifest))) {
+      const remedy = 'Keep one. If one is a Kustomize patch, check the output of: kustomize build';
+      const problem = `${identityOf(manifest)} is defined differently at ${earlier.file}:${earlier.lines.object}. ${remedy}`;
+      throw new InputError(file, manifest.lines.object, problem);
+    }
+  }
+
+  private describe(
+    kind: ManifestKind,
+    { object, lineOf, duplicates: [duplicate] }: Parsed,
+    file: string,
+  ): Manifest {
+    if (duplicate)
+      throw new InputError(file, duplicate.line, `the key "${duplicate.key}" stands twice. Keep one`);
+    for (const path of READ_FIELDS) {
+      const value = at(object, ...path);
+      if (hasAction(textAt(object, ...path))) throw unrendered(file, lineOf(...path));
+      if (typeof value === 'object' && value !== null && path[1] !== 'deletionPolicy') {
+        throw new InputError(file, lineOf(...path), `${path.join('.')} is not a string. Correct it`);
+      }
+    }
+    const name = textAt(object, 'metadata', 'name') || textAt(object, 'metadata', 'generateName');
+    if (name === '')
+      throw new InputError(file, lineOf('metadata'), `this ${kind} has no metadata.name. Add it`);
+    const hasPolicy = kind === 'GarageBucket' || kind === 'Bucket' || kind === 'BucketClass';
+    const fault = hasPolicy || kind === 'BucketClaim' ? policyFault(object, hasPolicy) : undefined;
+    return {
+      kind,
+      name,
+      namespace:
+        isKind(kind) && KINDS[kind].namespaced
+          ? textAt(object, 'metadata', 'namespace') || this.namespace
+          : '',
+      object,
+      file,
+      lines: {
+        object: lineOf(),
+        deletionPolicy:
+          at(object, 'spec', 'deletionPolicy') === undefined ? lineOf() : lineOf('spec', 'deletionPolicy'),
+        clusterRef: lineOf('spec', 'clusterRef'),
+        bucketId: lineOf('spec', 'bucketId'),
+      },
+      policyFault: fault && { ...fault, line: lineOf(...fault.path) },
+    };
+  }
+}
+
+export function isKind(kind: ManifestKind): kind is Kind {
+  return kind in KINDS;
+}
+
+function kindOf({ object, lineOf, duplicates }: Parsed, file: string): ManifestKind | undefined {
+  const [kind, apiVersion] = [textAt(object, 'kind'), textAt(object, 'apiVersion')];
+  const [version = '', group = ''] = apiVersion.split('/').reverse();
+  // Two objects with no `---` between them read as the second alone.
+  const joined = duplicates.find(
+    ({ key, line }) => key === 'kind' && duplicates.some((d) => d.key === 'metadata' && d.line !== line),
+  );
+  if (joined)
+    throw new InputError(file, joined.line, 'the key "kind" stands twice. Put --- between the two objects');
+  const isBucketKind =
+    /^(GarageBucket|BucketClaim|BucketAccess)$/.test(kind) ||
+    (kind === 'Bucket' && isRecord(object.metadata));
+  if ((hasAction(kind) && apiVersion !== '') || (hasAction(apiVersion) && isBucketKind))
+    throw unrendered(file, lineOf('kind'));
+  if (
+    isRecord(object.metadata) &&
+    (isBucketKind ? group === '' : kind === '' && [GARAGE_GROUP, COSI_GROUP].includes(group))
+  ) {
+    throw new InputError(
+      file,
+      lineOf(),
+      'this may be a bucket, but its kind or the group in its apiVersion is missing. Add it',
+    );
+  }
+  if (
+    group === COSI_GROUP &&
+    version === 'v1alpha2' &&
+    (kind === 'BucketClass' || kind === 'BucketAccessClass')
+  )
+    return kind;
+  return apiVersion === '' ? undefined : findKind(group, version, kind);
+}
+
+function comparable({ object, namespace }: Manifest): Json {
+  return { ...object, apiVersion: '', metadata: { ...(object.metadata as Json), namespace } };
+}

@@ -1,0 +1,90 @@
+// Finding a deletionPolicy that does not do what its author thinks. The API server drops a misspelt or
+// misplaced key with at most a warning, and the bucket is then Delete.
+import { at, isRecord, type Json } from '../model/json.js';
+
+const KEY = 'deletionPolicy';
+// Below these the keys are anyone's to choose.
+const FREE_FORM = ['labels', 'annotations', 'parameters'];
+const NOT_WRITTEN_BY_HAND = ['status', 'managedFields'];
+const DEPTH = 4;
+
+export interface PolicyFault {
+  path: string[];
+  problem: string;
+  /** The API server refuses the whole object. */
+  rejected: boolean;
+}
+
+/** A `${VAR}` that Flux or envsubst fills in later. */
+export const isVariable = (value: unknown): boolean => typeof value === 'string' && /\$[{(A-Z]/.test(value);
+
+function withinEdits(a: string, b: string, edits: number): boolean {
+  if (Math.abs(a.length - b.length) > edits) return false;
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const [x, y] = [a.slice(same), b.slice(same)];
+  if (x === y) return true;
+  if (edits === 0) return false;
+  return (
+    withinEdits(x.slice(1), y.slice(1), edits - 1) ||
+    withinEdits(x.slice(1), y, edits - 1) ||
+    withinEdits(x, y.slice(1), edits - 1)
+  );
+}
+
+function looksLikeKey(key: string): boolean {
+  const letters = key
+    .slice(0, 40)
+    .toLowerCase()
+    .replace(/[^a-z]/g, '');
+  return (
+    /^(spec)?(delet(e|ion)|reclaim|retention|retain)policy(retain|delete)?$/.test(letters) ||
+    withinEdits(letters, 'deletionpolicy', 2)
+  );
+}
+
+function findStray(
+  value: unknown,
+  path: string[],
+  isRight: (path: string[]) => boolean,
+  skipped: string[],
+): string[] | undefined {
+  if (!isRecord(value) || path.length >= DEPTH) return undefined;
+  for (const [key, child] of Object.entries(value)) {
+    const here = [...path, key];
+    const stray =
+      looksLikeKey(key) && !isRight(here)
+        ? here
+        : !skipped.includes(key) && findStray(child, here, isRight, skipped);
+    if (stray) return stray;
+  }
+  return undefined;
+}
+
+/** `hasField` is false for a claim, whose policy comes from its class. */
+export function policyFault(object: Json, hasField: boolean): PolicyFault | undefined {
+  const value = hasField ? (at(object, 'spec', KEY) ?? undefined) : undefined;
+  if (value !== undefined && value !== 'Delete' && value !== 'Retain' && !isVariable(value)) {
+    const shown = typeof value === 'string' ? `"${value.slice(0, 40)}"` : 'not a string';
+    return {
+      path: ['spec', KEY],
+      problem: `has a ${KEY} that is ${shown}. Write Delete or Retain.`,
+      rejected: true,
+    };
+  }
+  const isRight = (path: string[]): boolean =>
+    hasField && path.length === 2 && path[0] === 'spec' && path[1] === KEY;
+  const path = findStray(object, [], isRight, [
+    ...NOT_WRITTEN_BY_HAND,
+    ...(hasField && value === undefined ? [] : FREE_FORM),
+  ]);
+  if (!path) return undefined;
+  const remedy = hasField
+    ? `Write it as ${KEY}, directly under spec.`
+    : "A claim's policy is set on its BucketClass or its Bucket.";
+  return {
+    path,
+    problem: `has "${path.join('.').slice(0, 100)}", which has no effect. ${remedy}`,
+    rejected: false,
+  };
+}
