@@ -3,15 +3,36 @@ import { Command, Option } from 'commander';
 import { readFileSync } from 'node:fs';
 import { textAt } from '../model/json.js';
 import { GUARD_NAME } from '../model/names.js';
+import { printable } from '../policy/messages/text.js';
 import { MODES } from '../policy/policy.js';
+import type { CheckOptions } from './check.js';
 import * as flags from './flags.js';
+import type { RescueOptions } from './rescue.js';
 import type { ServeOptions } from './serve.js';
+import type { ClusterOptions } from './session.js';
+import type { StatusOptions } from './status.js';
+
+const output = (...formats: string[]): Option =>
+  new Option('-o, --output <format>', 'output format').choices(formats).default('text');
+
+function withCluster(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'as for kubectl')
+    .option('--context <name>', 'as for kubectl')
+    .option('-n, --namespace <name>', 'as for kubectl', flags.namespace)
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('--config <file>', "policy file (default: the installed guard's)");
+}
 
 export function buildProgram(name: string, exit: (code: number) => unknown): Command {
   const manifest: unknown = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command(name)
     .description('Makes deleting object-storage buckets safe.')
     .version(textAt(manifest, 'version'))
+    // Commander puts its "Did you mean" on a line of its own.
+    .configureOutput({
+      outputError: (text, write) => write(`${printable(text.trim().replaceAll('\n', ' '))}\n`),
+    })
     .exitOverride();
 
   const command = (usage: string, description: string, examples: string[]): Command =>
@@ -37,6 +58,66 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     .action(async (options: ServeOptions) => {
       exit(await (await import('./serve.js')).serve(options));
     });
+
+  command('check <paths...>', 'judge a change of manifests, offline', [
+    '$0 check clusters/prod --base-ref origin/main',
+    'kustomize build overlays/prod | $0 check - --base main.yaml --strict -o github',
+  ])
+    .option('--base <path>', 'the manifests before the change; may be repeated', flags.repeated)
+    .addOption(
+      new Option('--base-ref <ref>', 'compare with the same paths at this git ref').conflicts('base'),
+    )
+    .option('-n, --namespace <name>', 'for objects that state none', flags.namespace, 'default')
+    .option('--config <file>', 'policy file')
+    .option('--strict', 'fail on warnings too, except BucketRetained')
+    .addOption(output('text', 'json', 'github'))
+    .addHelpText('after', '\n`-` is standard input. Exit codes: 0 clean, 1 denied, 2 could not check.')
+    .action(async (paths: string[], options: CheckOptions) => {
+      exit(await (await import('./check.js')).check(paths, options));
+    });
+
+  withCluster(
+    command('status', 'list the guarded objects that are terminating', [
+      '$0 status -A',
+      '$0 status -n prod -o json',
+    ]),
+  )
+    .addOption(output('text', 'json'))
+    .action(async (options: StatusOptions) => {
+      exit(await (await import('./status.js')).status(options, name));
+    });
+
+  withCluster(
+    command('explain <type/name...>', 'show what holds an object, or what deleting it would do', [
+      '$0 explain namespace/prod',
+      '$0 explain gb/backups -n prod',
+    ]),
+  ).action(async (words: string[], options: ClusterOptions) => {
+    exit(await (await import('./explain.js')).explain(words, options, name));
+  });
+
+  withCluster(
+    command('rescue <type/name...>', 'undo the deletion of a GarageBucket', [
+      '$0 rescue gb/backups -n prod --dry-run',
+      '$0 rescue gb/backups -n prod --yes',
+    ]),
+  )
+    .option('-y, --yes', 'do not ask first')
+    .option('--dry-run', 'show the plan and the manifest, and change nothing')
+    .addOption(
+      new Option('--timeout <duration>', 'how long to wait for it to go')
+        .argParser(flags.duration)
+        .default(120_000, '2m'),
+    )
+    .action(async (words: string[], options: RescueOptions) => {
+      exit(await (await import('./rescue.js')).rescue(words, options, name));
+    });
+
+  withCluster(
+    command('doctor', 'check that this cluster is really guarded', ['$0 doctor', '$0 doctor --context prod']),
+  ).action(async (options: ClusterOptions) => {
+    exit(await (await import('./doctor.js')).doctor(options, name));
+  });
 
   return program;
 }

@@ -1,0 +1,122 @@
+// What the commands that read a cluster share: kubectl's flags, the policy, and TYPE/NAME.
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { hasStatus, KubeApi } from '../cluster/api.js';
+import { ApiReader } from '../cluster/api-reader.js';
+import { inPod, loadKubeconfig } from '../cluster/kubeconfig.js';
+import { apiPath, webhooksPath } from '../cluster/paths.js';
+import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
+import { guardNamespace } from '../diagnose/installation.js';
+import { UserError } from '../model/errors.js';
+import { textAt, type Json } from '../model/json.js';
+import { ALL_KINDS, KINDS, type Kind } from '../model/kinds.js';
+import { GUARD_NAME, POLICY_KEY } from '../model/names.js';
+import type { Named } from '../model/objects.js';
+import { namespaceFlag } from '../policy/messages/commands.js';
+import { shellWord, showName } from '../policy/messages/text.js';
+import { DEFAULT_POLICY, type Policy } from '../policy/policy.js';
+import type { Context } from '../policy/request.js';
+
+export interface ClusterOptions {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  allNamespaces?: boolean;
+  config?: string;
+}
+
+export interface Session {
+  api: KubeApi;
+  context: Context;
+  namespace: string;
+  /** One of our own commands, spelt as this one was and aimed at the same cluster. */
+  command: (words: string, object?: Named) => string;
+  /** Aims the kubectl and helm commands in a text at the same cluster. */
+  aim: (text: string) => string;
+}
+
+const CONNECT_MS = 10_000;
+const READS_MS = 120_000;
+
+export async function openSession(options: ClusterOptions, program: string): Promise<Session> {
+  const config = await loadKubeconfig(kubeconfigFiles(options.kubeconfig), options.context);
+  const api = new KubeApi(config);
+  const policy = options.config === undefined ? await installedPolicy(api) : readPolicyFile(options.config);
+  const flags = (contextFlag: string): string =>
+    Object.entries({ kubeconfig: options.kubeconfig, [contextFlag]: options.context })
+      .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${shellWord(value)}`))
+      .join('');
+  return {
+    api,
+    context: { policy, cluster: new ApiReader(api, READS_MS), now: Date.now() },
+    namespace: options.namespace ?? (config.getContextObject(config.currentContext)?.namespace || 'default'),
+    command(words, object) {
+      const target = object
+        ? ` ${shellWord(`${object.kind.toLowerCase()}/${showName(object.name)}`)}${namespaceFlag(object)}`
+        : '';
+      return `${program} ${words}${target}${flags('context')}`;
+    },
+    aim: (text) =>
+      text.replace(
+        /^ *(kubectl|helm)(?= )(?! bucket-guard)/gm,
+        (start, tool) => start + flags(tool === 'helm' ? 'kube-context' : 'context'),
+      ),
+  };
+}
+
+function kubeconfigFiles(given: string | undefined): string[] {
+  if (given !== undefined) return [given];
+  const wanted = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config'))
+    .split(delimiter)
+    .filter(Boolean);
+  const files = wanted.filter((file) => existsSync(file));
+  if (files.length > 0 || inPod(process.env)) return files;
+  throw new UserError(
+    `no cluster: there is no kubeconfig at ${wanted.join(' or ')}. Give --kubeconfig or set KUBECONFIG`,
+  );
+}
+
+async function installedPolicy(api: KubeApi): Promise<Policy> {
+  const ifAllowed = (path: string): Promise<Json | undefined> =>
+    api.find(path, { signal: AbortSignal.timeout(CONNECT_MS) }).catch((error: unknown) => {
+      if (hasStatus(error, 403)) return undefined;
+      throw error;
+    });
+  const namespace = guardNamespace(await ifAllowed(webhooksPath('validating', GUARD_NAME)));
+  const configMap = await ifAllowed(apiPath('v1', 'configmaps', { namespace, name: GUARD_NAME }));
+  if (!configMap) return DEFAULT_POLICY;
+  return parsePolicy(textAt(configMap, 'data', POLICY_KEY), `ConfigMap ${namespace}/${GUARD_NAME}`);
+}
+
+/** Takes TYPE/NAME or TYPE NAME. With -A, the name must be in only one namespace. */
+export async function findTarget(words: string[], options: ClusterOptions, session: Session): Promise<Named> {
+  const [type = '', name = '', ...more] = words.join('/').split('/');
+  if (name === '' || more.length > 0)
+    throw new UserError('name one object as TYPE/NAME, such as garagebucket/backups');
+  const kind = ALL_KINDS.find((known) => spellings(known).includes(type.toLowerCase()));
+  if (!kind) {
+    throw new UserError(
+      `unknown type "${type}". Use one of: ${ALL_KINDS.map((known) => known.toLowerCase()).join(', ')}`,
+    );
+  }
+  if (!KINDS[kind].namespaced) return { kind, namespace: '', name };
+  if (!options.allNamespaces) return { kind, namespace: session.namespace, name };
+
+  const namespaces: string[] = [];
+  for await (const page of session.context.cluster.list(kind, { name }))
+    namespaces.push(...page.map((o) => o.namespace));
+  const [namespace, other] = namespaces;
+  if (namespace === undefined) throw new UserError(`${kind} ${name} not found in any namespace`);
+  if (other !== undefined)
+    throw new UserError(`${kind} ${name} is in ${namespaces.slice(0, 5).join(', ')}. Pick one with -n`);
+  return { kind, namespace, name };
+}
+
+function spellings(kind: Kind): string[] {
+  const { group, versions, plural, shortNames } = KINDS[kind];
+  const suffixes = ['', `.${group}`, ...versions.map((version) => `.${version}.${group}`)];
+  return [kind.toLowerCase(), plural, ...shortNames].flatMap((name) =>
+    suffixes.map((suffix) => name + suffix),
+  );
+}

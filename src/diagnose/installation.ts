@@ -1,0 +1,90 @@
+// Whether the guard is installed, trusted and answering.
+import { randomBytes } from 'node:crypto';
+import { ApiError, type KubeApi } from '../cluster/api.js';
+import { kindPath, type WebhookType } from '../cluster/paths.js';
+import { listAt, textAt, type Json } from '../model/json.js';
+import { GARAGE_GROUP } from '../model/kinds.js';
+import { GUARD_NAME, PROBE_LABEL } from '../model/names.js';
+import type { Way } from '../policy/finding.js';
+import { shellWord } from '../policy/messages/text.js';
+import { bundlesOf } from '../tls/ca-bundle.js';
+import { parseCertificate } from '../tls/source.js';
+import type { Result } from './doctor.js';
+
+export function guardNamespace(configuration: Json | undefined): string {
+  return textAt(listAt(configuration, 'webhooks')[0], 'clientConfig', 'service', 'namespace') || GUARD_NAME;
+}
+
+export function lookAtPods(namespace: string, say: string): Way {
+  const pods = `kubectl -n ${shellWord(namespace)}`;
+  return {
+    say,
+    run: [
+      `${pods} get pods -l app.kubernetes.io/name=${GUARD_NAME}`,
+      `${pods} logs deployment/${GUARD_NAME}`,
+    ],
+  };
+}
+
+function isValidNow(pem: string): boolean {
+  const certificate = parseCertificate(pem);
+  return (
+    certificate !== undefined &&
+    Date.parse(certificate.validFrom) <= Date.now() &&
+    Date.now() < Date.parse(certificate.validTo)
+  );
+}
+
+export function checkConfiguration(type: WebhookType, configuration: Json | undefined): Result {
+  const what = `The ${type} webhook configuration`;
+  const bundles = bundlesOf(configuration);
+  if (bundles.length === 0) {
+    const say = 'Install the guard, or restore it with helm upgrade. Without Helm, from a clone:';
+    return {
+      status: 'fail',
+      text: `${what} ${GUARD_NAME} is missing.`,
+      fix: [{ say, run: ['kubectl apply --server-side -f manifests/install.yaml'] }],
+    };
+  }
+  if (bundles.every((bundle) => bundle.some(isValidNow)))
+    return { status: 'ok', text: `${what} trusts a valid CA.` };
+  const say =
+    'A running guard, or cert-manager if you use it, sets the caBundle within seconds. See why it has not:';
+  return {
+    status: 'fail',
+    text: `${what} has no valid CA in its caBundle.`,
+    fix: [lookAtPods(guardNamespace(configuration), say)],
+  };
+}
+
+export interface Probe {
+  answered: boolean;
+  /** The mode that the running guard reported. */
+  mode: string | undefined;
+  /** Other webhooks may refuse the probe. The guard's warning comes through all the same. */
+  error: ApiError | undefined;
+}
+
+export async function sendProbe(api: KubeApi, namespace: string, version: string): Promise<Probe> {
+  const body = {
+    apiVersion: `${GARAGE_GROUP}/${version}`,
+    kind: 'GarageBucket',
+    metadata: {
+      name: `${GUARD_NAME}-probe-${randomBytes(3).toString('hex')}`,
+      labels: { [PROBE_LABEL]: 'true' },
+    },
+    spec: { clusterRef: { name: `${GUARD_NAME}-probe` } },
+  };
+  const answer = await api
+    .call('POST', kindPath('GarageBucket', { namespace }, version), { body, query: { dryRun: 'All' } })
+    .catch((error: unknown) => {
+      if (error instanceof ApiError && error.status !== 0) return error;
+      throw error;
+    });
+  const warning = answer.warnings.find((text) => text.includes('[ProbeAnswered]'));
+  return {
+    answered: warning !== undefined,
+    mode: /\(mode: (\w+)\)/.exec(warning ?? '')?.[1],
+    error: answer instanceof ApiError ? answer : undefined,
+  };
+}
