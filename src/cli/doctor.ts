@@ -15,8 +15,9 @@ export async function doctor(options: ClusterOptions, program: string): Promise<
   const session = await openSession(options, program);
   let failures = 0;
   for await (const { status, text, fix } of examine(session.api, session.context.policy, session.namespace)) {
-    print(`${LABELS[status]}  ${printable(text)}`);
-    if (fix) print(session.aim(renderWays(fix).join('\n')).replace(/^/gm, '    '));
+    print(
+      `${LABELS[status]}  ${printable(text)}${session.aim(renderWays(fix ?? [])).replaceAll('\n', '\n    ')}`,
+    );
     if (status === 'fail') failures += 1;
   }
   const [verdict, next] =

@@ -29,8 +29,7 @@ export async function explain(words: string[], options: ClusterOptions, program:
       ...deleting.messages.map((message) => session.aim(message).replace(/^/gm, '  ')),
     );
   }
-  for (const { title, ways } of sections)
-    print('', paint('bold', title), session.aim(renderWays(ways).join('\n')));
+  for (const { title, ways } of sections) print('', paint('bold', title) + session.aim(renderWays(ways)));
   if (explanation.rescuable) {
     print(
       '  To undo the deletion and keep using the bucket:',
@@ -51,7 +50,7 @@ function rowsOf(node: TreeNode, branch: string, indent: string, session: Session
     return rowsOf(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '), session);
   });
   const { object, standing } = node;
-  const age = object.deletedAt === undefined ? '' : formatDuration(waited(object, session.context.now));
+  const age = object.terminating ? formatDuration(waited(object, session.context.now)) : '';
   const state = standing ? paintState(standing.state) : plainState(object);
   const facts = [
     standing && isGuarded(object) ? describeState(object, standing).why : '',

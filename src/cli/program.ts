@@ -56,6 +56,7 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     .option('--tls-cert-file <file>', 'PEM certificate, reloaded when it changes')
     .option('--tls-key-file <file>', 'its PEM private key')
     .action(async (options: ServeOptions) => {
+      (await import('../server/heap.js')).keepHeapSmall();
       exit(await (await import('./serve.js')).serve(options));
     });
 

@@ -51,13 +51,12 @@ export async function status(options: StatusOptions, program: string): Promise<n
   }
   const rows = found.map((item) => {
     const { object, standing } = item;
-    const shownAge = object.deletedAt === undefined ? 'unknown' : formatDuration(age(item));
     return [
       object.namespace || '-',
       object.kind,
       showName(object.name),
       paintState(standing.state),
-      shownAge,
+      formatDuration(age(item)),
       describeState(object, standing).next,
     ];
   });

@@ -39,7 +39,9 @@ class Commit {
   blobs(path: string, shownAs: string, seen: Set<string>, named = true): Blob[] {
     const listing = this.git(['ls-tree', '-rlz', '--full-tree', this.id, '--', path]).toString();
     // Links last, so that a file is known by its own name where it has one.
-    const entries = listing.split('\0').sort((a, b) => Number(a.startsWith(LINK)) - Number(b.startsWith(LINK)));
+    const entries = listing
+      .split('\0')
+      .sort((a, b) => Number(a.startsWith(LINK)) - Number(b.startsWith(LINK)));
     return entries.flatMap((entry) => {
       const [, mode, id = '', size, file = ''] = /^(\d+) \w+ (\w+) +(\S+)\t(.*)$/s.exec(entry) ?? [];
       const below = posix.relative(`/${path}`, `/${file}`);

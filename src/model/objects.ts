@@ -17,8 +17,8 @@ interface Common extends Ref {
   resourceVersion: string;
   finalizers: readonly string[];
   terminating: boolean;
-  /** Undefined when it is live, or when the timestamp cannot be read. */
-  deletedAt: number | undefined;
+  /** As written, and so perhaps unreadable. */
+  deletedAt: string;
   protected: boolean;
   probe: boolean;
   hasAnnotations: boolean;

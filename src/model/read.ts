@@ -5,7 +5,6 @@ import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL } from './names.js';
 import type { BucketAccess, CosiBucket, GarageBucket, Resource, ResourceOf } from './objects.js';
 import { cosiReport, garageBucketReport, reportedUsage } from './report.js';
 import { shadowOwner } from './shadow.js';
-import { parseTimestamp } from './time.js';
 
 // The missing "s" is upstream's. The corrected spelling is read too, for the day that it is fixed.
 const CLAIM_DELETED = [
@@ -38,7 +37,7 @@ function readCommon(kind: Kind, object: Json, namespace: string) {
     resourceVersion: textAt(metadata, 'resourceVersion'),
     finalizers: readFinalizers(at(kind === 'Namespace' ? object.spec : metadata, 'finalizers')),
     terminating,
-    deletedAt: terminating ? parseTimestamp(textAt(metadata, 'deletionTimestamp')) : undefined,
+    deletedAt: textAt(metadata, 'deletionTimestamp'),
     protected: !terminating && !isContainerKind(kind) && protect !== undefined && protect !== 'false',
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,
     hasAnnotations: isRecord(at(metadata, 'annotations')),

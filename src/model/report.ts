@@ -6,45 +6,53 @@ export interface Usage {
   bytes: number | undefined;
 }
 
-export interface Report {
-  /** Garage refused to delete the bucket. */
-  notEmpty: boolean;
-  /** The Bucket that an access says it waits for ('' if unnamed). Stays after that Bucket is gone. */
-  waitingFor: string | undefined;
-  permanent: boolean;
-  unauthorized: boolean;
-  /** The operator would not notice if the bucket were emptied. */
-  cutOff: boolean;
-  lastError: string;
-}
-
-const NO_ERROR: Report = {
-  notEmpty: false,
-  waitingFor: undefined,
-  permanent: false,
-  unauthorized: false,
-  cutOff: false,
-  lastError: '',
-};
-
 const NOT_EMPTY = /is not empty|bucket not empty/;
 const WAITING = /is waiting for Bucket(?: "([a-z0-9.-]{1,253})")?/;
 const CLUSTER_GONE = /GarageCluster\.garage\.rajsingh\.info "[^"]{1,253}" not found/;
 const FINALIZATION_REFUSED = /unsupported deletionPolicy|refusing GarageBucket finalization/;
 const TOKEN_REFUSED = /API error \(status 40[13]\)/;
 const NO_CONNECTION =
-  /dial tcp|connection re(fused|set)|no such host|i\/o timeout|deadline exceeded|failed to create garage client|cluster \S{1,320} not found/i;
+  /dial tcp|connection re(?:fused|set)|no such host|i\/o timeout|deadline exceeded|failed to create garage client|[cC]luster \S{1,320} not found/;
 
-function isUnauthorized(error: string): boolean {
-  return TOKEN_REFUSED.test(error) || (error.includes('admin token secret') && error.includes('not found'));
+/** The errors are searched only when a rule asks: most verdicts need none of this, or one answer. */
+export class Report {
+  constructor(
+    /** Garage refused to delete the bucket. */
+    readonly notEmpty: boolean,
+    private readonly errors: string[],
+    private readonly permanentError: RegExp,
+  ) {}
+
+  get lastError(): string {
+    return this.errors[0] ?? '';
+  }
+
+  /** The Bucket that an access says it waits for ('' if unnamed). Stays after that Bucket is gone. */
+  get waitingFor(): string | undefined {
+    const waiting = WAITING.exec(this.lastError);
+    return waiting ? (waiting[1] ?? '') : undefined;
+  }
+
+  get permanent(): boolean {
+    return this.errors.some((error) => this.permanentError.test(error));
+  }
+
+  get unauthorized(): boolean {
+    return this.errors.some(
+      (error) =>
+        TOKEN_REFUSED.test(error) || (error.includes('admin token secret') && error.includes('not found')),
+    );
+  }
+
+  /** The operator would not notice if the bucket were emptied. */
+  get cutOff(): boolean {
+    // Garage's own refusal shows that it was reached.
+    if (this.errors.every((error) => NOT_EMPTY.test(error))) return false;
+    return this.permanent || this.unauthorized || this.errors.some((error) => NO_CONNECTION.test(error));
+  }
 }
 
-function reportOf(errors: string[], permanentError: RegExp): Report {
-  const permanent = errors.some((error) => permanentError.test(error));
-  const unauthorized = errors.some(isUnauthorized);
-  const cutOff = permanent || unauthorized || errors.some((error) => NO_CONNECTION.test(error));
-  return { ...NO_ERROR, permanent, unauthorized, cutOff, lastError: errors[0] ?? '' };
-}
+const NO_ERROR = new Report(false, [], CLUSTER_GONE);
 
 function isFailure(condition: unknown): boolean {
   const type = at(condition, 'type');
@@ -66,19 +74,12 @@ export function garageBucketReport(object: Json): Report {
   const failures = listAt(object, 'status', 'conditions').filter((c) => isFailure(c) || isOtherError(c));
   if (failures.length === 0) return NO_ERROR;
   const errors = failures.map((condition) => textAt(condition, 'message'));
-  const report = reportOf(errors, FINALIZATION_REFUSED);
-  report.notEmpty = failures.some(saysNotEmpty);
-  return report;
+  return new Report(failures.some(saysNotEmpty), errors, FINALIZATION_REFUSED);
 }
 
 export function cosiReport(object: Json): Report {
   const error = textAt(object, 'status', 'error', 'message');
-  if (error === '') return NO_ERROR;
-  const waiting = WAITING.exec(error);
-  const report = reportOf([error], CLUSTER_GONE);
-  report.notEmpty = NOT_EMPTY.test(error);
-  report.waitingFor = waiting ? (waiting[1] ?? '') : undefined;
-  return report;
+  return error === '' ? NO_ERROR : new Report(NOT_EMPTY.test(error), [error], CLUSTER_GONE);
 }
 
 function amount(value: unknown): number | undefined {

@@ -1,6 +1,7 @@
 // Why a guarded object is still there. docs/states.md has the table and the diagram.
 import type { Guarded } from './objects.js';
 import type { Usage } from './report.js';
+import { parseTimestamp } from './time.js';
 
 export const TERMINATING_STATES = ['Releasing', 'Blocked', 'Held', 'Stalled', 'Pending'] as const;
 export type State = 'Live' | (typeof TERMINATING_STATES)[number];
@@ -34,6 +35,6 @@ export function stateOf(object: Guarded, around: Circumstances): { state: State;
 }
 
 /** How long it has been terminating. An unreadable or future timestamp counts as no time at all. */
-export function waited(object: { deletedAt: number | undefined }, now: number): number {
-  return Math.max(0, now - (object.deletedAt ?? now));
+export function waited(object: { deletedAt: string }, now: number): number {
+  return Math.max(0, now - (parseTimestamp(object.deletedAt) ?? now));
 }

@@ -35,9 +35,9 @@ async function evaluate(
     subject = change && subjectOf(change);
     const ours = change && subject && isOurs(subject, policy.cosiDrivers);
     const { findings, patch } = ours ? await judge(change) : { findings: [], patch: [] };
-    return { subject, patch, ...verdictOf(findings, request.user, policy) };
+    return verdictOf(findings, request.user, policy, { subject, patch });
   } catch (error) {
-    return { subject, patch: [], ...verdictOf([unjudged(request, error)], request.user, policy) };
+    return verdictOf([unjudged(request, error)], request.user, policy, { subject });
   }
 }
 

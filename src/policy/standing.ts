@@ -39,7 +39,8 @@ const GLANCE_MS = 500;
 
 /** `patient` is for a verdict that turns on the relatives themselves, and not on the state. */
 export async function standingOf(object: Guarded, context: Context, patient = false): Promise<Standing> {
-  const relatives = await relativesOf(object, context, patient);
+  const found = relativesOf(object, context, patient);
+  const relatives = found instanceof Promise ? await found : found;
   const { state, stall } = stateOf(object, {
     isShadow: relatives.ownerName !== undefined,
     isHeld: relatives.isHeld === true,
@@ -49,7 +50,8 @@ export async function standingOf(object: Guarded, context: Context, patient = fa
   });
   // The errors of a COSI bucket are reported on its Bucket.
   const cutOff = object.report.cutOff || relatives.owner?.report.cutOff === true;
-  return { state, stall, cutOff, heldBy: [], ...relatives };
+  const { usage, ownerName, owner, isHeld, heldBy = [], failure } = relatives;
+  return { state, stall, cutOff, usage, ownerName, owner, isHeld, heldBy, failure };
 }
 
 function relativesOf(object: Guarded, context: Context, patient: boolean): Relatives | Promise<Relatives> {

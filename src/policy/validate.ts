@@ -50,8 +50,9 @@ async function run<C extends Change>(rules: Rule<C>[], change: C, context: Conte
   const findings: Finding[] = [];
   for (const rule of rules) {
     const result = rule(change, context);
-    if (result === undefined) continue;
-    for (const finding of [(await result) ?? []].flat()) {
+    const said = result instanceof Promise ? await result : result;
+    if (said === undefined) continue;
+    for (const finding of Array.isArray(said) ? said : [said]) {
       // The first denial wins, so it need not wait for the look-ups of later rules.
       if (finding.refuses && context.policy.mode === 'enforce') return [finding];
       if (!findings.some(({ reason }) => reason === finding.reason)) findings.push(finding);

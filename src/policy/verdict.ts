@@ -27,15 +27,13 @@ export function verdictOf(
   findings: Finding[],
   user: User,
   policy: Policy,
-): Pick<Verdict, 'allowed' | 'outcomes'> {
+  { subject, patch = [] }: Partial<Verdict> = {},
+): Verdict {
   const refusals = findings.filter((finding) => finding.refuses);
   const [first] = refusals;
   if (first && policy.mode === 'enforce') {
-    const message = renderDenial({
-      ...first,
-      ways: [...(first.ways ?? []), ...controllerHint(user, policy)],
-    });
-    return { allowed: false, outcomes: [{ decision: 'deny', finding: first, message }] };
+    const message = renderDenial(first, controllerHint(user, policy));
+    return { allowed: false, outcomes: [{ decision: 'deny', finding: first, message }], patch, subject };
   }
   const outcomes = [...refusals, ...findings.filter((finding) => !finding.refuses)].map(
     (finding): Outcome => {
@@ -44,7 +42,7 @@ export function verdictOf(
       return { decision, finding, message: renderWarning(finding.reason, [...finding.headline, ...excuse]) };
     },
   );
-  return { allowed: true, outcomes };
+  return { allowed: true, outcomes, patch, subject };
 }
 
 /** The usual cause of a refused service account is an operator installed in another namespace. */

@@ -1,7 +1,9 @@
 // Reading a request body within fixed memory, however many arrive at once and however slowly.
 import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../model/errors.js';
+import { discarded } from './heap.js';
 import { checkShape } from './json-shape.js';
+import { Turns } from './turns.js';
 
 export class HttpError extends Error {
   constructor(
@@ -13,91 +15,107 @@ export class HttpError extends Error {
 }
 
 // A review holds two objects of up to 3 MiB, and an envelope.
-export const BODY_LIMIT = 7 * 2 ** 20;
+const BODY_LIMIT = 7 * 2 ** 20;
 // Reviews of buckets stay far below this, and so never wait behind a large one.
 const LARGE = 128 * 1024;
-// A large body costs up to ten times its size while it is parsed, so only this many are read at once.
+// A large body costs up to ten times its size once parsed, so only this many are in hand at once.
 const LARGE_AT_ONCE = 2;
 // Each that waits holds its first 128 KiB and its socket's buffers.
 const LARGE_WAITING = 128;
 // The API server sends a body in one go. These two together stay under the webhook's timeout of 10 s.
 const WAIT_MS = 6000;
 const LARGE_READ_MS = 3000;
+// Between large bodies, so that a new connection gets through its handshake.
+const BREATH_MS = 10;
 
 const tooLarge = (): HttpError => new HttpError(413, 'the body is larger than 7 MiB');
 const busy = (): HttpError => new HttpError(429, 'too many large bodies at once; try again');
 
-export class BodyReader {
-  private reading = 0;
-  private readonly waiting = new Set<() => void>();
+/** A `__proto__` key is an ordinary key here: COSI parameters may hold one. */
+function parse(chunks: Buffer[], size: number): unknown {
+  const body = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks, size);
+  chunks.length = 0;
+  try {
+    if (size > LARGE) checkShape(body);
+    return JSON.parse(body.toString());
+  } catch (error) {
+    throw new HttpError(400, `the body is not usable JSON: ${messageOf(error)}`);
+  }
+}
 
-  /** Resolves to the parsed JSON. A `__proto__` key is an ordinary key: COSI parameters may hold one. */
-  read(request: IncomingMessage): Promise<unknown> {
+export class BodyReader {
+  private readonly large = new Turns(LARGE_AT_ONCE, LARGE_WAITING);
+  private readonly complete: (() => void)[] = [];
+
+  /** Resolves to what `use` makes of the parsed JSON. A large body keeps its turn until then. */
+  read<T>(request: IncomingMessage, use: (json: unknown) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       if (Number(request.headers['content-length']) > BODY_LIMIT) throw tooLarge();
-      let chunks: Buffer[] | undefined = [];
+      const chunks: Buffer[] = [];
       let size = 0;
+      let isReading = true;
+      let timer: NodeJS.Timeout | undefined;
       let leave: (() => void) | undefined;
 
+      const letGo = (): void => {
+        if (!leave) return;
+        setTimeout(() => {
+          discarded(size);
+          leave?.();
+        }, BREATH_MS);
+      };
       const fail = (error: HttpError): void => {
-        chunks = undefined;
-        leave?.();
+        if (!isReading) return;
+        isReading = false;
+        chunks.length = 0;
+        clearTimeout(timer);
+        letGo();
         // The rest is discarded, so that a client that is still sending gets to read the answer.
         request.resume();
         reject(error);
       };
+      const waitForTurn = (): void => {
+        request.pause();
+        timer = setTimeout(() => fail(busy()), WAIT_MS);
+        leave = this.large.join(() => {
+          clearTimeout(timer);
+          timer = setTimeout(() => fail(new HttpError(408, 'the body came too slowly')), LARGE_READ_MS);
+          request.resume();
+        });
+        if (!leave) fail(busy());
+      };
+
       request.on('data', (chunk: Buffer) => {
-        if (!chunks) return;
+        if (!isReading) return;
         chunks.push(chunk);
         size += chunk.length;
         if (size > BODY_LIMIT) fail(tooLarge());
-        else if (size > LARGE) leave ??= this.takeTurn(request, fail);
+        else if (size > LARGE && !leave) waitForTurn();
       });
       request.on('error', () =>
         fail(new HttpError(400, 'the connection closed before the body was complete')),
       );
       request.on('end', () => {
-        if (!chunks) return;
-        const body = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks, size);
-        chunks = undefined;
-        try {
-          if (size > LARGE) checkShape(body);
-          resolve(JSON.parse(body.toString()));
-        } catch (error) {
-          reject(new HttpError(400, `the body is not usable JSON: ${messageOf(error)}`));
-        }
-        leave?.();
+        if (!isReading) return;
+        isReading = false;
+        clearTimeout(timer);
+        this.withTheOthers(() => {
+          const result = new Promise<T>((used) => used(use(parse(chunks, size))));
+          result.then(resolve, reject);
+          if (leave) result.then(letGo, letGo);
+        });
       });
     });
   }
 
-  /** Pauses the request until it may go on. Returns what gives its turn, or its place in line, back. */
-  private takeTurn(request: IncomingMessage, fail: (error: HttpError) => void): () => void {
-    let timer: NodeJS.Timeout | undefined;
-    let hasTurn = false;
-    const begin = (): void => {
-      hasTurn = true;
-      this.reading += 1;
-      this.waiting.delete(begin);
-      clearTimeout(timer);
-      timer = setTimeout(() => fail(new HttpError(408, 'the body came too slowly')), LARGE_READ_MS);
-      request.resume();
-    };
-    if (this.reading < LARGE_AT_ONCE) begin();
-    else if (this.waiting.size >= LARGE_WAITING) fail(busy());
-    else {
-      request.pause();
-      this.waiting.add(begin);
-      timer = setTimeout(() => fail(busy()), WAIT_MS);
-    }
-    return () => {
-      clearTimeout(timer);
-      this.waiting.delete(begin);
-      if (!hasTurn) return;
-      hasTurn = false;
-      this.reading -= 1;
-      const [next] = this.waiting;
-      next?.();
-    };
+  /**
+   * Runs the work once all that has arrived is read. Reading, judging and answering a run of requests each
+   * in one go keeps the processor's caches warm, and wakes the client less often.
+   */
+  private withTheOthers(work: () => void): void {
+    if (this.complete.push(work) > 1) return;
+    setImmediate(() => {
+      for (const run of this.complete.splice(0)) run();
+    });
   }
 }

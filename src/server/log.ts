@@ -5,6 +5,9 @@ import { pino, type Logger } from 'pino';
 // About 10,000 audit lines: enough to ride out a log shipper's restart.
 const BACKLOG_LIMIT = 4 * 2 ** 20;
 
+// Each write is a system call, and wakes the reader.
+const BATCH_MS = 5;
+
 export class LogSink {
   private batch = '';
   private batchLines = 0;
@@ -24,8 +27,7 @@ export class LogSink {
       this.onLost(1);
       return;
     }
-    // One system call for all the reviews of this turn of the event loop.
-    if (this.batchLines === 0) setImmediate(() => this.send());
+    if (this.batchLines === 0) setTimeout(() => this.send(), BATCH_MS);
     this.batch += line;
     this.batchLines += 1;
     this.unwritten += line.length;
@@ -65,7 +67,16 @@ export class LogSink {
   }
 }
 
+let stamp = { at: 0, text: '' };
+
+/** Formatting a date costs as much as the rest of the line, and under load many lines share one. */
+function timestamp(): string {
+  const now = Date.now();
+  if (stamp.at !== now) stamp = { at: now, text: `,"time":"${new Date(now).toISOString()}"` };
+  return stamp.text;
+}
+
 export function createLogger(sink: LogSink): Logger {
   const formatters = { level: (level: string) => ({ level }) };
-  return pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters }, sink);
+  return pino({ base: undefined, timestamp, formatters }, sink);
 }

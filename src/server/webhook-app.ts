@@ -20,9 +20,10 @@ export function buildWebhookApp(guard: Guard, isDraining: () => boolean): Fastif
 
   for (const [url, evaluate] of Object.entries({ '/validate': validate, '/mutate': mutate })) {
     app.post<{ Querystring: { timeout?: unknown } }>(url, async (request, reply) => {
-      const review = decodeReview(await bodies.read(request.raw));
       const { timeout } = request.query;
-      const response = await admit(review, typeof timeout === 'string' ? timeout : '', evaluate, guard);
+      const response = await bodies.read(request.raw, (body) =>
+        admit(decodeReview(body), typeof timeout === 'string' ? timeout : '', evaluate, guard),
+      );
       // The API server would otherwise keep using this connection until the process is gone.
       if (isDraining()) reply.header('connection', 'close');
       reply.type('application/json; charset=utf-8');

@@ -4,7 +4,8 @@ test/cluster/match-conditions.test.js keeps the two in step.
 
 matchConditions have no variables, so the terms are put together here. Each entry has one expression,
 because the API server evaluates every condition but stops early inside one. An error in an expression
-counts as a failed call, so every field is read as optional. Returns JSON: {closed, open, mutate}.
+counts as a failed call, so every field is read as optional. Every write of a bucket pays for each term
+that it reaches, so each clause opens with its cheapest test. Returns JSON: {closed, open, mutate}.
 */}}
 {{- define "bucket-guard.conditions" -}}
 {{- $policy := .Values.policy }}
@@ -35,10 +36,13 @@ counts as a failed call, so every field is read as optional. Returns JSON: {clos
 {{- $shadowLabel := "metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')" }}
 {{- $shadowOwner := "metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')" }}
 {{- /* CEL has no SHA-256, so the name is only checked for its shape. */}}
-{{- $shadow := printf "%s && oldObject.%s == 'true' && oldObject.%s != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')" $garageBucket $shadowLabel $shadowOwner }}
+{{- $shadow := printf "oldObject.metadata.name.startsWith('cosi-') && %s && oldObject.%s == 'true' && oldObject.%s != '' && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')" $garageBucket $shadowLabel $shadowOwner }}
 {{- $full := "(oldObject.?status.?quotaUsage.?objectCount.orValue(0) > 0 || oldObject.?status.?objectCount.orValue(0) > 0)" }}
 
 {{- /* Facts about an update */}}
+{{- /* By the time of validation, a change of spec has raised the generation. */}}
+{{- $specChanged := "oldObject.metadata.?generation != object.metadata.?generation" }}
+{{- $finalizersChanged := "oldObject.metadata.?finalizers != object.metadata.?finalizers" }}
 {{- $newPolicy := "object.?spec.?deletionPolicy.orValue('Delete')" }}
 {{- $policyChanged := printf "%s != %s" $oldPolicy $newPolicy }}
 {{- $retained := printf "%s == 'Delete' && %s == 'Retain'" $oldPolicy $newPolicy }}
@@ -52,11 +56,11 @@ counts as a failed call, so every field is read as optional. Returns JSON: {clos
 
 {{- /* Refused while the guard is down */}}
 {{- $closedUpdate := join "\n  || " (list
-  (printf "%s && %s && !(%s)" $bucket $policyChanged $retained)
   (printf "%s && (\n    %s)" $notController (join "\n    || " (list
-    (printf "%s != 'bucketclaims' && %s" $resource $stripped)
+    (printf "%s && %s != 'bucketclaims' && %s" $finalizersChanged $resource $stripped)
     (printf "%s && (%s || %s)" $shadow $policyChanged $unmarked)
-    (printf "%[1]s && oldObject.%[2]s != '' && (oldObject.%[2]s != object.%[2]s || %[3]s)" $bucket $id $moved)))) ) }}
+    (printf "(has(request.subResource) || %[4]s) && %[1]s && oldObject.%[2]s != '' && (oldObject.%[2]s != object.%[2]s || %[3]s)" $bucket $id $moved $specChanged))))
+  (printf "%s && %s && %s && !(%s)" $specChanged $bucket $policyChanged $retained)) }}
 {{- $undeletable := ternary (printf "%s != 'bucketaccesses'" $resource) $shadow (eq $policy.nonEmptyDelete "deny") }}
 {{- $closedDelete := printf "%s\n  || !%s && %s && %s" $protected $terminating $notCleanup $undeletable }}
 {{- $closed := printf "(request.operation == 'UPDATE' ? (\n  %s\n) : (\n  %s\n))" $closedUpdate $closedDelete }}
@@ -69,12 +73,13 @@ counts as a failed call, so every field is read as optional. Returns JSON: {clos
   (printf "%s && (%s || %s && %s)" $bucket $retained $terminating $person)
   (printf "%s && object.%s == 'false'" $protected $protectLabel)) }}
 {{- $openDelete := printf "%s ? %s != 'bucketclaims' && %s\n  : %s && (!(%s) || %s == 'Retain' || %s)" $terminating $resource $notCleanup $notCascader $garageBucket $oldPolicy $full }}
-{{- $open := printf "request.operation == 'CREATE' ? %s\n: %s ? (\n  %s\n) : (request.operation == 'UPDATE' ? (\n  %s\n) : (\n  %s\n))\n&& %s\n&& !%s" $probe $container $openContainer $openUpdate $openDelete $ours $closed }}
+{{- $unusual := printf "(request.operation != 'UPDATE' || %s || %s || oldObject.%s != 'false')" $terminating $specChanged $protectLabel }}
+{{- $open := printf "%s\n&& (request.operation == 'CREATE' ? %s\n: %s ? (\n  %s\n) : !%s\n&& (request.operation == 'UPDATE' ? (\n  %s\n) : (\n  %s\n))\n&& %s)" $unusual $probe $container $openContainer $closed $openUpdate $openDelete $ours }}
 
 {{- /* A controller's GarageBucket lacks a policy only under a CRD that has no such field to fill. */}}
-{{- $repairs := list (printf "%s && object.?spec.?deletionPolicy.orValue('') == '' && (!(%s) || %s)" $bucket $garageBucket $notController) }}
+{{- $repairs := list (printf "object.?spec.?deletionPolicy.orValue('') == '' && %s && (!(%s) || %s)" $bucket $garageBucket $notController) }}
 {{- if eq $policy.mode "enforce" }}
-{{- $repairs = append $repairs (printf "request.operation == 'UPDATE' && %s && !%s && %s" $notController $terminating $stripped) }}
+{{- $repairs = append $repairs (printf "oldObject != null && !%s && %s && %s && %s" $terminating $finalizersChanged $notController $stripped) }}
 {{- end }}
 {{- $mutate := printf "(\n  %s\n)\n&& (request.operation == 'CREATE' ? %s\n  : %s)" (join "\n  || " $repairs) $oursOnCreate $ours }}
 

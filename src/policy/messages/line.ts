@@ -6,10 +6,12 @@ export type Line = (string | Named)[];
 
 export function line(words: TemplateStringsArray, ...values: (string | Named | Line)[]): Line {
   const parts: Line = [];
-  words.forEach((word, index) => {
-    const value = values[index] ?? [];
-    parts.push(word, ...(Array.isArray(value) ? value : [value]));
-  });
+  for (let index = 0; index < words.length; index++) {
+    parts.push(words[index] ?? '');
+    const value = values[index];
+    if (Array.isArray(value)) for (const part of value) parts.push(part);
+    else if (value !== undefined) parts.push(value);
+  }
   return parts;
 }
 

@@ -9,12 +9,18 @@ export function renderWarning(reason: string, headline: Line): string {
   return within([`[${reason}] `, ...headline], WARNING_LIMIT);
 }
 
-export function renderWays(ways: Way[]): string[] {
-  return ways.flatMap(({ say, run }) => [`  ${say}`, ...run.map((command) => `    ${command}`)]);
+/** Each line begins with a newline. */
+export function renderWays(ways: Way[]): string {
+  let text = '';
+  for (const { say, run } of ways) {
+    text += `\n  ${say}`;
+    for (const command of run) text += `\n    ${command}`;
+  }
+  return text;
 }
 
-export function renderDenial({ reason, headline, stake = '', ways = [] }: Finding): string {
-  const text = [`[${reason}] ${inFull(headline)}`, stake, ...renderWays(ways)].join('\n');
+export function renderDenial({ reason, headline, stake = '', ways = [] }: Finding, moreWays: Way[]): string {
+  const text = `[${reason}] ${inFull(headline)}\n${stake}${renderWays(ways)}${renderWays(moreWays)}`;
   // Flux takes this word as its cue to delete and re-create the object. Only a name can bring it here,
   // and a shell reads the empty quotes as nothing, so the commands still work.
   return text.replace(/(immu)(table)/gi, "$1''$2");
