@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { parseArgs } from 'node:util';
 import { binary, CONTROL_PLANE, whatIsMissing } from '../tools/binaries.js';
-import { commandsIn } from './support/cluster-test.js';
+import { commandsIn } from './support/kubectl.js';
 import { ControlPlane } from './support/control-plane.js';
 import { OWN_CRDS } from './support/crds.js';
 import { PretendGarage } from './support/operator/pretend-garage.js';

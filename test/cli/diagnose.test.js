@@ -1,4 +1,5 @@
-import { commandsIn, onCluster } from '../support/cluster-test.js';
+import { onCluster } from '../support/cluster-test.js';
+import { commandsIn } from '../support/kubectl.js';
 import { applyManifests, installGuard, MUTATING, startReplica, VALIDATING } from '../support/install.js';
 import * as o from '../support/objects.js';
 import { eventually, freePort, must, scratchFile } from '../support/processes.js';

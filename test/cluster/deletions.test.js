@@ -1,13 +1,13 @@
 // Whole deletions, with real data in a real Garage and Kubernetes' own namespace controller and collector.
+import { onEachCrdSet } from '../support/cluster-test.js';
 import {
   apiOutcome,
   commandsIn,
   deleteCommand,
-  onEachCrdSet,
   outcome,
   patchCommand,
   stripCommand,
-} from '../support/cluster-test.js';
+} from '../support/kubectl.js';
 import * as o from '../support/objects.js';
 import { must } from '../support/processes.js';
 import { DATA, World } from '../support/world.js';

@@ -1,12 +1,6 @@
 import { pathOf } from '../support/api-client.js';
-import {
-  commandsIn,
-  deleteCommand,
-  onEachCrdSet,
-  outcome,
-  patchCommand,
-  target,
-} from '../support/cluster-test.js';
+import { onEachCrdSet } from '../support/cluster-test.js';
+import { commandsIn, deleteCommand, outcome, patchCommand, target } from '../support/kubectl.js';
 import { installGuard } from '../support/install.js';
 import * as o from '../support/objects.js';
 import { must } from '../support/processes.js';

@@ -1,12 +1,12 @@
+import { onEachCrdSet } from '../support/cluster-test.js';
 import {
   commandsIn,
   deleteCommand,
-  onEachCrdSet,
   outcome,
   patchCommand,
   stripCommand,
   target,
-} from '../support/cluster-test.js';
+} from '../support/kubectl.js';
 import { installGuard } from '../support/install.js';
 import * as o from '../support/objects.js';
 import { must } from '../support/processes.js';

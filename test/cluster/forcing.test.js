@@ -5,14 +5,8 @@ import { loadKubeconfig } from '../../dist/cluster/kubeconfig.js';
 import { DEFAULT_POLICY } from '../../dist/policy/policy.js';
 import { Metrics } from '../../dist/server/metrics.js';
 import { pathOf } from '../support/api-client.js';
-import {
-  apiOutcome,
-  commandsIn,
-  onCluster,
-  outcome,
-  patchCommand,
-  stripCommand,
-} from '../support/cluster-test.js';
+import { onCluster } from '../support/cluster-test.js';
+import { apiOutcome, commandsIn, outcome, patchCommand, stripCommand } from '../support/kubectl.js';
 import { sumMetric } from '../support/http.js';
 import { GUARD_ACCOUNT, startReplica, VALIDATING } from '../support/install.js';
 import * as o from '../support/objects.js';

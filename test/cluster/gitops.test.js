@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { pathOf } from '../support/api-client.js';
 import { runs } from '../support/arbitraries.js';
 import { findings, yamlOf } from '../support/check.js';
-import { onCluster, onEachCrdSet, reasonsIn } from '../support/cluster-test.js';
+import { onCluster, onEachCrdSet } from '../support/cluster-test.js';
+import { reasonsIn } from '../support/kubectl.js';
 import { FLUX_CRD, OWN_CRDS } from '../support/crds.js';
 import { bucketChart } from '../support/helm.js';
 import { installGuard } from '../support/install.js';
@@ -31,11 +32,9 @@ onEachCrdSet('check and a server-side dry run', async (t, plane) => {
   await plane.namespace('prod');
   // As Flux sends it.
   const apply = (object, flags = '') =>
-    plane
-      .as('alice')
-      .request('PATCH', `${pathOf(object)}?fieldManager=pipeline&force=true${flags}`, object, {
-        'content-type': 'application/apply-patch+yaml',
-      });
+    plane.as('alice').request('PATCH', `${pathOf(object)}?fieldManager=pipeline&force=true${flags}`, object, {
+      'content-type': 'application/apply-patch+yaml',
+    });
 
   const seen = new Set();
   const differences = [];
@@ -100,8 +99,8 @@ onCluster(
         };
         for (const [name, object] of Object.entries(files)) writeFileSync(join(folder, name), yamlOf(object));
         await plane.namespace('flux-system');
-      await plane.admin.create(files['flux.yaml']);
-      const diff = await sh(
+        await plane.admin.create(files['flux.yaml']);
+        const diff = await sh(
           `cd ${folder} && flux diff kustomization app --path app --kustomization-file flux.yaml --progress-bar=false`,
         );
         t.match(diff, { code: 2, output: /\[PolicyLocked\] GarageBucket prod\/kept/ });

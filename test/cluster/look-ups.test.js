@@ -1,5 +1,6 @@
 import { pathOf } from '../support/api-client.js';
-import { apiOutcome, onCluster } from '../support/cluster-test.js';
+import { onCluster } from '../support/cluster-test.js';
+import { apiOutcome } from '../support/kubectl.js';
 import { OWN_CRDS } from '../support/crds.js';
 import { applyManifests, startReplica } from '../support/install.js';
 import * as o from '../support/objects.js';

@@ -1,5 +1,6 @@
 import { pathOf } from '../support/api-client.js';
-import { apiOutcome, onCluster, onEachCrdSet } from '../support/cluster-test.js';
+import { onCluster, onEachCrdSet } from '../support/cluster-test.js';
+import { apiOutcome } from '../support/kubectl.js';
 import {
   applyManifests,
   installGuard,

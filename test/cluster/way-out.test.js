@@ -4,7 +4,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { pathOf } from '../support/api-client.js';
-import { apiOutcome, onCluster, outcome } from '../support/cluster-test.js';
+import { onCluster } from '../support/cluster-test.js';
+import { apiOutcome, outcome } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
 import { freePort } from '../support/processes.js';
 import { startProxy } from '../support/proxy.js';

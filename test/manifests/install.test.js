@@ -1,5 +1,6 @@
 import { CHART } from '../../tools/chart.js';
-import { onCluster, outcome, stripCommand } from '../support/cluster-test.js';
+import { onCluster } from '../support/cluster-test.js';
+import { outcome, stripCommand } from '../support/kubectl.js';
 import { chartOnLoopback } from '../support/helm.js';
 import { answersProbe, startReplica, VALIDATING } from '../support/install.js';
 import * as o from '../support/objects.js';

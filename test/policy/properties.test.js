@@ -4,7 +4,7 @@ import jsonPatch from 'fast-json-patch';
 import t from 'tap';
 import { REASONS } from '../../dist/policy/finding.js';
 import { runs, situation, stripsBlockedBucket } from '../support/arbitraries.js';
-import { commandsIn } from '../support/cluster-test.js';
+import { commandsIn } from '../support/kubectl.js';
 import { clusterOf, judge, repair } from '../support/judge.js';
 import * as o from '../support/objects.js';
 import { run } from '../support/processes.js';

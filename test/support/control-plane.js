@@ -23,9 +23,10 @@ export class ControlPlane {
   #processes = [];
   #clients = new Map();
 
-  static async start(crds) {
+  /** `durable` has etcd sync to disk, as it does in a real cluster. */
+  static async start(crds, { durable = false } = {}) {
     const plane = new ControlPlane();
-    await plane.#startApiServer();
+    await plane.#startApiServer(durable);
     await Promise.all([plane.installCrds(crds), plane.#addUsers()]);
     return plane;
   }
@@ -137,7 +138,7 @@ export class ControlPlane {
     await Promise.all(this.#processes.map((running) => running.stop()));
   }
 
-  async #startApiServer() {
+  async #startApiServer(durable) {
     mkdirSync(join(this.#folder, 'bin'));
     this.link('kubectl');
     const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
@@ -149,7 +150,7 @@ export class ControlPlane {
       `--listen-peer-urls=${peerUrl}`,
       `--initial-advertise-peer-urls=${peerUrl}`,
       `--initial-cluster=default=${peerUrl}`,
-      '--unsafe-no-fsync',
+      ...(durable ? [] : ['--unsafe-no-fsync']),
       '--election-timeout=500',
     ]);
 

@@ -1,0 +1,59 @@
+// Reading a process's cost from /proc, and summing rounds up.
+import { readFileSync } from 'node:fs';
+
+const TICKS_PER_SECOND = 100;
+
+export function cpuSeconds({ child }) {
+  const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8')
+    .split(') ')[1]
+    .split(' ')
+    .slice(11, 13);
+  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+}
+
+const statusMiB = ({ child }, field) =>
+  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024;
+export const residentMiB = (running) => statusMiB(running, 'VmRSS');
+export const peakMiB = (running) => statusMiB(running, 'VmHWM');
+
+export const quantile = (values, q) =>
+  values.toSorted((a, b) => a - b)[Math.floor(q * (values.length - 1) + 0.5)];
+export const median = (values) => quantile(values, 0.5);
+
+export async function timed(work) {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
+export async function medianMs(times, work) {
+  const results = [];
+  for (let i = 0; i < times; i++) results.push(await timed(work));
+  return median(results);
+}
+
+/** Runs every contender once a round, starting with another each time. Returns each one's results. */
+export async function alternate(rounds, contenders) {
+  const names = Object.keys(contenders);
+  const results = Object.fromEntries(names.map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (let turn = 0; turn < names.length; turn++) {
+      const name = names[(round + turn) % names.length];
+      results[name].push(await contenders[name]());
+    }
+  }
+  return results;
+}
+
+/** The median of each round's own ratio, which drift in the machine's speed does not skew. */
+export const ratio = (a, b) => median(a.map((value, round) => value / b[round]));
+
+const show = (value) => (value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(3));
+
+export function report(what, value, unit = '', { atMost, atLeast } = {}) {
+  const bound = atMost ?? atLeast;
+  const met = atMost === undefined ? value >= atLeast : value <= atMost;
+  const verdict =
+    bound === undefined ? '' : `${met ? 'meets' : 'MISSES'} ${atMost === undefined ? '>=' : '<='} ${bound}`;
+  console.log(`  ${what.padEnd(68)}${show(value).padStart(9)} ${unit.padEnd(5)}${verdict}`.trimEnd());
+}

@@ -1,0 +1,144 @@
+// What the guard costs a client of the API server. Each contender gets a copy of the GarageBucket CRD in a
+// group of its own, so that they can take turns request by request, with nothing reinstalled in between.
+import assert from 'node:assert/strict';
+import { pathOf } from '../test/support/api-client.js';
+import { ControlPlane } from '../test/support/control-plane.js';
+import { OWN_CRDS } from '../test/support/crds.js';
+import { installGuard, MUTATING, VALIDATING } from '../test/support/install.js';
+import * as o from '../test/support/objects.js';
+import { eventually } from '../test/support/processes.js';
+import { asContender, logToPipe, startFloor } from './contenders.js';
+import { BODY } from './denials.js';
+import { labelled } from './fixture.js';
+import { load } from './load.js';
+import { alternate, median, peakMiB, report, timed } from './measure.js';
+
+const GROUPS = {
+  guard: o.DRIVER,
+  bare: 'bare.example.com',
+  idle: 'idle.example.com',
+  policy: 'policy.example.com',
+  floor: 'floor.example.com',
+};
+const ADMISSION = 'admissionregistration.k8s.io/v1';
+
+const inGroup = (object, group) =>
+  JSON.parse(JSON.stringify(object).replaceAll(`"${o.DRIVER}"`, `"${group}"`));
+const copyOfCrd = (group) =>
+  o.merge(inGroup(OWN_CRDS[0], group), {
+    metadata: { name: `garagebuckets.${group}` },
+    spec: { names: { shortNames: null } },
+  });
+
+function admissionPolicy(group) {
+  const holds = (object) => `'${o.BUCKET_FINALIZER}' in ${object}.metadata.?finalizers.orValue([])`;
+  const validation = {
+    expression: `request.userInfo.username == '${o.OPERATOR}' || !(${holds('oldObject')}) || ${holds('object')}
+      || !has(oldObject.metadata.deletionTimestamp) || oldObject.spec.deletionPolicy != 'Delete'
+      || oldObject.?status.?quotaUsage.?objectCount.orValue(0) == 0`,
+    messageExpression: "'[BucketBlocked] GarageBucket ' + oldObject.metadata.name + ' is not empty'",
+    reason: 'Forbidden',
+  };
+  const resourceRules = [
+    { apiGroups: [group], apiVersions: ['*'], operations: ['UPDATE'], resources: ['garagebuckets'] },
+  ];
+  const metadata = { name: 'peer' };
+  return [
+    {
+      apiVersion: ADMISSION,
+      kind: 'ValidatingAdmissionPolicy',
+      metadata,
+      spec: { matchConstraints: { resourceRules }, validations: [validation] },
+    },
+    {
+      apiVersion: ADMISSION,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      metadata,
+      spec: { policyName: 'peer', validationActions: ['Deny'] },
+    },
+  ];
+}
+
+/** The guard's entries for that group alone, each with a change. */
+function copyOfWebhooks({ apiVersion, kind, webhooks }, group, change) {
+  const entries = inGroup(webhooks, group).map((entry) => ({
+    ...entry,
+    rules: entry.rules.slice(0, 1),
+    ...change,
+  }));
+  return { apiVersion, kind, metadata: { name: group }, webhooks: entries };
+}
+
+/** Each one's median, after a warm-up. */
+async function race(names, rounds, work) {
+  const contenders = Object.fromEntries(names.map((name) => [name, () => timed(() => work(name))]));
+  await alternate(200, contenders);
+  return Object.fromEntries(
+    Object.entries(await alternate(rounds, contenders)).map(([name, times]) => [name, median(times)]),
+  );
+}
+
+export async function throughApi() {
+  console.log('Through the API server, one request at a time');
+  const plane = await ControlPlane.start([...OWN_CRDS, ...Object.values(GROUPS).slice(1).map(copyOfCrd)], {
+    durable: true,
+  });
+  const guard = await installGuard(plane, logToPipe());
+  const shipped = await Promise.all([VALIDATING, MUTATING].map(plane.admin.get));
+  const alice = plane.as('alice');
+  const bucket = (who, name, ...changes) =>
+    o.garageBucket('default', name, labelled, o.full, { apiVersion: `${GROUPS[who]}/v1beta1` }, ...changes);
+  for (const who of Object.keys(GROUPS)) {
+    await plane.operator.arrange(bucket(who, 'live'));
+    await plane.operator.arrange(bucket(who, 'blocked', o.terminating));
+  }
+
+  const never = { matchConditions: [{ name: 'never', expression: 'false' }] };
+  for (const configuration of shipped)
+    await plane.admin.create(copyOfWebhooks(configuration, GROUPS.idle, never));
+  const live = Object.fromEntries(Object.keys(GROUPS).map((who) => [who, bucket(who, 'live')]));
+  let serial = 0;
+  const written = await race(['guard', 'bare', 'idle'], 1500, async (who) => {
+    await alice.patch(live[who], { metadata: { labels: { serial: `${serial++}` } } });
+    await plane.operator.patch(live[who], { status: { observedGeneration: serial } }, '/status');
+  });
+  report("a user's write and the operator's, unguarded", written.bare, 'ms');
+  report('ordinary writes, guarded / unguarded', written.guard / written.bare, 'x', { atMost: 1.05 });
+  report('the same with conditions that are just `false`', written.idle / written.bare, 'x');
+
+  const floor = await startFloor();
+  const direct = {
+    clientConfig: { url: `https://127.0.0.1:${floor.port}/`, caBundle: btoa(floor.ca) },
+    matchConditions: [],
+  };
+  await plane.admin.create(
+    copyOfWebhooks({ ...shipped[0], webhooks: shipped[0].webhooks.slice(0, 1) }, GROUPS.floor, direct),
+  );
+  for (const object of admissionPolicy(GROUPS.policy)) await plane.admin.create(object);
+  const paths = Object.fromEntries(Object.keys(GROUPS).map((who) => [who, pathOf(bucket(who, 'blocked'))]));
+  const strip = (who, client = alice, query = '') => client.request('PATCH', paths[who] + query, o.stripped);
+  const refusals = {
+    guard: /webhook.*BucketBlocked/,
+    policy: /ValidatingAdmissionPolicy.*BucketBlocked/,
+    floor: /without explanation/,
+  };
+  for (const [who, refusal] of Object.entries(refusals)) {
+    await eventually(`${who} to refuse`, async () =>
+      refusal.test((await strip(who, alice, '?dryRun=All')).json.message),
+    );
+    if (who !== 'floor') assert.equal((await strip(who, plane.operator, '?dryRun=All')).status, 200);
+  }
+  const refused = await race(Object.keys(refusals), 1500, async (who) =>
+    assert.match((await strip(who)).json.message, refusals[who]),
+  );
+  report('a strip refused by the guard', refused.guard, 'ms');
+  report('a refused strip, guard / ValidatingAdmissionPolicy', refused.guard / refused.policy, 'x', {
+    atMost: 1.5,
+  });
+  report('the same for the floor as a webhook, with no conditions', refused.floor / refused.policy, 'x');
+  await floor.server.stop();
+
+  await load(asContender(guard, atob(shipped[0].webhooks[0].clientConfig.caBundle)), BODY, 100_000);
+  report('peak memory with a cluster, after 100,000 direct denials', peakMiB(guard), 'MiB', { atMost: 150 });
+  await plane.stop();
+}
