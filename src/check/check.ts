@@ -14,6 +14,7 @@ import {
   forcedRecreate,
   identityLocked,
   invalidPolicy,
+  noLongerListed,
   variablePolicy,
 } from './pipeline-rules.js';
 import { Plan, type Step, type Version } from './plan.js';
@@ -53,7 +54,12 @@ export async function checkManifests(
 }
 
 async function judgeApply(step: Step, next: Version, plan: Plan, context: Context): Promise<Maybe[]> {
-  const own = [identityLocked(step), forcedRecreate(step, plan, context.policy), variablePolicy(step)];
+  const own = [
+    identityLocked(step),
+    forcedRecreate(step, plan, context.policy),
+    variablePolicy(step),
+    noLongerListed(step, plan, context.policy),
+  ];
   // The schema refuses the one before admission is asked, and the other's value is not known here.
   const hasNoPolicy = (version: Version | undefined): boolean =>
     version?.manifest.policyFault?.rejected === true ||
@@ -89,11 +95,12 @@ async function judgePrune(step: Step, stored: Version, plan: Plan, context: Cont
   ];
   if (!isContainerKind(step.kind)) return found;
   await walkCascade(stored.facts, context, (taken) => {
-    for (const { object, via } of taken) {
+    for (const { object, via, losesStorage } of taken) {
       const inner = plan.steps.get(objectKey(object));
       // One that is pruned itself is reported as that, and a claim stands for its Bucket.
       const version = inner?.next ?? (inner?.kept ? inner.stored : undefined);
-      if (version && !via) found.push(bucketPruned(version, plan, context.policy, stored.facts));
+      if (version && !via)
+        found.push(bucketPruned(version, plan, context.policy, stored.facts, losesStorage));
     }
     return false;
   });

@@ -2,6 +2,7 @@
 import type { Manifest } from '../manifests/manifest-set.js';
 import { isVariable } from '../manifests/policy-field.js';
 import { textAt } from '../model/json.js';
+import { isContainerKind } from '../model/kinds.js';
 import { cosiBucketNamed, isBucket, objectKey, refKey, type Named } from '../model/objects.js';
 import { isOurs } from '../model/relations.js';
 import { show } from '../policy/messages/line.js';
@@ -70,6 +71,22 @@ function endsBucket({ facts, object }: Version, plan: Plan, policy: Policy): boo
   return spec.deletionPolicy !== 'Retain' && (driver === '' || policy.cosiDrivers.includes(driver));
 }
 
+export function noLongerListed(
+  { next, kept, unlisted, kind }: Step,
+  plan: Plan,
+  policy: Policy,
+): CheckFinding | undefined {
+  if (!next || !unlisted || kept || !(isContainerKind(kind) || endsBucket(next, plan, policy)))
+    return undefined;
+  const message =
+    'is in a file or folder that a kustomization no longer lists, so it may be pruned. To be sure, check the output of: kustomize build';
+  return ownFinding(next.manifest, next.manifest.lines.object, {
+    severity: 'warning',
+    reason: 'BucketPruned',
+    message,
+  });
+}
+
 export function forcedRecreate({ next }: Step, plan: Plan, policy: Policy): CheckFinding | undefined {
   const mark = next && recreateMark(next.object);
   if (!next || mark === undefined) return undefined;
@@ -92,18 +109,23 @@ export function bucketPruned(
   plan: Plan,
   policy: Policy,
   under?: Named,
+  losesStorage = false,
 ): CheckFinding | undefined {
   if (version.facts.terminating || !endsBucket(version, plan, policy)) return undefined;
   const isClaim = version.facts.kind === 'BucketClaim';
   const how = under
     ? `goes with ${show(under)}, which leaves the manifests`
     : 'leaves the manifests (a rename or a move counts too)';
+  const retain = isClaim
+    ? 'switch its Bucket to Retain before this is merged'
+    : 'merge deletionPolicy: Retain first and remove it afterwards';
+  const keep = losesStorage
+    ? 'copy the data elsewhere first: Retain does not outlast the GarageCluster'
+    : retain;
   const message = [
     `${how}, and ${isClaim ? 'its Bucket is not known to be Retain' : 'is not Retain'}.`,
     'Pruning deletes its Garage bucket as soon as that is empty, and Kubernetes cannot undelete it.',
-    isClaim
-      ? '  To keep the data, put it back, or switch its Bucket to Retain before this is merged.'
-      : '  To keep the data, put it back, or merge deletionPolicy: Retain first and remove it afterwards.',
+    `  To keep the data, put ${under ? 'that' : 'it'} back, or ${keep}.`,
   ].join('\n');
   return ownFinding(version.manifest, version.manifest.lines.object, {
     severity: 'warning',

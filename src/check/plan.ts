@@ -28,6 +28,8 @@ export interface Step {
   stored?: Version;
   next?: Version;
   kept: boolean;
+  /** Its file is still there, but a kustomization has stopped listing it. */
+  unlisted: boolean;
 }
 
 export class Plan {
@@ -49,7 +51,15 @@ export class Plan {
       const next =
         after &&
         this.version(kind, after, applied(after.object, before?.object ?? (base ? {} : after.object)));
-      this.steps.set(key, { kind, stored, next, kept: stored !== undefined && isLeftAlone(stored) });
+      const listedBefore = before ? (base?.kustomizations.listings(before.file) ?? 0) : 0;
+      const unlisted = after !== undefined && head.kustomizations.listings(after.file) < listedBefore;
+      this.steps.set(key, {
+        kind,
+        stored,
+        next,
+        kept: stored !== undefined && isLeftAlone(stored),
+        unlisted,
+      });
     }
   }
 

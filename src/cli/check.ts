@@ -1,8 +1,9 @@
 // `check`: reads the two sides, and prints the findings in one of three formats.
+import { relative } from 'node:path';
 import { checkManifests, type CheckResult } from '../check/check.js';
 import type { CheckFinding } from '../check/finding.js';
 import { InputError } from '../config/text-file.js';
-import { filesAt } from '../manifests/files.js';
+import { filesAt, isManifestName } from '../manifests/files.js';
 import { ManifestSet } from '../manifests/manifest-set.js';
 import { UserError } from '../model/errors.js';
 import { printable } from '../policy/messages/text.js';
@@ -32,6 +33,14 @@ export async function check(paths: string[], options: CheckOptions): Promise<num
       ...(policy.mode === 'audit'
         ? ["The policy's mode is audit, so what the guard would deny is not shown."]
         : []),
+      ...(head.kustomizations.found
+        ? [
+            'Kustomizations were not built. For their patches and renames, check the output of: kustomize build',
+          ]
+        : []),
+      ...(options.baseRef !== undefined && paths.some(isManifestName)
+        ? ['A deleted file is seen only if its folder is named, and files were named here.']
+        : []),
       ...head.skippedTemplates.map((file) => `Skipped ${printable(file)}: a template for other kinds.`),
     ];
     if (options.output === 'json') {
@@ -47,7 +56,7 @@ export async function check(paths: string[], options: CheckOptions): Promise<num
       print(
         workflowCommand(
           'error',
-          { file: error.file, line: error.line, title: 'Could not check' },
+          { file: fromWorkspace(error.file), line: error.line, title: 'Could not check' },
           error.problem,
         ),
       );
@@ -97,7 +106,13 @@ function text({ file, line, severity, message }: CheckFinding): string {
 }
 
 function annotation({ severity, file, line, reason, message }: CheckFinding): string {
-  return workflowCommand(severity, { file: file.replace(/^\.\//, ''), line, title: reason }, message);
+  return workflowCommand(severity, { file: fromWorkspace(file), line, title: reason }, message);
+}
+
+/** GitHub places an annotation by its path from the root of the checkout. */
+function fromWorkspace(file: string): string {
+  const path = relative(process.env.GITHUB_WORKSPACE ?? '.', file);
+  return path.startsWith('..') ? file : path;
 }
 
 function workflowCommand(

@@ -5,7 +5,8 @@ import { yamlProblem } from '../config/yaml-problem.js';
 import { messageOf } from '../model/errors.js';
 import { isRecord, textAt, type Json } from '../model/json.js';
 import type { SourceFile } from './files.js';
-import { EXPANSION_LIMIT, inspect, type Inspection } from './inspect.js';
+import { inspect, newAllowance, type Inspection } from './inspect.js';
+import { endIfLaxButUnrelated } from './lenient.js';
 import { hasAction, holdsOnlyOtherKinds, unrendered } from './templates.js';
 
 export interface Parsed {
@@ -35,10 +36,15 @@ export function* objectsIn({ name, text: written }: SourceFile): Generator<Parse
   const text = separateJsonObjects(written);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
-  let allowance = EXPANSION_LIMIT;
+  const allowance = newAllowance();
+  let excusedUpTo = 0;
 
   for (const document of documentsIn(name, text, lines)) {
     const [error] = document.errors;
+    if (document.range[0] >= excusedUpTo && error)
+      excusedUpTo = endIfLaxButUnrelated(text, error.pos[0]) ?? excusedUpTo;
+    // After an error, the parser may make several documents of one.
+    if (document.range[0] < excusedUpTo) continue;
     const inspection = error ? undefined : inspect(document.contents, allowance);
     const brokenAt = error?.pos[0] ?? inspection?.oddKey;
     if (brokenAt !== undefined && isTemplate(text, brokenAt, document)) {
@@ -53,7 +59,6 @@ export function* objectsIn({ name, text: written }: SourceFile): Generator<Parse
       );
     if (inspection.fault)
       throw new InputError(name, lineAt(inspection.fault.offset), inspection.fault.problem);
-    allowance -= inspection.expansion;
 
     let value: unknown;
     try {
@@ -83,7 +88,8 @@ function* documentsIn(name: string, text: string, lines: LineCounter): Iterable<
 function isTemplate(text: string, brokenAt: number, { range }: Document.Parsed): boolean {
   const end = text.indexOf('\n', brokenAt);
   const upToFault = text.slice(range[0], end < 0 ? undefined : end);
-  return hasAction(upToFault) && /(^|: |- )[ \t]*\{[{%]/m.test(upToFault.replace(/[ \t]+/g, ' '));
+  const faultyLine = upToFault.slice(upToFault.lastIndexOf('\n') + 1);
+  return hasAction(faultyLine) || /(^|: |- ) ?\{[{%]/m.test(upToFault.replace(/[ \t]+/g, ' '));
 }
 
 interface Place {

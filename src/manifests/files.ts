@@ -22,7 +22,11 @@ function read(source: string | number, name: string, piped: boolean): SourceFile
 }
 
 function unreadable(path: string, error: unknown): InputError {
-  return new InputError(path, undefined, `cannot be read: ${fileProblem(error)}. Check the path`);
+  return new InputError(
+    path,
+    undefined,
+    `cannot be read: ${fileProblem(error)}. Check the path. If the change removes it, name the folder above it`,
+  );
 }
 
 function stat(path: string): Stats {

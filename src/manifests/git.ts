@@ -48,10 +48,21 @@ class Commit {
       const name = join(shownAs, below);
       if (mode === undefined || below.split('/').some(isSkippedFolder)) return [];
       if (mode === SUBMODULE) {
+        // If it is unchanged, nothing in it can have been pruned.
+        if (
+          this.git([
+            'diff',
+            '--name-only',
+            this.id,
+            '--',
+            posix.relative(`/${this.prefix}`, `/${file}`) || '.',
+          ]).length === 0
+        )
+          return [];
         throw new InputError(
           name,
           undefined,
-          'is a submodule, which --base-ref cannot read. Check the base out, and use --base',
+          'is a submodule that has changed, which --base-ref cannot read. Check the base out, and use --base',
         );
       }
       const wanted = (named && below === '') || isManifestName(name);

@@ -3,7 +3,21 @@ import { isAlias, isCollection, isMap, isScalar, isSeq, type Node } from 'yaml';
 
 // The library finds each alias's anchor by a search from the top of the document.
 const ALIAS_LIMIT = 20_000;
-export const EXPANSION_LIMIT = 1_000_000;
+const EXPANSION_LIMIT = 1_000_000;
+// Where one of these comes before a `<<` that also sets it, kubectl takes the merged value and Kustomize the other.
+const DECISIVE = [
+  'kind',
+  'metadata',
+  'name',
+  'namespace',
+  'spec',
+  'deletionPolicy',
+  'clusterRef',
+  'bucketId',
+];
+
+/** What is left of one file's limits. */
+export const newAllowance = () => ({ aliases: ALIAS_LIMIT, values: EXPANSION_LIMIT });
 
 export interface Fault {
   offset: number;
@@ -11,8 +25,6 @@ export interface Fault {
 }
 
 export interface Inspection {
-  /** How many values its aliases stand for. */
-  expansion: number;
   /** Why it must not be converted. */
   fault?: Fault;
   /** Keys that stand twice in one map. The library's own check is quadratic. */
@@ -23,11 +35,19 @@ export interface Inspection {
 
 const offsetOf = (node: Node): number => node.range?.[0] ?? 0;
 
-/** `allowance` is what is left of the file's limit on expansion. */
-export function inspect(root: unknown, allowance: number): Inspection {
-  const found: Inspection = { expansion: 0, duplicates: [] };
+/** Draws on the allowance. */
+export function inspect(root: unknown, allowance: ReturnType<typeof newAllowance>): Inspection {
+  const found: Inspection = { duplicates: [] };
   const anchors = new Map<string, number>();
-  let aliases = 0;
+  const anchored = new Map<string, Node>();
+
+  /** Whether the value of a `<<` sets the key itself. */
+  function sets(merged: unknown, key: string): boolean {
+    return (isSeq(merged) ? merged.items : [merged]).some((item) => {
+      const source = isAlias(item) ? anchored.get(item.source) : item;
+      return isMap(source) && source.has(key);
+    });
+  }
 
   function sizeOf(node: unknown): number {
     if (isAlias(node)) return expand(node, anchors.get(node.source));
@@ -44,23 +64,30 @@ export function inspect(root: unknown, allowance: number): Inspection {
           if (keys.has(key.value)) found.duplicates.push({ offset: offsetOf(key), key: key.value });
           keys.add(key.value);
         }
+        if (isScalar(key) && typeof key.value === 'symbol') {
+          const overridden = DECISIVE.find((earlier) => keys.has(earlier) && sets(value, earlier));
+          if (overridden) found.duplicates.push({ offset: offsetOf(key), key: overridden });
+        }
         size += sizeOf(key) + sizeOf(value);
       }
     }
-    if (node.anchor) anchors.set(node.anchor, size);
+    if (node.anchor) {
+      anchors.set(node.anchor, size);
+      anchored.set(node.anchor, node);
+    }
     return size;
   }
 
   function expand(alias: Node, size: number | undefined): number {
-    found.expansion += size ?? 0;
+    allowance.values -= size ?? 0;
     const offset = offsetOf(alias);
     if (size === undefined) {
       found.fault ??= {
         offset,
         problem: 'this alias has no anchor before it in its own document. Define it there',
       };
-    } else if (++aliases > ALIAS_LIMIT || found.expansion > allowance) {
-      const limits = `${ALIAS_LIMIT} aliases in a document, ${EXPANSION_LIMIT} expanded values in a file`;
+    } else if (--allowance.aliases < 0 || allowance.values < 0) {
+      const limits = `${ALIAS_LIMIT} aliases and ${EXPANSION_LIMIT} expanded values in a file`;
       found.fault ??= { offset, problem: `aliases expand past the limit (${limits}). Write the values out` };
     }
     return size ?? 0;

@@ -3,9 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../config/text-file.js';
 import { at, isRecord, textAt, type Json } from '../model/json.js';
 import { COSI_GROUP, findKind, GARAGE_GROUP, kindDefinedBy, KINDS, type Kind } from '../model/kinds.js';
+import { PROTECT_LABEL } from '../model/names.js';
 import { refKey, type Ref } from '../model/objects.js';
 import { objectsIn, type Parsed } from './documents.js';
 import type { SourceFile } from './files.js';
+import { Kustomizations } from './kustomizations.js';
 import { policyFault, type PolicyFault } from './policy-field.js';
 import { hasAction, unrendered } from './templates.js';
 
@@ -26,6 +28,7 @@ export const identityOf = (manifest: Ref & { kind: ManifestKind }): string =>
 const READ_FIELDS = [
   ['metadata', 'name'],
   ['metadata', 'namespace'],
+  ['metadata', 'labels', PROTECT_LABEL],
   ['spec', 'deletionPolicy'],
   ['spec', 'driverName'],
   ['spec', 'bucketId'],
@@ -38,6 +41,7 @@ export class ManifestSet {
   /** Kubernetes objects of any kind. */
   objects = 0;
   readonly skippedTemplates: string[] = [];
+  readonly kustomizations = new Kustomizations();
 
   /** `namespace` is for the objects that state none. */
   constructor(
@@ -66,10 +70,11 @@ export class ManifestSet {
     const { object } = parsed;
     const kind = kindOf(parsed, file);
     if (textAt(object, 'kind') !== '' && textAt(object, 'apiVersion') !== '') this.objects += 1;
+    this.kustomizations.note(file, object);
     if (kind === undefined) return;
+    if (kind === 'CustomResourceDefinition' && !kindDefinedBy(textAt(object, 'metadata', 'name'))) return;
 
     const manifest = this.describe(kind, parsed, file);
-    if (kind === 'CustomResourceDefinition' && kindDefinedBy(manifest.name) === undefined) return;
     const earlier = this.manifests.get(identityOf(manifest));
     if (!earlier) this.manifests.set(identityOf(manifest), manifest);
     // Many charts declare the namespace that they share, and nothing is read from it but its name.
@@ -86,7 +91,11 @@ export class ManifestSet {
     file: string,
   ): Manifest {
     if (duplicate)
-      throw new InputError(file, duplicate.line, `the key "${duplicate.key}" stands twice. Keep one`);
+      throw new InputError(
+        file,
+        duplicate.line,
+        `the key "${duplicate.key}" stands twice, or before a << that sets it too. Keep one, and put any << first`,
+      );
     for (const path of READ_FIELDS) {
       const value = at(object, ...path);
       if (hasAction(textAt(object, ...path))) throw unrendered(file, lineOf(...path));
@@ -94,6 +103,8 @@ export class ManifestSet {
         throw new InputError(file, lineOf(...path), `${path.join('.')} is not a string. Correct it`);
       }
     }
+    if (!isRecord(object.spec ?? {}))
+      throw new InputError(file, lineOf('spec'), 'spec is not a map. Correct it, or substitute it first');
     const name = textAt(object, 'metadata', 'name') || textAt(object, 'metadata', 'generateName');
     if (name === '')
       throw new InputError(file, lineOf('metadata'), `this ${kind} has no metadata.name. Add it`);
@@ -134,18 +145,16 @@ function kindOf({ object, lineOf, duplicates }: Parsed, file: string): ManifestK
   if (joined)
     throw new InputError(file, joined.line, 'the key "kind" stands twice. Put --- between the two objects');
   const isBucketKind =
-    /^(GarageBucket|BucketClaim|BucketAccess)$/.test(kind) ||
-    (kind === 'Bucket' && isRecord(object.metadata));
+    /^(GarageBucket|BucketClaim|BucketAccess|Bucket)$/i.test(kind) && isRecord(object.metadata);
   if ((hasAction(kind) && apiVersion !== '') || (hasAction(apiVersion) && isBucketKind))
     throw unrendered(file, lineOf('kind'));
-  if (
-    isRecord(object.metadata) &&
-    (isBucketKind ? group === '' : kind === '' && [GARAGE_GROUP, COSI_GROUP].includes(group))
-  ) {
+  const inOurGroup = [GARAGE_GROUP, COSI_GROUP].includes(group) && isRecord(object.metadata);
+  const isMisspelt = isBucketKind ? !(kind in KINDS) : !/^[A-Z]\w*$/.test(kind);
+  if (inOurGroup ? isMisspelt : isBucketKind && group === '') {
     throw new InputError(
       file,
       lineOf(),
-      'this may be a bucket, but its kind or the group in its apiVersion is missing. Add it',
+      'this may be a bucket, but its kind or the group in its apiVersion is missing or misspelt. Correct it',
     );
   }
   if (

@@ -13,6 +13,8 @@ const list = { apiVersion: 'v1', kind: 'List', items };
 const utf16 = Buffer.from(`\uFEFF${HEAD.replaceAll('\n', '\r\n')}`, 'utf16le');
 const beside = (text) => `${HEAD}---\n${text}`;
 
+const LAX = 'apiVersion: v1\nkind: ConfigMap\ndata:\n  a: "one\n  two"\n  b: [\n  "c"\n  ]';
+
 const FORMS = {
   'a BOM and CRLF': `\uFEFF${HEAD.replaceAll('\n', '\r\n')}`,
   'UTF-16': utf16,
@@ -35,6 +37,7 @@ const FORMS = {
   - <<: *bucket
     metadata: {<<: *meta, name: logs}
     spec: {<<: *spec, deletionPolicy: Retain}`,
+  'indentation that only kubectl allows, in other kinds': `${LAX}\n---\n${HEAD.replace('---', `---\n${LAX}\n---`)}---\n${LAX}`,
   'the same object twice': beside(stringify(items[1])),
   'unrelated YAML alongside': beside(
     '- a\n- b\n---\nhello\n---\nkey: !Ref other\nkey: twice\n---\nkind: Bucket\nsize: 3',
@@ -66,6 +69,16 @@ const bomb = (seed, use) =>
   Array.from({ length: 30 }, (_, i) => `a${i}: &a${i} ${i === 0 ? seed : use(`*a${i - 1}`)}`).join('\n');
 const UNREADABLE = {
   'broken YAML': [HEAD.replace('name: logs', 'name: [logs'), /^head.yaml:1[89]: not valid YAML/],
+  'broken YAML in another kind': [
+    beside('apiVersion: v1\nkind: ConfigMap\ndata: [a\nb: c'),
+    /not valid YAML/,
+  ],
+  'a key before a merge that sets it too': [
+    `${HEAD}  <<: {deletionPolicy: Delete}\n`,
+    /:24: .*put any << first/,
+  ],
+  'a misspelt kind': [HEAD.replace('GarageBucket', 'Garagebucket'), /:6: this may be a bucket/],
+  'a spec that is a variable': [HEAD.replace(/spec:\n.*\n.*/, 'spec: ${SPEC}'), /:11: spec is not a map/],
   'a tab': [HEAD.replace('  name: logs', '\tname: logs'), /:18: .*Tabs/],
   'a no-break space': [HEAD.replace('kind: Namespace', 'kind:\u00a0Namespace'), /:2: .*no-break space/],
   'a Markdown fence': [`\`\`\`yaml\n${HEAD}\`\`\``, /:1: .*code fence/],
@@ -102,4 +115,8 @@ t.test('a template that plainly holds another kind is skipped', async (t) => {
   const template =
     '{{- if .Values.on }}\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\n{{- end }}';
   t.same(await findings(undefined, template), []);
+  t.same(
+    await findings(undefined, 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: "{{ include "name" . }}-test"'),
+    [],
+  );
 });

@@ -14,7 +14,7 @@ import * as o from '../support/objects.js';
 import { cli, MAIN, must, ROOT, run, scratch, scratchFile } from '../support/processes.js';
 
 const cwd = join(ROOT, 'test/samples');
-const check = (args, options) => cli(['check', ...args], { cwd, ...options });
+const check = (args, options) => cli(['check', ...args], { cwd, env: { GITHUB_WORKSPACE: cwd }, ...options });
 const bucket = (...changes) => yamlOf(o.garageBucket('prod', 'data', o.asWritten, ...changes));
 const reasons = ({ stdout }) => JSON.parse(stdout).findings.map(({ reason, file }) => `${reason} ${file}`);
 
@@ -167,4 +167,23 @@ t.test('every command has help with examples', async (t) => {
       stdout: new RegExp(`Examples:\\n  bucket-guard ${command}`),
     });
   }
+});
+
+t.test('a bucket that a kustomization stops listing is reported, though its file stays', async (t) => {
+  const side = (resources) => {
+    const folder = scratch();
+    mkdirSync(join(folder, 'app'));
+    writeFileSync(join(folder, 'kustomization.yaml'), yamlOf({ resources }));
+    writeFileSync(join(folder, 'app/kustomization.yaml'), yamlOf({ resources: ['bucket.yaml'] }));
+    writeFileSync(join(folder, 'app/bucket.yaml'), bucket());
+    return folder;
+  };
+  t.match(await check([side([]), '--base', side(['app']), '--strict']), {
+    code: 1,
+    stdout: /BucketPruned.*no longer lists/,
+  });
+  t.match(await check([side(['./app/']), '--base', side(['app']), '--strict']), {
+    code: 0,
+    stdout: /were not built/,
+  });
 });
