@@ -14,7 +14,12 @@ const LABELS: Record<Result['status'], string> = {
 export async function doctor(options: ClusterOptions, program: string): Promise<number> {
   const session = await openSession(options, program);
   let failures = 0;
-  for await (const { status, text, fix } of examine(session.api, session.context.policy, session.namespace)) {
+  for await (const { status, text, fix } of examine(
+    session.api,
+    session.context.policy,
+    session.namespace,
+    session.policyFault,
+  )) {
     print(
       `${LABELS[status]}  ${printable(text)}${session.aim(renderWays(fix ?? [])).replaceAll('\n', '\n    ')}`,
     );

@@ -40,7 +40,9 @@ export async function explain(words: string[], options: ClusterOptions, program:
   return 0;
 }
 
-function nextCommands({ next }: Explanation, session: Session): string[] {
+function nextCommands({ next, rescuable }: Explanation, session: Session): string[] {
+  // After Retain the object goes, and then it is too late for a rescue.
+  if (rescuable) return [session.command('rescue', rescuable)];
   return next.length > 0 ? next.map(session.aim) : [session.command('status -A')];
 }
 

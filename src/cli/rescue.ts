@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { messageOf, UserError } from '../model/errors.js';
 import type { GarageBucket, Named } from '../model/objects.js';
 import { formatDuration } from '../model/time.js';
-import { releaseCommand } from '../policy/messages/commands.js';
+import { kubectl, releaseCommand } from '../policy/messages/commands.js';
 import { show } from '../policy/messages/line.js';
 import { printable, shellWord } from '../policy/messages/text.js';
 import { prepareRescue, RescueRefused } from '../rescue/prepare.js';
@@ -62,7 +62,8 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
   const howToFinish = [
     'No data was touched. To finish, run this from the same folder:',
     `  ${session.command('rescue --yes', target)}`,
-    `Or, once the old object is Retain and has gone: ${session.aim(`kubectl create -f ${shellWord(record.file)}`)}`,
+    'Failing that, once the old object is Retain and has gone (the next server-side apply then needs --force-conflicts):',
+    `  ${session.aim(`kubectl create -f ${shellWord(record.file)}`)}`,
   ];
   if (!resumed) saveRecord(record);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -89,9 +90,13 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
     throw new UserError(messageOf(error));
   }
 
+  const doubt = await run.unconfirmed().catch(messageOf);
+  const unconfirmed = `${show(target)} exists again, but the operator has not confirmed the adoption${doubt ? ` (${printable(doubt)})` : ''}. To follow it:`;
   print(
     '',
-    paint('green', `${show(target)} is back.`),
+    doubt === undefined
+      ? paint('green', `${show(target)} is back.`)
+      : `${paint('yellow', unconfirmed)}\n  ${session.aim(kubectl('describe', target))}\n`,
     "Commit this to its manifest in Git, as apiVersion garage.rajsingh.info/v1beta1, or put it in the chart's values:",
     '',
     stringify({ spec: { bucketId: record.bucketId, deletionPolicy: 'Retain' } })

@@ -8,13 +8,13 @@ import { inPod, loadKubeconfig } from '../cluster/kubeconfig.js';
 import { apiPath, webhooksPath } from '../cluster/paths.js';
 import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
 import { guardNamespace } from '../diagnose/installation.js';
-import { UserError } from '../model/errors.js';
+import { messageOf, UserError } from '../model/errors.js';
 import { textAt, type Json } from '../model/json.js';
 import { ALL_KINDS, KINDS, type Kind } from '../model/kinds.js';
 import { GUARD_NAME, POLICY_KEY } from '../model/names.js';
 import type { Named } from '../model/objects.js';
 import { namespaceFlag } from '../policy/messages/commands.js';
-import { shellWord, showName } from '../policy/messages/text.js';
+import { printable, shellWord, showName } from '../policy/messages/text.js';
 import { DEFAULT_POLICY, type Policy } from '../policy/policy.js';
 import type { Context } from '../policy/request.js';
 
@@ -29,6 +29,8 @@ export interface ClusterOptions {
 export interface Session {
   api: KubeApi;
   context: Context;
+  /** Why the installed policy was passed over for the default. */
+  policyFault: string | undefined;
   namespace: string;
   /** One of our own commands, spelt as this one was and aimed at the same cluster. */
   command: (words: string, object?: Named) => string;
@@ -42,13 +44,15 @@ const READS_MS = 120_000;
 export async function openSession(options: ClusterOptions, program: string): Promise<Session> {
   const config = await loadKubeconfig(kubeconfigFiles(options.kubeconfig), options.context);
   const api = new KubeApi(config);
-  const policy = options.config === undefined ? await installedPolicy(api) : readPolicyFile(options.config);
+  const { policy, policyFault } =
+    options.config === undefined ? await installedPolicy(api) : { policy: readPolicyFile(options.config) };
   const flags = (contextFlag: string): string =>
     Object.entries({ kubeconfig: options.kubeconfig, [contextFlag]: options.context })
       .map(([flag, value]) => (value === undefined ? '' : ` --${flag} ${shellWord(value)}`))
       .join('');
   return {
     api,
+    policyFault,
     context: { policy, cluster: new ApiReader(api, READS_MS), now: Date.now() },
     namespace: options.namespace ?? (config.getContextObject(config.currentContext)?.namespace || 'default'),
     command(words, object) {
@@ -77,7 +81,7 @@ function kubeconfigFiles(given: string | undefined): string[] {
   );
 }
 
-async function installedPolicy(api: KubeApi): Promise<Policy> {
+async function installedPolicy(api: KubeApi): Promise<{ policy: Policy; policyFault?: string }> {
   const ifAllowed = (path: string): Promise<Json | undefined> =>
     api.find(path, { signal: AbortSignal.timeout(CONNECT_MS) }).catch((error: unknown) => {
       if (hasStatus(error, 403)) return undefined;
@@ -85,8 +89,15 @@ async function installedPolicy(api: KubeApi): Promise<Policy> {
     });
   const namespace = guardNamespace(await ifAllowed(webhooksPath('validating', GUARD_NAME)));
   const configMap = await ifAllowed(apiPath('v1', 'configmaps', { namespace, name: GUARD_NAME }));
-  if (!configMap) return DEFAULT_POLICY;
-  return parsePolicy(textAt(configMap, 'data', POLICY_KEY), `ConfigMap ${namespace}/${GUARD_NAME}`);
+  try {
+    return {
+      policy: parsePolicy(textAt(configMap, 'data', POLICY_KEY), `ConfigMap ${namespace}/${GUARD_NAME}`),
+    };
+  } catch (error) {
+    const policyFault = messageOf(error);
+    console.error(`warning: using the default policy, as there is no --config: ${printable(policyFault)}`);
+    return { policy: DEFAULT_POLICY, policyFault };
+  }
 }
 
 /** Takes TYPE/NAME or TYPE NAME. With -A, the name must be in only one namespace. */

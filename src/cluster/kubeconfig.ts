@@ -12,7 +12,8 @@ export function inPod(env: NodeJS.ProcessEnv): boolean {
 /** With no files, the pod's own service account. Several files merge as for kubectl: the first entry wins. */
 export async function loadKubeconfig(files: string[], context?: string): Promise<KubeConfig> {
   // The client takes half a second and tens of MiB to import, so only users of a cluster pay for it.
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  // Its index would load a third more.
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const merged = new KubeConfig();
   if (files.length === 0) merged.loadFromCluster();
   for (const file of files) {

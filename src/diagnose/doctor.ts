@@ -9,7 +9,14 @@ import type { Way } from '../policy/finding.js';
 import type { Policy } from '../policy/policy.js';
 import { checkControllers } from './controllers.js';
 import { deadWebhookIn, deadWebhookOn, reviveWays } from './dead-webhooks.js';
-import { checkConfiguration, guardNamespace, lookAtPods, sendProbe, type Probe } from './installation.js';
+import {
+  checkConfiguration,
+  checkMode,
+  guardNamespace,
+  lookAtPods,
+  sendProbe,
+  type Probe,
+} from './installation.js';
 
 export interface Result {
   status: 'ok' | 'note' | 'fail';
@@ -17,8 +24,13 @@ export interface Result {
   fix?: Way[];
 }
 
-/** The probe goes to `namespace`. */
-export async function* examine(api: KubeApi, policy: Policy, namespace: string): AsyncIterable<Result> {
+/** The probe goes to `namespace`. `policyFault` is what is wrong with the installed policy, if anything. */
+export async function* examine(
+  api: KubeApi,
+  policy: Policy,
+  namespace: string,
+  policyFault?: string,
+): AsyncIterable<Result> {
   const validating = await api.find(webhooksPath('validating', GUARD_NAME));
   yield checkConfiguration('validating', validating);
   yield checkConfiguration('mutating', await api.find(webhooksPath('mutating', GUARD_NAME)));
@@ -41,8 +53,17 @@ export async function* examine(api: KubeApi, policy: Policy, namespace: string):
           fix: await reviveWays(api, dead),
         };
   }
+  if (policyFault !== undefined) {
+    const say =
+      'Correct it, or no new pod will start. If the guard is newer than this command, upgrade the command.';
+    yield {
+      status: 'fail',
+      text: `The installed policy cannot be read: ${policyFault}`,
+      fix: [{ say, run: [] }],
+    };
+  }
   yield* checkControllers(api, policy);
-  yield checkMode(probe?.mode ?? policy.mode);
+  if (validating) yield checkMode(probe?.mode ?? policy.mode, validating);
 }
 
 function checkCrd(version: unknown): Result {
@@ -81,10 +102,4 @@ async function deadOnUpdate(api: KubeApi, version: string): Promise<string | und
   const list = await api.find(kindPath('GarageBucket', {}, version), { query: { limit: '1' } });
   const [any] = listAt(list, 'items');
   return any === undefined ? undefined : deadWebhookOn(api, readObject('GarageBucket', any));
-}
-
-function checkMode(mode: string): Result {
-  if (mode === 'enforce') return { status: 'ok', text: 'The mode is enforce.' };
-  const say = 'When the roll-out is done, set the Helm value policy.mode to enforce, and upgrade.';
-  return { status: 'fail', text: `The mode is ${mode}, so nothing is refused.`, fix: [{ say, run: [] }] };
 }

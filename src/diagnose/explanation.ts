@@ -148,6 +148,7 @@ async function waysOut(root: Resource, nodes: TreeNode[], api: KubeApi, context:
     });
   }
   const canRescue =
+    !dead &&
     root.kind === 'GarageBucket' &&
     holders.length === 1 &&
     (await obstacleTo(root, context).catch(() => '')) === undefined;

@@ -35,17 +35,32 @@ function isValidNow(pem: string): boolean {
   );
 }
 
+const ENFORCE = 'enforce.bucket-guard.internal';
+const RESTORE: Way = {
+  say: 'Install the guard, or restore it with helm upgrade. Without Helm, from a clone:',
+  run: ['kubectl apply --server-side -f manifests/install.yaml'],
+};
+
+/** The probe goes through the other entry, and so says nothing of this one. */
+export function checkMode(mode: string, validating: Json): Result {
+  if (mode !== 'enforce') {
+    const say = 'When the roll-out is done, set the Helm value policy.mode to enforce, and upgrade.';
+    return { status: 'fail', text: `The mode is ${mode}, so nothing is refused.`, fix: [{ say, run: [] }] };
+  }
+  const entry = listAt(validating, 'webhooks').find((webhook) => textAt(webhook, 'name') === ENFORCE);
+  if (textAt(entry, 'failurePolicy') === 'Fail') return { status: 'ok', text: 'The mode is enforce.' };
+  return {
+    status: 'fail',
+    text: `The mode is enforce, but the webhook ${ENFORCE} ${entry ? 'fails open' : 'is missing'}.`,
+    fix: [RESTORE],
+  };
+}
+
 export function checkConfiguration(type: WebhookType, configuration: Json | undefined): Result {
   const what = `The ${type} webhook configuration`;
   const bundles = bundlesOf(configuration);
-  if (bundles.length === 0) {
-    const say = 'Install the guard, or restore it with helm upgrade. Without Helm, from a clone:';
-    return {
-      status: 'fail',
-      text: `${what} ${GUARD_NAME} is missing.`,
-      fix: [{ say, run: ['kubectl apply --server-side -f manifests/install.yaml'] }],
-    };
-  }
+  if (bundles.length === 0)
+    return { status: 'fail', text: `${what} ${GUARD_NAME} is missing.`, fix: [RESTORE] };
   if (bundles.every((bundle) => bundle.some(isValidNow)))
     return { status: 'ok', text: `${what} trusts a valid CA.` };
   const say =

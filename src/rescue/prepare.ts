@@ -4,6 +4,7 @@ import { kindPath } from '../cluster/paths.js';
 import { UserError } from '../model/errors.js';
 import { bucketIdOf, cosiBucketNamed, type GarageBucket, type Named } from '../model/objects.js';
 import { readObject } from '../model/read.js';
+import { guardedFinalizers } from '../model/relations.js';
 import { retainCommand } from '../policy/messages/commands.js';
 import { show } from '../policy/messages/line.js';
 import { printable } from '../policy/messages/text.js';
@@ -22,6 +23,9 @@ export async function obstacleTo(bucket: GarageBucket, { cluster }: Context): Pr
   if (bucket.shadowOf !== undefined) {
     const owner = cosiBucketNamed(bucket.shadowOf);
     return `it is the shadow of ${show(owner)}, and ${NO_COSI}. To keep the data, switch that Bucket to Retain and delete it, and then ${ADOPT_LATER}:\n${retainCommand(owner)}`;
+  }
+  if (bucket.terminating && bucket.policy !== 'Retain' && guardedFinalizers(bucket).length === 0) {
+    return `the operator is done with it, so its Garage bucket is probably gone. If "garage bucket list" still shows it, ${ADOPT_LATER}`;
   }
   if (bucketIdOf(bucket) === '') {
     return `it has no bucket ID. ${instead(`switch it to Retain, find the ID with "garage bucket list", and ${ADOPT_LATER}`)}`;

@@ -1,6 +1,6 @@
 // The file that a rescue saves before it changes anything. It is a manifest that kubectl can create, and
 // its first line holds what a later run needs in order to finish.
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { decodeText, readBytes } from '../config/text-file.js';
@@ -67,11 +67,13 @@ export function saveRecord({ file, uid, server, managedFields, manifest }: Rescu
   }
 }
 
-/** The saved rescues of that object on that cluster. */
+/** The saved rescues of that object on that cluster, newest first. */
 export function findRecords(target: Ref, server: string, folder: string): RescueRecord[] {
   return readdirSync(folder)
     .filter((name) => name.startsWith(prefixOf(target)) && name.endsWith(SUFFIX))
-    .map((name) => readRecord(join(folder, name)))
+    .map((name) => join(folder, name))
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)
+    .map(readRecord)
     .filter(
       (record) => record.server === server && textAt(record.manifest, 'metadata', 'name') === target.name,
     );

@@ -12,6 +12,7 @@ import { show } from '../policy/messages/line.js';
 import type { RescueRecord } from './record.js';
 
 const POLL_MS = 250;
+const ADOPTION_MS = 5000;
 
 export class Rescue {
   constructor(
@@ -59,6 +60,19 @@ export class Rescue {
       if (!existing) throw error;
       await this.adoptInto(existing);
       return 'patched';
+    }
+  }
+
+  /** Gives the operator a moment. Resolves to undefined once it has adopted the bucket, or else to its last error. */
+  async unconfirmed(): Promise<string | undefined> {
+    const deadline = Date.now() + ADOPTION_MS;
+    for (;;) {
+      const object = await this.read();
+      const bucket = object && readObject('GarageBucket', object);
+      const error = bucket?.report.lastError ?? '';
+      if (bucket?.bucketId === this.record.bucketId && error === '') return undefined;
+      if (Date.now() > deadline) return error;
+      await sleep(POLL_MS);
     }
   }
 

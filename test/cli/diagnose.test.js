@@ -65,6 +65,8 @@ onCluster('status, explain and doctor', async (t, plane) => {
     const { data } = await plane.admin.get(configMap);
     await plane.admin.patch(configMap, { data: { 'policy.yaml': 'cosiDrivers: []' } });
     t.same([await count(''), await count(` --config ${scratchFile('p.yaml', '')}`)], [2, 4]);
+    await plane.admin.patch(configMap, { data: { 'policy.yaml': 'future: key' } });
+    t.match(await run('doctor'), { code: 1, stdout: /FAIL +The installed policy cannot be read.*"future"/ });
     await plane.admin.patch(configMap, { data });
   });
 
@@ -84,8 +86,8 @@ onCluster('status, explain and doctor', async (t, plane) => {
       (await run('explain bucketaccess/media -n prod')).stdout,
       /^BucketAccess prod\/media +Held .*\n└─ Bucket media +Blocked .*259 objects/,
     );
-    t.match(
-      (await run('explain gb/backups -n prod')).stdout,
+    t.equal(
+      lastLine(await run('explain gb/backups -n prod')),
       'bucket-guard rescue garagebucket/backups -n prod',
     );
     await plane.admin.delete(o.namespace('prod'));
@@ -176,6 +178,9 @@ onCluster('status, explain and doctor', async (t, plane) => {
   });
 
   await t.test('doctor fails a guard that is down, untrusted, not enforcing or not installed', async (t) => {
+    const { webhooks } = await plane.admin.get(VALIDATING);
+    await plane.admin.patch(VALIDATING, { webhooks: webhooks.slice(1) });
+    t.match(await run('doctor'), { code: 1, stdout: /FAIL .*enforce.bucket-guard.internal is missing/ });
     await guard.stop();
     t.match(await run('doctor'), {
       code: 1,

@@ -69,6 +69,7 @@ onCluster(
         code: 0,
         stdout: new RegExp(`in Git.*bucketId: "?${bucket.id}"?\\n +deletionPolicy: Retain`, 's'),
       });
+      t.match(done.stdout, 'prod/asked is back');
       const { metadata } = await isBack(t, bucket);
       t.same(
         [metadata.labels, metadata.annotations],
@@ -214,6 +215,10 @@ onCluster(
         [await stuck('closing', 'inside', on('garage')), /namespace is terminating.*another namespace/],
         [await stuck('prod', 'under', on('going')), /GarageCluster prod\/going is terminating.*\n +kubectl/],
         [await stuck('prod', 'lost', on('absent')), /GarageCluster prod\/absent is gone/],
+        [
+          await stuck('prod', 'finished', { metadata: { finalizers: ['example.com/other'] } }),
+          /operator is done with it/,
+        ],
         [await alice.get(waiting.object), /not being deleted/],
       ];
       await alice.delete(o.namespace('closing'));
