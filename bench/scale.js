@@ -39,7 +39,7 @@ async function inParallel(items, work) {
 }
 
 async function clusterOf(size) {
-  const plane = await ControlPlane.start(OWN_CRDS);
+  const plane = await ControlPlane.start(OWN_CRDS, { realistic: true });
   const namespaces = ['storage', ...Array.from({ length: size / 10 }, (_, i) => `tenant-${i}`)];
   await inParallel(namespaces.values(), (name) => plane.admin.create(o.namespace(name)));
   await plane.admin.create(o.garageCluster('storage', 'garage'));

@@ -81,7 +81,7 @@ async function race(names, rounds, work) {
 export async function throughApi() {
   console.log('Through the API server, one request at a time');
   const plane = await ControlPlane.start([...OWN_CRDS, ...Object.values(GROUPS).slice(1).map(copyOfCrd)], {
-    durable: true,
+    realistic: true,
   });
   const guard = await installGuard(plane, logToPipe());
   const shipped = await Promise.all([VALIDATING, MUTATING].map(plane.admin.get));

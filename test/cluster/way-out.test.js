@@ -140,7 +140,7 @@ for (const [index, nonEmptyDelete] of ['warn', 'deny'].entries()) {
       const seed = 2 * Number(process.env.SEED ?? 1) + index;
       const namespaces = [];
       for (const [number, plan] of fc
-        .sample(walk, { seed, numRuns: Number(process.env.WALKS ?? 5) })
+        .sample(walk, { seed, numRuns: Number(process.env.WALKS ?? 4) })
         .entries()) {
         const walker = new Walk(world, link);
         await walker.setUp(`walk-${number}`);

@@ -1,6 +1,6 @@
 // A real etcd, kube-apiserver and kube-controller-manager on loopback. No kubelet, so no pod ever runs.
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { issueLeaf } from '../../dist/tls/issue.js';
 import { binary } from '../../tools/binaries.js';
@@ -22,11 +22,13 @@ export class ControlPlane {
   #folder = scratch();
   #processes = [];
   #clients = new Map();
+  #goEnv = {};
 
-  /** `durable` has etcd sync to disk, as it does in a real cluster. */
-  static async start(crds, { durable = false } = {}) {
+  /** Unless it is to be `realistic`, etcd does not sync to disk, and Go trades memory for speed. */
+  static async start(crds, { realistic = false } = {}) {
     const plane = new ControlPlane();
-    await plane.#startApiServer(durable);
+    if (!realistic) plane.#goEnv = { GOGC: '500' };
+    await plane.#startApiServer(realistic);
     await Promise.all([plane.installCrds(crds), plane.#addUsers()]);
     return plane;
   }
@@ -62,7 +64,7 @@ export class ControlPlane {
   /** The environment of a user's terminal. HOME keeps the tools' caches in the scratch folder. */
   env(user) {
     const PATH = join(this.#folder, 'bin') + delimiter + process.env.PATH;
-    return { PATH, KUBECONFIG: this.kubeconfig(user), HOME: this.#folder };
+    return { PATH, KUBECONFIG: this.kubeconfig(user), HOME: this.#folder, ...this.#goEnv };
   }
 
   /** Runs a command line as the user would. An `input` that is not text is sent as JSON. */
@@ -138,7 +140,7 @@ export class ControlPlane {
     await Promise.all(this.#processes.map((running) => running.stop()));
   }
 
-  async #startApiServer(durable) {
+  async #startApiServer(realistic) {
     mkdirSync(join(this.#folder, 'bin'));
     this.link('kubectl');
     const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
@@ -150,7 +152,7 @@ export class ControlPlane {
       `--listen-peer-urls=${peerUrl}`,
       `--initial-advertise-peer-urls=${peerUrl}`,
       `--initial-cluster=default=${peerUrl}`,
-      ...(durable ? [] : ['--unsafe-no-fsync']),
+      ...(realistic ? [] : ['--unsafe-no-fsync']),
       '--election-timeout=500',
     ]);
 
@@ -198,12 +200,14 @@ export class ControlPlane {
   }
 
   #start(name, args) {
-    return this.adopt(start(binary(name), args));
+    return this.adopt(start(binary(name), args, { env: this.#goEnv }));
   }
 
   #write(name, content) {
     const path = join(this.#folder, name);
-    writeFileSync(path, content, { mode: 0o600 });
+    // Renamed into place, because a kubectl may be reading it.
+    writeFileSync(`${path}.new`, content, { mode: 0o600 });
+    renameSync(`${path}.new`, path);
     return path;
   }
 }
