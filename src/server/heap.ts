@@ -7,6 +7,8 @@ import { runInNewContext } from 'node:vm';
 export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=20');
+  // Waking helper threads costs more than collecting so small a young generation.
+  setFlagsFromString('--no-parallel-scavenge');
 }
 
 // A full collection takes tens of milliseconds, about as long as parsing this much.
