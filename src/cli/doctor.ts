@@ -2,7 +2,7 @@
 import { examine, type Result } from '../diagnose/doctor.js';
 import { renderWays } from '../policy/messages/render.js';
 import { printable } from '../policy/messages/text.js';
-import { openSession, type ClusterOptions } from './session.js';
+import { connect, type ClusterOptions } from './connection.js';
 import { count, paint, print } from './terminal.js';
 
 const LABELS: Record<Result['status'], string> = {
@@ -12,16 +12,16 @@ const LABELS: Record<Result['status'], string> = {
 };
 
 export async function doctor(options: ClusterOptions, program: string): Promise<number> {
-  const session = await openSession(options, program);
+  const connection = await connect(options, program);
   let failures = 0;
   for await (const { status, text, fix } of examine(
-    session.api,
-    session.context.policy,
-    session.namespace,
-    session.policyFault,
+    connection.api,
+    connection.context.policy,
+    connection.namespace,
+    connection.policyFault,
   )) {
     print(
-      `${LABELS[status]}  ${printable(text)}${session.aim(renderWays(fix ?? [])).replaceAll('\n', '\n    ')}`,
+      `${LABELS[status]}  ${printable(text)}${connection.aim(renderWays(fix ?? [])).replaceAll('\n', '\n    ')}`,
     );
     if (status === 'fail') failures += 1;
   }
@@ -29,6 +29,6 @@ export async function doctor(options: ClusterOptions, program: string): Promise<
     failures === 0
       ? ['This cluster is guarded. Next:', 'status -A']
       : [`${count(failures, 'check')} failed. After the fixes, run:`, 'doctor'];
-  print('', verdict, `  ${session.command(next)}`);
+  print('', verdict, `  ${connection.command(next)}`);
   return failures === 0 ? 0 : 1;
 }

@@ -7,52 +7,52 @@ import { formatDuration } from '../model/time.js';
 import { show } from '../policy/messages/line.js';
 import { renderWays } from '../policy/messages/render.js';
 import { printable } from '../policy/messages/text.js';
-import { findTarget, openSession, type ClusterOptions, type Session } from './session.js';
+import { findTarget, connect, type ClusterOptions, type Connection } from './connection.js';
 import { paint, paintState, print, table } from './terminal.js';
 
 export async function explain(words: string[], options: ClusterOptions, program: string): Promise<number> {
-  const session = await openSession(options, program);
+  const connection = await connect(options, program);
   const explanation = await explainObject(
-    await findTarget(words, options, session),
-    session.api,
-    session.context,
+    await findTarget(words, options, connection),
+    connection.api,
+    connection.context,
   );
   const { tree, hidden, failure, deleting, sections } = explanation;
 
-  print(...table(rowsOf(tree, '', '', session)));
+  print(...table(rowsOf(tree, '', '', connection)));
   if (hidden > 0) print(`... and ${hidden} more`);
   if (failure !== undefined) print('', `This may be incomplete: ${printable(failure)}`);
   if (deleting) {
     print(
       '',
       paint('bold', deleting.headline),
-      ...deleting.messages.map((message) => session.aim(message).replace(/^/gm, '  ')),
+      ...deleting.messages.map((message) => connection.aim(message).replace(/^/gm, '  ')),
     );
   }
-  for (const { title, ways } of sections) print('', paint('bold', title) + session.aim(renderWays(ways)));
+  for (const { title, ways } of sections) print('', paint('bold', title) + connection.aim(renderWays(ways)));
   if (explanation.rescuable) {
     print(
       '  To undo the deletion and keep using the bucket:',
-      `    ${session.command('rescue', explanation.rescuable)}`,
+      `    ${connection.command('rescue', explanation.rescuable)}`,
     );
   }
-  print('', 'Next:', ...nextCommands(explanation, session).map((command) => `  ${command}`));
+  print('', 'Next:', ...nextCommands(explanation, connection).map((command) => `  ${command}`));
   return 0;
 }
 
-function nextCommands({ next, rescuable }: Explanation, session: Session): string[] {
+function nextCommands({ next, rescuable }: Explanation, connection: Connection): string[] {
   // After Retain the object goes, and then it is too late for a rescue.
-  if (rescuable) return [session.command('rescue', rescuable)];
-  return next.length > 0 ? next.map(session.aim) : [session.command('status -A')];
+  if (rescuable) return [connection.command('rescue', rescuable)];
+  return next.length > 0 ? next.map(connection.aim) : [connection.command('status -A')];
 }
 
-function rowsOf(node: TreeNode, branch: string, indent: string, session: Session): string[][] {
+function rowsOf(node: TreeNode, branch: string, indent: string, connection: Connection): string[][] {
   const children = node.children.flatMap((child, index) => {
     const isLast = index === node.children.length - 1;
-    return rowsOf(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '), session);
+    return rowsOf(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '), connection);
   });
   const { object, standing } = node;
-  const age = object.terminating ? formatDuration(waited(object, session.context.now)) : '';
+  const age = object.terminating ? formatDuration(waited(object, connection.context.now)) : '';
   const state = standing ? paintState(standing.state) : plainState(object);
   const facts = [
     standing && isGuarded(object) ? describeState(object, standing).why : '',

@@ -9,7 +9,7 @@ import type { CheckOptions } from './check.js';
 import * as flags from './flags.js';
 import type { RescueOptions } from './rescue.js';
 import type { ServeOptions } from './serve.js';
-import type { ClusterOptions } from './session.js';
+import type { ClusterOptions } from './connection.js';
 import type { StatusOptions } from './status.js';
 
 const output = (...formats: string[]): Option =>

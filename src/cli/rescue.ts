@@ -10,7 +10,7 @@ import { printable, shellWord } from '../policy/messages/text.js';
 import { prepareRescue, RescueRefused } from '../rescue/prepare.js';
 import { saveRecord } from '../rescue/record.js';
 import { Rescue } from '../rescue/rescue.js';
-import { findTarget, openSession, type ClusterOptions, type Session } from './session.js';
+import { findTarget, connect, type ClusterOptions, type Connection } from './connection.js';
 import { paint, print } from './terminal.js';
 
 export interface RescueOptions extends ClusterOptions {
@@ -22,20 +22,20 @@ export interface RescueOptions extends ClusterOptions {
 const PROGRESS_MS = 5000;
 
 export async function rescue(words: string[], options: RescueOptions, program: string): Promise<number> {
-  const session = await openSession(options, program);
-  const target = await findTarget(words, options, session);
+  const connection = await connect(options, program);
+  const target = await findTarget(words, options, connection);
   try {
-    return await carryOut(target, options, session);
+    return await carryOut(target, options, connection);
   } catch (error) {
     if (!(error instanceof RescueRefused)) throw error;
-    console.error(`error: ${session.aim(error.message).replaceAll('\n', '\n  ')}`);
+    console.error(`error: ${connection.aim(error.message).replaceAll('\n', '\n  ')}`);
     return 1;
   }
 }
 
-async function carryOut(target: Named, options: RescueOptions, session: Session): Promise<number> {
-  const { record, resumed } = await prepareRescue(target, session.api, session.context, '.');
-  const run = new Rescue(session.api, target, record);
+async function carryOut(target: Named, options: RescueOptions, connection: Connection): Promise<number> {
+  const { record, resumed } = await prepareRescue(target, connection.api, connection.context, '.');
+  const run = new Rescue(connection.api, target, record);
 
   print(
     `${resumed ? 'Finishing the rescue of' : 'Rescuing'} ${show(target)} (Garage bucket ${printable(record.bucketId)}):`,
@@ -50,7 +50,7 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
       '',
       stringify(record.manifest),
       'This was a dry run: nothing was saved or changed. Next:',
-      `  ${session.command('rescue', target)}`,
+      `  ${connection.command('rescue', target)}`,
     );
     return 0;
   }
@@ -61,9 +61,9 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
 
   const howToFinish = [
     'No data was touched. To finish, run this from the same folder:',
-    `  ${session.command('rescue --yes', target)}`,
+    `  ${connection.command('rescue --yes', target)}`,
     'Failing that, once the old object is Retain and has gone (the next server-side apply then needs --force-conflicts):',
-    `  ${session.aim(`kubectl create -f ${shellWord(record.file)}`)}`,
+    `  ${connection.aim(`kubectl create -f ${shellWord(record.file)}`)}`,
   ];
   if (!resumed) saveRecord(record);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -79,7 +79,7 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
         'it went before it could be switched to Retain, so its Garage bucket may be gone. Finish only if it is not',
       );
     }
-    await run.waitUntilGone(options.timeout, progress(session));
+    await run.waitUntilGone(options.timeout, progress(connection));
     print(
       (await run.adopt()) === 'created'
         ? 'Created it again.'
@@ -96,7 +96,7 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
     '',
     doubt === undefined
       ? paint('green', `${show(target)} is back.`)
-      : `${paint('yellow', unconfirmed)}\n  ${session.aim(kubectl('describe', target))}\n`,
+      : `${paint('yellow', unconfirmed)}\n  ${connection.aim(kubectl('describe', target))}\n`,
     "Commit this to its manifest in Git, as apiVersion garage.rajsingh.info/v1beta1, or put it in the chart's values:",
     '',
     stringify({ spec: { bucketId: record.bucketId, deletionPolicy: 'Retain' } })
@@ -108,7 +108,7 @@ async function carryOut(target: Named, options: RescueOptions, session: Session)
   return 0;
 }
 
-function progress(session: Session): (bucket: GarageBucket, waited: number) => void {
+function progress(connection: Connection): (bucket: GarageBucket, waited: number) => void {
   let reports = 0;
   return (bucket, waited) => {
     if (waited < reports * PROGRESS_MS) return;
@@ -118,7 +118,7 @@ function progress(session: Session): (bucket: GarageBucket, waited: number) => v
     if (++reports === 3 && bucket.finalizers.length > 0) {
       print(
         'If the operator is down, you may release it yourself:',
-        `  ${session.aim(releaseCommand(bucket))}`,
+        `  ${connection.aim(releaseCommand(bucket))}`,
       );
     }
   };

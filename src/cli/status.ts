@@ -7,7 +7,7 @@ import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { printable, showName } from '../policy/messages/text.js';
 import { terminatingObjects, type Terminating } from '../policy/terminating.js';
-import { openSession, type ClusterOptions, type Session } from './session.js';
+import { connect, type ClusterOptions, type Connection } from './connection.js';
 import { paintState, print, table } from './terminal.js';
 
 export interface StatusOptions extends ClusterOptions {
@@ -15,10 +15,10 @@ export interface StatusOptions extends ClusterOptions {
 }
 
 export async function status(options: StatusOptions, program: string): Promise<number> {
-  const session = await openSession(options, program);
-  const namespace = options.allNamespaces ? undefined : session.namespace;
-  const found = await collect(session, namespace);
-  const age = ({ object }: Terminating): number => waited(object, session.context.now);
+  const connection = await connect(options, program);
+  const namespace = options.allNamespaces ? undefined : connection.namespace;
+  const found = await collect(connection, namespace);
+  const age = ({ object }: Terminating): number => waited(object, connection.context.now);
   found.sort((a, b) => age(b) - age(a));
 
   if (options.output === 'json') {
@@ -34,7 +34,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
         ageSeconds: Math.floor(age(item) / 1000),
         bucketId: bucketIdOf(object),
         nextStep: describeState(object, standing).next,
-        commands: adviceFor(object, standing, session.context)[0]?.run.map(session.aim) ?? [],
+        commands: adviceFor(object, standing, connection.context)[0]?.run.map(connection.aim) ?? [],
       };
     });
     print(JSON.stringify({ items }, undefined, 2));
@@ -46,7 +46,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
     const [where, next] = namespace
       ? [`in namespace ${namespace}`, 'status -A']
       : ['in any namespace', 'doctor'];
-    print(`No guarded object is terminating ${where}.`, '', 'Next:', `  ${session.command(next)}`);
+    print(`No guarded object is terminating ${where}.`, '', 'Next:', `  ${connection.command(next)}`);
     return 0;
   }
   const rows = found.map((item) => {
@@ -61,12 +61,12 @@ export async function status(options: StatusOptions, program: string): Promise<n
     ];
   });
   print(...table([['NAMESPACE', 'KIND', 'NAME', 'STATE', 'AGE', 'NEXT STEP'], ...rows]));
-  print('', 'Next:', `  ${session.command('explain', first.object)}`);
+  print('', 'Next:', `  ${connection.command('explain', first.object)}`);
   return 0;
 }
 
 /** Someone confined to a namespace may not list Buckets, and still gets the rest. */
-async function collect({ context }: Session, namespace: string | undefined): Promise<Terminating[]> {
+async function collect({ context }: Connection, namespace: string | undefined): Promise<Terminating[]> {
   const found: Terminating[] = [];
   const forbidden: [string, ApiError][] = [];
   for (const kind of GUARDED_KINDS) {

@@ -26,7 +26,7 @@ export interface ClusterOptions {
   config?: string;
 }
 
-export interface Session {
+export interface Connection {
   api: KubeApi;
   context: Context;
   /** Why the installed policy was passed over for the default. */
@@ -41,7 +41,7 @@ export interface Session {
 const CONNECT_MS = 10_000;
 const READS_MS = 120_000;
 
-export async function openSession(options: ClusterOptions, program: string): Promise<Session> {
+export async function connect(options: ClusterOptions, program: string): Promise<Connection> {
   const config = await loadKubeconfig(kubeconfigFiles(options.kubeconfig), options.context);
   const api = new KubeApi(config);
   const { policy, policyFault } =
@@ -101,7 +101,11 @@ async function installedPolicy(api: KubeApi): Promise<{ policy: Policy; policyFa
 }
 
 /** Takes TYPE/NAME or TYPE NAME. With -A, the name must be in only one namespace. */
-export async function findTarget(words: string[], options: ClusterOptions, session: Session): Promise<Named> {
+export async function findTarget(
+  words: string[],
+  options: ClusterOptions,
+  connection: Connection,
+): Promise<Named> {
   const [type = '', name = '', ...more] = words.join('/').split('/');
   if (name === '' || more.length > 0)
     throw new UserError('name one object as TYPE/NAME, such as garagebucket/backups');
@@ -112,10 +116,10 @@ export async function findTarget(words: string[], options: ClusterOptions, sessi
     );
   }
   if (!KINDS[kind].namespaced) return { kind, namespace: '', name };
-  if (!options.allNamespaces) return { kind, namespace: session.namespace, name };
+  if (!options.allNamespaces) return { kind, namespace: connection.namespace, name };
 
   const namespaces: string[] = [];
-  for await (const page of session.context.cluster.list(kind, { name }))
+  for await (const page of connection.context.cluster.list(kind, { name }))
     namespaces.push(...page.map((o) => o.namespace));
   const [namespace, other] = namespaces;
   if (namespace === undefined) throw new UserError(`${kind} ${name} not found in any namespace`);
