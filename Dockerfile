@@ -19,5 +19,6 @@ ENV NODE_ENV=production
 # A number, so that the kubelet can tell that it is not root.
 USER 65532:65532
 EXPOSE 8443 8080
-ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+# The server keeps its young generation at the size that it starts with: see docs/performance.md.
+ENTRYPOINT ["node", "--min-semi-space-size=8", "/app/dist/cli/main.js"]
 CMD ["serve"]

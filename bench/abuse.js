@@ -5,7 +5,7 @@ import { ControlPlane } from '../test/support/control-plane.js';
 import { OWN_CRDS } from '../test/support/crds.js';
 import { installGuard, VALIDATING } from '../test/support/install.js';
 import { keepAsking } from '../test/support/load.js';
-import { asContender, ask } from './contenders.js';
+import { asContender, ask, IMAGE_COMMAND } from './contenders.js';
 import { BODY } from './denials.js';
 import { load } from './load.js';
 import { peakMiB, report, timed } from './measure.js';
@@ -13,7 +13,7 @@ import { peakMiB, report, timed } from './measure.js';
 export async function abuse() {
   console.log('Under abuse, with a cluster');
   const plane = await ControlPlane.start(OWN_CRDS);
-  const guard = await installGuard(plane);
+  const guard = await installGuard(plane, { command: IMAGE_COMMAND });
   const contender = asContender(
     guard,
     atob((await plane.admin.get(VALIDATING)).webhooks[0].clientConfig.caBundle),

@@ -1,9 +1,10 @@
 // The servers under test, all on one certificate.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { issueLeaf } from '../dist/tls/issue.js';
 import { startGuard } from '../test/support/guard-process.js';
 import { send } from '../test/support/http.js';
-import { freePort, ROOT, scratchFile, start, whenUp } from '../test/support/processes.js';
+import { freePort, MAIN, ROOT, scratchFile, start, whenUp } from '../test/support/processes.js';
 import { binary } from '../tools/binaries.js';
 import { STRIP } from './fixture.js';
 
@@ -23,12 +24,15 @@ export async function ask({ port, path, ca }, review) {
   ).json.response;
 }
 
-/** Spawn options that send the audit log down a pipe to a reader of its own, as in a pod. */
-export function logToPipe() {
+const entrypoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(readFileSync(join(ROOT, 'Dockerfile'), 'utf8'))[1]);
+export const IMAGE_COMMAND = [process.execPath, ...entrypoint.slice(1, -1), MAIN];
+
+/** Options that run the guard with the image's flags, and send its audit log down a pipe to another process. */
+export function asInPod() {
   const reader = start('cat', [], { input: null, stdio: ['pipe', 'ignore', 'ignore'] });
   reader.child.unref();
   reader.child.stdin.unref();
-  return { stdio: ['ignore', reader.child.stdin, 'pipe'] };
+  return { command: IMAGE_COMMAND, stdio: ['ignore', reader.child.stdin, 'pipe'] };
 }
 
 export const asContender = (server, trusted = ca) => ({
@@ -38,10 +42,9 @@ export const asContender = (server, trusted = ca) => ({
   ca: trusted,
 });
 
-export async function startLoneGuard() {
-  return asContender(
-    await startGuard(['serve', `--tls-cert-file=${certFile}`, `--tls-key-file=${keyFile}`], logToPipe()),
-  );
+export async function startLoneGuard(options) {
+  const args = ['serve', `--tls-cert-file=${certFile}`, `--tls-key-file=${keyFile}`];
+  return asContender(await startGuard(args, { ...asInPod(), ...options }));
 }
 
 async function startPeer(name, command, args) {

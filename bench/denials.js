@@ -26,7 +26,12 @@ async function checkVerdicts(guard, opa) {
 
 export async function denials() {
   console.log(`Denials of ${BODY.length} bytes on 16 keep-alive TLS connections`);
-  const servers = { guard: await startLoneGuard(), floor: await startFloor(), OPA: await startOpa() };
+  const servers = {
+    guard: await startLoneGuard(),
+    'guard on plain node': await startLoneGuard({ command: undefined }),
+    floor: await startFloor(),
+    OPA: await startOpa(),
+  };
   await checkVerdicts(servers.guard, servers.OPA);
   const round = (name) => () => load(servers[name], BODY, name === 'OPA' ? 6000 : 30_000);
   const contenders = Object.fromEntries(Object.keys(servers).map((name) => [name, round(name)]));
@@ -48,6 +53,11 @@ export async function denials() {
   report('decisions a second, guard / floor', ratio(of('guard', 'rate'), of('floor', 'rate')), 'x', {
     atLeast: 0.75,
   });
+  report(
+    "the same without the image's flags",
+    ratio(of('guard on plain node', 'rate'), of('floor', 'rate')),
+    'x',
+  );
   report('p99, guard / OPA', ratio(of('guard', 'p99'), of('OPA', 'p99')), 'x', { atMost: 0.25 });
   assert.equal(await servers.guard.server.metric('audit_lines_lost_total'), 0);
   await Promise.all(Object.values(servers).map(({ server }) => server.stop()));

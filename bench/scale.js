@@ -12,7 +12,7 @@ import { OWN_CRDS } from '../test/support/crds.js';
 import { GUARD_ACCOUNT, installGuard } from '../test/support/install.js';
 import * as o from '../test/support/objects.js';
 import { eventually } from '../test/support/processes.js';
-import { logToPipe } from './contenders.js';
+import { asInPod } from './contenders.js';
 import { labelled } from './fixture.js';
 import { alternate, median, medianMs, peakMiB, ratio, report } from './measure.js';
 
@@ -44,7 +44,7 @@ async function clusterOf(size) {
   await inParallel(namespaces.values(), (name) => plane.admin.create(o.namespace(name)));
   await plane.admin.create(o.garageCluster('storage', 'garage'));
   await inParallel(buckets(size), (object) => plane.admin.arrange(object));
-  const guard = await installGuard(plane, logToPipe());
+  const guard = await installGuard(plane, asInPod());
   await eventually('the first scan', () => guard.metric('last_scan_timestamp_seconds'));
   const api = new KubeApi(await loadKubeconfig([plane.kubeconfig(GUARD_ACCOUNT)]));
   const remove = async (object) =>

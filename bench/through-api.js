@@ -7,7 +7,7 @@ import { OWN_CRDS } from '../test/support/crds.js';
 import { installGuard, MUTATING, VALIDATING } from '../test/support/install.js';
 import * as o from '../test/support/objects.js';
 import { eventually } from '../test/support/processes.js';
-import { asContender, logToPipe, startFloor } from './contenders.js';
+import { asContender, asInPod, startFloor } from './contenders.js';
 import { BODY } from './denials.js';
 import { labelled } from './fixture.js';
 import { load } from './load.js';
@@ -83,7 +83,7 @@ export async function throughApi() {
   const plane = await ControlPlane.start([...OWN_CRDS, ...Object.values(GROUPS).slice(1).map(copyOfCrd)], {
     realistic: true,
   });
-  const guard = await installGuard(plane, logToPipe());
+  const guard = await installGuard(plane, asInPod());
   const shipped = await Promise.all([VALIDATING, MUTATING].map(plane.admin.get));
   const alice = plane.as('alice');
   const bucket = (who, name, ...changes) =>

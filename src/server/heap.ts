@@ -3,12 +3,17 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-/** Call it before loading the server, whose imports alone would grow the young generation to its limit. */
+/**
+ * Call it before loading the server, whose imports alone would grow the young generation to its limit.
+ * That then keeps its starting size, which only Node's command line can set, as the Dockerfile does.
+ */
 export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=20');
   // Waking helper threads costs more than collecting so small a young generation.
   setFlagsFromString('--no-parallel-scavenge');
+  // On Node 24 this compiler's working memory stays with the process, and adds some 15 MiB.
+  setFlagsFromString('--no-maglev');
 }
 
 // A full collection takes tens of milliseconds, about as long as parsing this much.

@@ -107,6 +107,6 @@ t.test("the Dockerfile's steps give a server that runs as a user who can write n
     env,
     ca: cert,
     cwd: inImage('.'),
-    command: [node, inImage(entrypoint[1])],
+    command: [node, ...entrypoint.slice(1, -1), inImage(entrypoint.at(-1))],
   });
 });
