@@ -14,7 +14,7 @@ import * as o from '../test/support/objects.js';
 import { eventually } from '../test/support/processes.js';
 import { asInPod } from './contenders.js';
 import { labelled } from './fixture.js';
-import { alternate, median, medianMs, peakMiB, ratio, report } from './measure.js';
+import { alternate, cpuSeconds, median, medianMs, peakMiB, ratio, report } from './measure.js';
 
 const SIZES = [1000, 10_000];
 const onCluster = { spec: { clusterRef: { namespace: 'storage', name: 'garage' } } };
@@ -52,7 +52,19 @@ async function clusterOf(size) {
       apiOutcome(await plane.admin.request('DELETE', `${pathOf(object)}?dryRun=All`)),
       'warned BucketNotEmpty',
     );
-  return { plane, guard, api, remove };
+  const count = () => scan(api, { policy: DEFAULT_POLICY, metrics: new Metrics() });
+  return { plane, guard, remove, count };
+}
+
+/** The CPU milliseconds that each process spends on one scan, which runs in this one. */
+async function costOfScan({ plane, count }, times) {
+  const processes = { guard: { child: process }, 'kube-apiserver': plane.apiServer, etcd: plane.etcd };
+  const before = Object.values(processes).map(cpuSeconds);
+  for (let i = 0; i < times; i++) await count();
+  return Object.entries(processes).map(([name, running], i) => [
+    name,
+    ((cpuSeconds(running) - before[i]) * 1000) / times,
+  ]);
 }
 
 export async function scale() {
@@ -62,7 +74,7 @@ export async function scale() {
     ['a namespace without a GarageCluster', 15, 1.5, ({ remove }) => remove(o.namespace('tenant-7'))],
     ['the namespace with the GarageCluster', 1, 10, ({ remove }) => remove(o.namespace('storage'))],
     ['the GarageCluster', 1, 10, ({ remove }) => remove(o.garageCluster('storage', 'garage'))],
-    ['the scan', 1, 10, ({ api }) => scan(api, { policy: DEFAULT_POLICY, metrics: new Metrics() })],
+    ['the scan', 1, 10, ({ count }) => count()],
   ];
   for (const [what, times, atMost, work] of works) {
     const ms = await alternate(7, {
@@ -71,6 +83,11 @@ export async function scale() {
     });
     report(`${what}, at 10,000`, median(ms.large), 'ms', { atMost: 10_000 });
     report(`${what}, 10,000 / 1,000`, ratio(ms.large, ms.small), 'x', { atMost });
+  }
+  const [few, many] = [await costOfScan(small, 50), await costOfScan(large, 5)];
+  for (const [i, [name, ms]] of many.entries()) {
+    report(`CPU time of a scan in ${name}, at 10,000`, ms, 'ms');
+    report(`CPU time of a scan in ${name}, 10,000 / 1,000`, ms / few[i][1], 'x');
   }
   report('peak memory at 10,000', peakMiB(large.guard), 'MiB');
   report('peak memory, 10,000 / 1,000', peakMiB(large.guard) / peakMiB(small.guard), 'x', { atMost: 1.2 });

@@ -145,7 +145,7 @@ export class ControlPlane {
     this.link('kubectl');
     const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
     const [etcdUrl, peerUrl] = [client, peer].map((p) => `http://127.0.0.1:${p}`);
-    this.#start('etcd', [
+    this.etcd = this.#start('etcd', [
       `--data-dir=${join(this.#folder, 'etcd')}`,
       `--listen-client-urls=${etcdUrl}`,
       `--advertise-client-urls=${etcdUrl}`,
@@ -164,7 +164,7 @@ export class ControlPlane {
     );
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     const signingKey = this.#write('sa.key', privateKey.export({ type: 'sec1', format: 'pem' }));
-    const apiServer = this.#start('kube-apiserver', [
+    this.apiServer = this.#start('kube-apiserver', [
       `--etcd-servers=${etcdUrl}`,
       '--bind-address=127.0.0.1',
       '--advertise-address=127.0.0.1',
@@ -181,7 +181,7 @@ export class ControlPlane {
     ]);
     await whenUp(
       'kube-apiserver',
-      apiServer,
+      this.apiServer,
       async () => (await this.admin.request('GET', '/readyz')).status === 200,
     );
   }
