@@ -6,6 +6,7 @@ import { messageOf } from '../model/errors.js';
 import { isRecord, textAt, type Json } from '../model/json.js';
 import type { SourceFile } from './files.js';
 import { inspect, newAllowance, type Inspection } from './inspect.js';
+import { separateJsonObjects } from './json-stream.js';
 import { endIfLaxButUnrelated } from './lenient.js';
 import { hasAction, holdsOnlyOtherKinds, unrendered } from './templates.js';
 
@@ -26,20 +27,15 @@ const OPTIONS = {
   logLevel: 'silent' as const,
 };
 
-/** kubectl takes JSON objects one after another, as jq prints them. YAML needs a marker between them. */
-function separateJsonObjects(text: string): string {
-  return /^\s*\{\s*"/.test(text) ? text.replace(/(\}[ \t]*\n+)\{/g, '$1--- {') : text;
-}
-
 /** Yields one document at a time, so that a long stream is never held whole. Returns false for a skipped template. */
 export function* objectsIn({ name, text: written }: SourceFile): Generator<Parsed, boolean> {
-  const text = separateJsonObjects(written);
+  const { text, addedLines } = separateJsonObjects(written);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const allowance = newAllowance();
   let excusedUpTo = 0;
 
-  for (const document of documentsIn(name, text, lines)) {
+  for (const document of documentsIn(name, text, lines, addedLines)) {
     const [error] = document.errors;
     if (document.range[0] >= excusedUpTo && error)
       excusedUpTo = endIfLaxButUnrelated(text, error.pos[0]) ?? excusedUpTo;
@@ -75,10 +71,16 @@ export function* objectsIn({ name, text: written }: SourceFile): Generator<Parse
   return true;
 }
 
-function* documentsIn(name: string, text: string, lines: LineCounter): Iterable<Document.Parsed> {
+function* documentsIn(
+  name: string,
+  text: string,
+  lines: LineCounter,
+  addedLines: Set<number>,
+): Iterable<Document.Parsed> {
+  const parser = new Parser((offset) => addedLines.has(offset) || lines.addNewLine(offset));
   try {
     // A stream with no document would otherwise keep its errors to itself.
-    yield* new Composer(OPTIONS).compose(new Parser(lines.addNewLine).parse(text), true, text.length);
+    yield* new Composer(OPTIONS).compose(parser.parse(text), true, text.length);
   } catch (error) {
     throw new InputError(name, lines.lineStarts.length, `not valid YAML: ${messageOf(error)}. Correct it`);
   }

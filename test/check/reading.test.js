@@ -27,6 +27,9 @@ const FORMS = {
   'JSON indented with tabs': JSON.stringify(list, undefined, '\t'),
   'a JSON array': JSON.stringify(items),
   'JSON objects one after another': items.map((item) => JSON.stringify(item, undefined, 2)).join('\n'),
+  'JSON objects with nothing between them': items
+    .map((item) => JSON.stringify({ note: 'a \\"}{', ...item }))
+    .join(''),
   'anchors and merge keys': `apiVersion: v1\nkind: List\nitems:
   - ${JSON.stringify(items[0])}
   - &bucket
@@ -63,6 +66,15 @@ t.test('findings carry their file and line', async (t) => {
       ['base.yaml:16', 'head.yaml:6', 'head.yaml:23'],
     );
   }
+});
+
+t.test('JSON objects that share a line are reported on that line', async (t) => {
+  const [namespace, backups, logs] = items.map((item) => JSON.stringify(item));
+  const found = await findings(BASE, `${namespace} ${backups}\n\n${namespace}${logs}`);
+  t.same(
+    found.map(({ file, line }) => `${file}:${line}`),
+    ['base.yaml:16', 'head.yaml:1', 'head.yaml:3'],
+  );
 });
 
 const bomb = (seed, use) =>
