@@ -54,30 +54,31 @@ export async function checkManifests(
 }
 
 async function judgeApply(step: Step, next: Version, plan: Plan, context: Context): Promise<Maybe[]> {
-  const own = [
-    identityLocked(step),
+  const moved = identityLocked(step);
+  const admitted = await admitApply(step, next, context);
+  return [
+    moved,
     forcedRecreate(step, plan, context.policy),
     variablePolicy(step),
     noLongerListed(step, plan, context.policy),
+    // The server stops at a denial, and gives no warnings with it.
+    ...admitted.filter(({ severity }) => severity === 'error' || moved?.severity !== 'error'),
   ];
-  // The schema refuses the one before admission is asked, and the other's value is not known here.
-  const hasNoPolicy = (version: Version | undefined): boolean =>
-    version?.manifest.policyFault?.rejected === true ||
-    (version !== undefined && isBucket(version.facts) && isVariable(version.facts.policy));
-  const unjudged =
-    hasNoPolicy(next) || hasNoPolicy(step.stored)
-      ? ['PolicyLocked', 'BucketRetained', 'PolicyDefaulted']
-      : [];
-  const comparable = unjudged.length === 0 ? step : withPolicyOf(step, next);
-  const admitted = await admissionFindings(comparable, next, context);
-  // The server stops at this denial, and says nothing of the rest.
-  const isDenied = own[0]?.severity === 'error';
-  return [
-    ...own,
-    ...admitted.filter(
-      ({ reason, severity }) => !unjudged.includes(reason) && (severity === 'error' || !isDenied),
-    ),
-  ];
+}
+
+const ABOUT_POLICY = ['PolicyLocked', 'BucketRetained', 'PolicyDefaulted'];
+
+async function admitApply(step: Step, next: Version, context: Context): Promise<CheckFinding[]> {
+  if (![step.stored, next].some(hasUnknownPolicy)) return admissionFindings(step, next, context);
+  const findings = await admissionFindings(withPolicyOf(step, next), next, context);
+  return findings.filter(({ reason }) => !ABOUT_POLICY.includes(reason));
+}
+
+/** The schema refuses a bad value before admission is asked, and a variable's value is not known here. */
+function hasUnknownPolicy(version: Version | undefined): boolean {
+  if (!version) return false;
+  const { manifest, facts } = version;
+  return manifest.policyFault?.rejected === true || (isBucket(facts) && isVariable(facts.policy));
 }
 
 /** The step with the policy unchanged, so that the other rules still get their say. */

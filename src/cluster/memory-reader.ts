@@ -3,6 +3,11 @@ import type { Kind } from '../model/kinds.js';
 import { objectKey, type Ref, type Resource, type ResourceOf } from '../model/objects.js';
 import type { ClusterReader, ListFilter } from './reader.js';
 
+function listKey(kind: Kind, { namespace, name }: ListFilter): string {
+  if (name !== undefined) return `${kind} named ${name}`;
+  return namespace === undefined ? kind : `${kind} in ${namespace}`;
+}
+
 export class MemoryReader implements ClusterReader {
   private readonly byKey = new Map<string, Resource>();
   /** By kind alone, and with a namespace or a name: thousands of look-ups must not each read them all. */
@@ -11,11 +16,8 @@ export class MemoryReader implements ClusterReader {
   constructor(objects: Iterable<Resource>) {
     for (const object of objects) {
       this.byKey.set(objectKey(object), object);
-      for (const key of [
-        object.kind,
-        `${object.kind} in ${object.namespace}`,
-        `${object.kind} named ${object.name}`,
-      ]) {
+      const { kind, namespace, name } = object;
+      for (const key of [listKey(kind, {}), listKey(kind, { namespace }), listKey(kind, { name })]) {
         const list = this.lists.get(key) ?? [];
         this.lists.set(key, list);
         list.push(object);
@@ -28,13 +30,7 @@ export class MemoryReader implements ClusterReader {
   }
 
   list<K extends Kind>(kind: K, { namespace, name }: ListFilter = {}): ResourceOf<K>[][] {
-    const key =
-      name === undefined
-        ? namespace === undefined
-          ? kind
-          : `${kind} in ${namespace}`
-        : `${kind} named ${name}`;
-    const objects = (this.lists.get(key) ?? []) as ResourceOf<K>[];
+    const objects = (this.lists.get(listKey(kind, { namespace, name })) ?? []) as ResourceOf<K>[];
     return [objects.filter((object) => namespace === undefined || object.namespace === namespace)];
   }
 

@@ -45,3 +45,8 @@ export function holdsAccess(bucket: CosiBucket, access: BucketAccess): boolean {
     )
   );
 }
+
+/** The operator would not notice if the bucket were emptied. A COSI bucket's errors are on its `owner`. */
+export function isCutOff(object: Resource, owner: CosiBucket | undefined): boolean {
+  return ('report' in object && object.report.cutOff) || owner?.report.cutOff === true;
+}

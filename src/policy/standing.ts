@@ -8,7 +8,7 @@ import {
   type Guarded,
   type Named,
 } from '../model/objects.js';
-import { holdsAccess } from '../model/relations.js';
+import { holdsAccess, isCutOff } from '../model/relations.js';
 import type { Usage } from '../model/report.js';
 import { isBlocked, stateOf, type Stall, type State } from '../model/state.js';
 import { getAll, getShadows, orAfter } from './lookups.js';
@@ -48,10 +48,8 @@ export async function standingOf(object: Guarded, context: Context, patient = fa
     now: context.now,
     maxTeardownWait: context.policy.maxTeardownWait,
   });
-  // The errors of a COSI bucket are reported on its Bucket.
-  const cutOff = object.report.cutOff || relatives.owner?.report.cutOff === true;
   const { usage, ownerName, owner, isHeld, heldBy = [], failure } = relatives;
-  return { state, stall, cutOff, usage, ownerName, owner, isHeld, heldBy, failure };
+  return { state, stall, cutOff: isCutOff(object, owner), usage, ownerName, owner, isHeld, heldBy, failure };
 }
 
 function relativesOf(object: Guarded, context: Context, patient: boolean): Relatives | Promise<Relatives> {

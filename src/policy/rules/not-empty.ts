@@ -1,6 +1,7 @@
 // Protects against deleting a bucket that holds data. The count lags, so by default this is only advice.
 // Reads: the policy and the last reported object count.
 import { objectKey, type Resource } from '../../model/objects.js';
+import { isCutOff } from '../../model/relations.js';
 import { isGarbageCollector } from '../../model/users.js';
 import { takenGarageBucket, type Taken } from '../cascade.js';
 import { refuse, warn, type Finding, type Way } from '../finding.js';
@@ -27,9 +28,7 @@ export function notEmpty(
   const headline = itself
     ? line`${root} is not empty ${evidence(itself.usage)}.`
     : takesDown(root, items, more);
-  const cutOff = items.some(
-    ({ object, owner }) => owner?.report.cutOff === true || ('report' in object && object.report.cutOff),
-  );
+  const cutOff = items.some(({ object, owner }) => isCutOff(object, owner));
   // Refusing the garbage collector would wedge a cascade that was already allowed at its root.
   if (context.policy.nonEmptyDelete === 'warn' || isGarbageCollector(user)) {
     if (!itself) return warn('BucketNotEmpty', headline);
