@@ -243,7 +243,7 @@ spec:
               memory: 384Mi
             requests:
               cpu: 50m
-              memory: 160Mi
+              memory: 192Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -26,7 +26,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 50m
-    memory: 160Mi
+    memory: 192Mi
   limits:
     memory: 384Mi
 
