@@ -49,16 +49,7 @@ class Commit {
       if (mode === undefined || below.split('/').some(isSkippedFolder)) return [];
       if (mode === SUBMODULE) {
         // If it is unchanged, nothing in it can have been pruned.
-        if (
-          this.git([
-            'diff',
-            '--name-only',
-            this.id,
-            '--',
-            posix.relative(`/${this.prefix}`, `/${file}`) || '.',
-          ]).length === 0
-        )
-          return [];
+        if (this.isUnchanged(file)) return [];
         throw new InputError(
           name,
           undefined,
@@ -72,6 +63,11 @@ class Commit {
         ? this.follow({ id, file, name }, seen, wanted)
         : [{ id, size: Number(size), name }];
     });
+  }
+
+  private isUnchanged(file: string): boolean {
+    const fromHere = posix.relative(`/${this.prefix}`, `/${file}`) || '.';
+    return this.git(['diff', '--name-only', this.id, '--', fromHere]).length === 0;
   }
 
   private follow(

@@ -38,22 +38,21 @@ const offsetOf = (node: Node): number => node.range?.[0] ?? 0;
 /** Draws on the allowance. */
 export function inspect(root: unknown, allowance: ReturnType<typeof newAllowance>): Inspection {
   const found: Inspection = { duplicates: [] };
-  const anchors = new Map<string, number>();
-  const anchored = new Map<string, Node>();
+  const anchors = new Map<string, { node: Node; size: number }>();
 
   /** Whether the value of a `<<` sets the key itself. */
   function sets(merged: unknown, key: string): boolean {
     return (isSeq(merged) ? merged.items : [merged]).some((item) => {
-      const source = isAlias(item) ? anchored.get(item.source) : item;
+      const source = isAlias(item) ? anchors.get(item.source)?.node : item;
       return isMap(source) && source.has(key);
     });
   }
 
   function sizeOf(node: unknown): number {
-    if (isAlias(node)) return expand(node, anchors.get(node.source));
+    if (isAlias(node)) return expand(node, anchors.get(node.source)?.size);
     if (!isScalar(node) && !isCollection(node)) return 0;
     // Endless until the node is complete, for an alias inside its own anchor.
-    if (node.anchor) anchors.set(node.anchor, Infinity);
+    if (node.anchor) anchors.set(node.anchor, { node, size: Infinity });
     let size = 1;
     if (isSeq(node)) for (const item of node.items) size += sizeOf(item);
     if (isMap(node)) {
@@ -71,10 +70,7 @@ export function inspect(root: unknown, allowance: ReturnType<typeof newAllowance
         size += sizeOf(key) + sizeOf(value);
       }
     }
-    if (node.anchor) {
-      anchors.set(node.anchor, size);
-      anchored.set(node.anchor, node);
-    }
+    if (node.anchor) anchors.set(node.anchor, { node, size });
     return size;
   }
 
