@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { ABUSES, ORDINARY } from '../test/support/abuse.js';
 import { ControlPlane } from '../test/support/control-plane.js';
 import { OWN_CRDS } from '../test/support/crds.js';
-import { installGuard, VALIDATING } from '../test/support/install.js';
+import { installGuard } from '../test/support/install.js';
 import { keepAsking } from '../test/support/load.js';
-import { asContender, ask, IMAGE_COMMAND } from './contenders.js';
+import { ask, IMAGE_COMMAND, installedContender } from './contenders.js';
 import { BODY } from './denials.js';
 import { load } from './load.js';
 import { peakMiB, report, timed } from './measure.js';
@@ -14,10 +14,7 @@ export async function abuse() {
   console.log('Under abuse, with a cluster');
   const plane = await ControlPlane.start(OWN_CRDS);
   const guard = await installGuard(plane, { command: IMAGE_COMMAND });
-  const contender = asContender(
-    guard,
-    atob((await plane.admin.get(VALIDATING)).webhooks[0].clientConfig.caBundle),
-  );
+  const contender = await installedContender(guard, plane);
 
   let slowest = 0;
   const ordinary = keepAsking(async () => {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { issueLeaf } from '../dist/tls/issue.js';
 import { startGuard } from '../test/support/guard-process.js';
 import { send } from '../test/support/http.js';
+import { VALIDATING } from '../test/support/install.js';
 import { freePort, MAIN, ROOT, scratchFile, start, whenUp } from '../test/support/processes.js';
 import { binary } from '../tools/binaries.js';
 import { STRIP } from './fixture.js';
@@ -35,12 +36,18 @@ export function asInPod() {
   return { command: IMAGE_COMMAND, stdio: ['ignore', reader.child.stdin, 'pipe'] };
 }
 
-export const asContender = (server, trusted = ca) => ({
+const asContender = (server, trusted = ca) => ({
   server,
   port: server.port,
   path: '/validate?timeout=10s',
   ca: trusted,
 });
+
+/** A guard that is installed in a cluster, and so has its own CA. */
+export async function installedContender(guard, plane) {
+  const { webhooks } = await plane.admin.get(VALIDATING);
+  return asContender(guard, atob(webhooks[0].clientConfig.caBundle));
+}
 
 export async function startLoneGuard(options) {
   const args = ['serve', `--tls-cert-file=${certFile}`, `--tls-key-file=${keyFile}`];

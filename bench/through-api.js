@@ -7,7 +7,7 @@ import { OWN_CRDS } from '../test/support/crds.js';
 import { installGuard, MUTATING, VALIDATING } from '../test/support/install.js';
 import * as o from '../test/support/objects.js';
 import { eventually } from '../test/support/processes.js';
-import { asContender, asInPod, startFloor } from './contenders.js';
+import { asInPod, installedContender, startFloor } from './contenders.js';
 import { BODY } from './denials.js';
 import { labelled } from './fixture.js';
 import { load } from './load.js';
@@ -138,7 +138,7 @@ export async function throughApi() {
   report('the same for the floor as a webhook, with no conditions', refused.floor / refused.policy, 'x');
   await floor.server.stop();
 
-  await load(asContender(guard, atob(shipped[0].webhooks[0].clientConfig.caBundle)), BODY, 100_000);
+  await load(await installedContender(guard, plane), BODY, 100_000);
   report('peak memory with a cluster, after 100,000 direct denials', peakMiB(guard), 'MiB', { atMost: 150 });
   await plane.stop();
 }
