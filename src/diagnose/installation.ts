@@ -37,7 +37,7 @@ function isValidNow(pem: string): boolean {
 
 const ENFORCE = 'enforce.bucket-guard.internal';
 const RESTORE: Way = {
-  say: 'Install the guard, or restore it with helm upgrade. Without Helm, from a clone:',
+  say: "Install the guard, or restore it with helm upgrade. Without Helm, first put your image and policy in a clone's install.yaml, since this replaces both:",
   run: ['kubectl apply --server-side -f manifests/install.yaml'],
 };
 
