@@ -1,10 +1,10 @@
 // `audit`: every bucket, and what one delete would do to it now.
-import { collect, summarize, wasOf, type Audit, type PolicyUsed } from '../audit/audit.js';
-import { toCsv } from '../audit/csv.js';
-import type { Item } from '../audit/items.js';
-import { publish } from '../audit/publish.js';
-import { REPORT_APIS, reportsOf, type Report, type ReportFormat } from '../audit/reports.js';
-import { howToCover } from '../diagnose/cosi/unlisted.js';
+import { collect, summarize, wasOf, type Audit, type PolicyUsed } from '../commands/audit/audit.js';
+import { toCsv } from '../commands/audit/csv.js';
+import type { Item } from '../commands/audit/items.js';
+import { publish } from '../commands/audit/publish.js';
+import { REPORT_APIS, reportsOf, type Report, type ReportFormat } from '../commands/audit/reports.js';
+import { howToCover } from '../commands/diagnose/cosi/unlisted.js';
 import { ListedSource } from '../inventory/listed.js';
 import { UserError } from '../model/errors.js';
 import { apiVersionOf } from '../model/resource-type.js';

@@ -1,10 +1,10 @@
 // `check`: reads the two sides, and prints the findings in one of three formats.
 import { relative } from 'node:path';
-import type { CheckResult } from '../check/check.js';
-import { failsStrict, type CheckFinding } from '../check/finding.js';
-import { runCheck } from '../check/run.js';
+import type { CheckResult } from '../commands/check/check.js';
+import { failsStrict, type CheckFinding } from '../commands/check/finding.js';
+import { runCheck } from '../commands/check/run.js';
 import { InputError } from '../config/text-file.js';
-import { allPolicies, type Policy } from '../policy/policy.js';
+import { allPolicies, type Policy } from '../model/policy.js';
 import { printable } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { policyFrom } from './policy.js';

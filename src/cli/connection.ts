@@ -9,15 +9,15 @@ import { apiPath, webhooksPath } from '../cluster/paths.js';
 import { inPod } from '../cluster/pod.js';
 import { SignInClock } from '../cluster/sign-in-clock.js';
 import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
-import { guardNamespace } from '../diagnose/installation.js';
+import { guardNamespace } from '../commands/diagnose/installation.js';
 import { messageOf, UserError } from '../model/errors.js';
 import { textAt, type Json } from '../model/json.js';
 import { GUARD_NAME, POLICY_KEY } from '../model/names.js';
 import type { Named } from '../model/objects.js';
-import { namespaceFlag } from '../policy/messages/commands.js';
+import { namespaceFlag } from '../messages/commands.js';
 import { printable, shellWord, showName } from '../text/printable.js';
 import { DEFAULT_POLICY } from '../config/default-policy.js';
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 import type { Setting } from '../policy/request.js';
 import { ALL_TYPES } from '../providers/index.js';
 import { ListedSource } from '../inventory/listed.js';
@@ -153,7 +153,7 @@ export async function findTarget(
   if (!options.allNamespaces) return { type, namespace: connection.namespace, name };
 
   const { kind } = type;
-  const all = await consultOrFail(connection.setting.source, (cluster) => cluster.list(type));
+  const all = await consultOrFail(connection.setting.source, (view) => view.list(type));
   const namespaces = all.filter((object) => object.name === name).map((object) => object.namespace);
   const [namespace, other] = namespaces;
   if (namespace === undefined) throw new NotInAnyNamespace({ type, namespace: '', name });

@@ -1,9 +1,9 @@
 // `doctor`: whether this cluster is really guarded, and the operator really trusted.
-import { proposalYaml, type Proposal } from '../diagnose/cosi/proposal.js';
-import { examine, type Examination } from '../diagnose/doctor.js';
-import { enforcesEverywhere } from '../diagnose/modes.js';
-import type { Result } from '../diagnose/result.js';
-import { renderWays } from '../policy/messages/render.js';
+import { proposalYaml, type Proposal } from '../commands/diagnose/cosi/proposal.js';
+import { examine, type Examination } from '../commands/diagnose/doctor.js';
+import { enforcesEverywhere } from '../commands/diagnose/modes.js';
+import type { Result } from '../commands/diagnose/result.js';
+import { renderRemedies } from '../messages/render.js';
 import { printable } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { connect, type ClusterOptions, type Connection } from './connection.js';
@@ -81,7 +81,7 @@ export async function doctor(options: DoctorOptions, program: string): Promise<n
   } else {
     for (const { status, text, fix = [] } of results)
       print(
-        `${LABELS[status]}  ${printable(text)}${connection.aim(renderWays(fix)).replaceAll('\n', '\n    ')}`,
+        `${LABELS[status]}  ${printable(text)}${connection.aim(renderRemedies(fix)).replaceAll('\n', '\n    ')}`,
       );
     print(...proposal(proposals, connection), '', ...conclusion(results, options, connection));
   }

@@ -1,17 +1,17 @@
 // `explain`: the chain that holds an object, and the ways out.
-import type { TreeNode } from '../diagnose/chain.js';
-import { explainObject, type Explanation } from '../diagnose/explanation.js';
-import { factsOf } from '../diagnose/advice.js';
-import { failsOnAlias } from '../diagnose/alias-taken.js';
-import { concerns, listLeftovers } from '../diagnose/leftovers.js';
+import type { TreeNode } from '../commands/diagnose/chain.js';
+import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
+import { factsOf } from '../commands/diagnose/advice.js';
+import { failsOnAlias } from '../commands/diagnose/alias-taken.js';
+import { concerns, listLeftovers } from '../commands/diagnose/leftovers.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
 import { isGuarded } from '../model/resource-type.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
-import { kubectl } from '../policy/messages/commands.js';
-import { show } from '../policy/messages/line.js';
-import { renderWays } from '../policy/messages/render.js';
+import { kubectl } from '../messages/commands.js';
+import { show } from '../messages/line.js';
+import { renderRemedies } from '../messages/render.js';
 import { printable, showName } from '../text/printable.js';
 import {
   findTarget,
@@ -74,7 +74,8 @@ function printExplanation(explanation: Explanation, connection: Connection): voi
       ...deleting.messages.map((message) => connection.aim(message).replace(/^/gm, '  ')),
     );
   }
-  for (const { title, ways } of sections) print('', paint('bold', title) + connection.aim(renderWays(ways)));
+  for (const { title, remedies } of sections)
+    print('', paint('bold', title) + connection.aim(renderRemedies(remedies)));
   if (explanation.rescuable) {
     print(
       tree.object.terminating ? '  To undo the deletion and keep using the bucket:' : '  To re-adopt it:',

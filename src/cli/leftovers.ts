@@ -1,10 +1,10 @@
 // `status --leftovers`, and the Leftovers that `explain` shows for an object that has gone.
-import { advise, listLeftovers, type Advised } from '../diagnose/leftovers.js';
-import { namespaceOf, type Leftover } from '../leftovers/leftover.js';
+import { advise, listLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
+import { namespaceOf, type Leftover } from '../records/leftover.js';
 import { refKey } from '../model/objects.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
-import { renderWays } from '../policy/messages/render.js';
+import { renderRemedies } from '../messages/render.js';
 import { printable, showName } from '../text/printable.js';
 import { formatUsage } from '../text/usage.js';
 import { safeJson } from '../text/serialize.js';
@@ -13,8 +13,8 @@ import { paint, print, table } from './terminal.js';
 
 const EXPLAINED = 5;
 
-const commandsOf = ({ ways }: Advised, { aim }: Connection): string[] =>
-  ways.flatMap(({ run }) => run.map(aim));
+const commandsOf = ({ remedies }: Advised, { aim }: Connection): string[] =>
+  remedies.flatMap(({ run }) => run.map(aim));
 
 const ageOf = ({ spec }: Leftover, { setting }: Connection): number =>
   waited({ deletedAt: spec.releasedAt }, setting.now);
@@ -58,7 +58,10 @@ export async function printLeftovers(
     item.nextStep,
   ]);
   print(...table([['NAMESPACE', 'NAME', 'KIND', 'CAUSE', 'PHASE', 'AGE', 'NEXT STEP'], ...rows]));
-  print('', paint('bold', `Next, for ${showName(first.name)}:`) + connection.aim(renderWays(first.ways)));
+  print(
+    '',
+    paint('bold', `Next, for ${showName(first.name)}:`) + connection.aim(renderRemedies(first.remedies)),
+  );
 }
 
 function factsOf({ spec }: Leftover): string[] {
@@ -85,11 +88,11 @@ export async function explainLeftovers(leftovers: Leftover[], connection: Connec
     const { kind, namespace = '', name } = item.spec.object;
     const object = printable(`${kind} ${showName(refKey({ namespace, name }))}`);
     const title = `${object} went ${formatDuration(ageOf(item, connection))} ago. Leftover ${item.name} records it:`;
-    print(paint('bold', title), factsOf(item).join('\n') + connection.aim(renderWays(item.ways)), '');
+    print(paint('bold', title), factsOf(item).join('\n') + connection.aim(renderRemedies(item.remedies)), '');
   }
   if (leftovers.length > EXPLAINED) print(`... and ${leftovers.length - EXPLAINED} more`, '');
   const [only, other] = found;
-  const next = only && !other ? (only.ways.find(({ run }) => run.length > 0)?.run ?? []) : [];
+  const next = only && !other ? (only.remedies.find(({ run }) => run.length > 0)?.run ?? []) : [];
   const commands = next.length > 0 ? next.map(connection.aim) : [connection.command('status --leftovers -A')];
   print('Next:', ...commands.map((command) => `  ${command}`));
 }

@@ -1,5 +1,5 @@
 import { DEFAULT_POLICY } from '../config/default-policy.js';
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 
 /** The schema library is loaded only when there is a file to check: it would double `check`'s start-up. */
 export async function policyFrom(file: string | undefined): Promise<Policy> {

@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import { VERSION } from '../config/version.js';
 import { GUARD_NAME } from '../model/names.js';
 import { printable } from '../text/printable.js';
-import { MODES } from '../policy/policy.js';
+import { MODES } from '../model/policy.js';
 import type { AuditOptions } from './audit.js';
 import type { CheckOptions } from './check.js';
 import type { DoctorOptions } from './doctor.js';

@@ -5,14 +5,20 @@ import { GUARD_NAME } from '../model/names.js';
 import { refKey, type Bucket, type Claim, type Ref } from '../model/objects.js';
 import { apiVersionOf } from '../model/resource-type.js';
 import { formatDuration } from '../model/time.js';
-import { kubectl, releaseCommand } from '../policy/messages/commands.js';
-import { show } from '../policy/messages/line.js';
+import { kubectl, releaseCommand } from '../messages/commands.js';
+import { show } from '../messages/line.js';
 import { printable, shellWord, showName } from '../text/printable.js';
-import { credentialsNote } from '../rescue/credentials.js';
-import { destinationOf, rescueCommand, RescueRefused, type Plan, type Subject } from '../rescue/plan.js';
-import { prepareRescue } from '../rescue/prepare.js';
-import { saveRecord } from '../rescue/record.js';
-import { Rescue, SILENCE_MS } from '../rescue/rescue.js';
+import { credentialsNote } from '../commands/rescue/credentials.js';
+import {
+  destinationOf,
+  rescueCommand,
+  RescueRefused,
+  type Plan,
+  type Subject,
+} from '../commands/rescue/plan.js';
+import { prepareRescue } from '../commands/rescue/prepare.js';
+import { saveRecord } from '../commands/rescue/record.js';
+import { Rescue, SILENCE_MS } from '../commands/rescue/rescue.js';
 import { safeYaml } from '../text/serialize.js';
 import {
   findTarget,

@@ -5,7 +5,7 @@ import { KubeApi } from '../cluster/api.js';
 import { loadKubeconfig } from '../cluster/kubeconfig.js';
 import { inPod } from '../cluster/pod.js';
 import { UserError } from '../model/errors.js';
-import type { Mode } from '../policy/policy.js';
+import type { Mode } from '../model/policy.js';
 import { createLogger, LogSink } from '../server/log.js';
 import { Metrics } from '../server/metrics.js';
 import { startServer } from '../server/server.js';

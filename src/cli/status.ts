@@ -1,11 +1,11 @@
 // `status`: every guarded object that is terminating, or with --leftovers what has been left behind.
 import { hasStatus } from '../cluster/api.js';
 import { isServed } from '../cluster/discovery.js';
-import { adviceFor, firstCommands, nextStep } from '../diagnose/advice.js';
-import { isStuckClaim, stuckClaim, stuckGuarded, type Stuck } from '../diagnose/cosi/stuck.js';
-import { howToCover, unlistedAmong } from '../diagnose/cosi/unlisted.js';
-import { retainObstacles } from '../diagnose/retain-trial.js';
-import type { Way } from '../policy/finding.js';
+import { adviceFor, firstCommands, nextStep } from '../commands/diagnose/advice.js';
+import { isStuckClaim, stuckClaim, stuckGuarded, type Stuck } from '../commands/diagnose/cosi/stuck.js';
+import { howToCover, unlistedAmong } from '../commands/diagnose/cosi/unlisted.js';
+import { retainObstacles } from '../commands/diagnose/retain-trial.js';
+import type { Remedy } from '../policy/finding.js';
 import { withContext } from '../policy/evaluate.js';
 import { COSI_V1ALPHA1_TYPES, V1ALPHA1_CLAIM } from '../providers/cosi-v1alpha1/resources.js';
 import { GUARDED_TYPES } from '../providers/index.js';
@@ -79,7 +79,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
   return 0;
 }
 
-type Item = Terminating & { ways: Way[]; stuck: Stuck | undefined };
+type Item = Terminating & { remedies: Remedy[]; stuck: Stuck | undefined };
 
 interface Row {
   object: Resource;
@@ -95,22 +95,22 @@ async function rowsOf(
   namespace: string | undefined,
 ): Promise<Row[]> {
   const obstacles = await retainObstacles(items, api, setting);
-  const guarded = items.map(({ object, assessment, ways, stuck }) => {
+  const guarded = items.map(({ object, assessment, remedies, stuck }) => {
     const obstacle = obstacles.get(object);
     const step = stuck
       ? [obstacle?.step, stuck.step].filter(Boolean).join(', then ')
       : nextStep(object, assessment, obstacle);
-    const commands = firstCommands(stuck?.ways ?? ways, obstacle);
+    const commands = firstCommands(stuck?.remedies ?? remedies, obstacle);
     return { object, state: (stuck ?? assessment).state, stall: assessment.stall, step, commands };
   });
-  const { value: claims, doubt } = await withContext(setting, (context) => {
-    const { value, doubt } = context.cluster.checking(() => context.cluster.list(V1ALPHA1_CLAIM, namespace));
+  const { value: claims, stale } = await withContext(setting, (context) => {
+    const { value, stale } = context.view.checking(() => context.view.list(V1ALPHA1_CLAIM, namespace));
     const stuck = value.filter((claim) => isStuckClaim(claim, context));
-    return { doubt, value: stuck.map((object) => ({ object, ...stuckClaim(object, context) })) };
+    return { stale, value: stuck.map((object) => ({ object, ...stuckClaim(object, context) })) };
   });
-  if (doubt && (await isServed(api, V1ALPHA1_CLAIM)))
-    console.error(`warning: no ${doubt.type.kind} is shown: ${printable(doubt.cause.message)}`);
-  return [...guarded, ...claims.map((claim) => ({ ...claim, commands: firstCommands(claim.ways) }))];
+  if (stale && (await isServed(api, V1ALPHA1_CLAIM)))
+    console.error(`warning: no ${stale.type.kind} is shown: ${printable(stale.cause.message)}`);
+  return [...guarded, ...claims.map((claim) => ({ ...claim, commands: firstCommands(claim.remedies) }))];
 }
 
 async function warnOfUnlisted(
@@ -119,7 +119,7 @@ async function warnOfUnlisted(
 ): Promise<void> {
   const unlisted = await withContext(setting, (context) => {
     const terminating = COSI_V1ALPHA1_TYPES.flatMap((type): Resource[] =>
-      context.cluster.list(type, type.namespaced ? namespace : undefined),
+      context.view.list(type, type.namespaced ? namespace : undefined),
     ).filter(
       (object) => object.terminating && (namespace === undefined || homeNamespace(object) === namespace),
     );
@@ -137,18 +137,17 @@ async function collect(connection: Connection, namespace: string | undefined): P
   const listings = await withContext(setting, (context) =>
     GUARDED_TYPES.map((type) => ({
       type,
-      failure: context.cluster.checking(() =>
-        context.cluster.list(type, type.namespaced ? namespace : undefined),
-      ).doubt?.cause,
+      failure: context.view.checking(() => context.view.list(type, type.namespaced ? namespace : undefined))
+        .stale?.cause,
       // Of any driver, because the policy decides which are shown.
-      anyTerminating: context.cluster
+      anyTerminating: context.view
         .list(type, type.namespaced ? namespace : undefined)
         .some(
           (object) => object.terminating && (namespace === undefined || homeNamespace(object) === namespace),
         ),
       items: terminatingObjects(type, context, namespace).map((item) => ({
         ...item,
-        ways: adviceFor(item.object, item.assessment, context),
+        remedies: adviceFor(item.object, item.assessment, context),
         stuck: stuckGuarded(item.object, item.assessment, context),
       })),
     })),

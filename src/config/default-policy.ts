@@ -1,4 +1,4 @@
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 import { COSI_CONTROLLER_ACCOUNT } from '../providers/cosi.js';
 import { GARAGE_GROUP, OPERATOR_ACCOUNTS } from '../providers/garage/operator.js';
 

@@ -3,7 +3,7 @@ import { LineCounter, parseAllDocuments, isNode, visit, type Document } from 'ya
 import * as z from 'zod';
 import { messageOf } from '../model/errors.js';
 import { parseDuration } from '../model/time.js';
-import { MODES, type Policy } from '../policy/policy.js';
+import { MODES, type Policy } from '../model/policy.js';
 import { DEFAULT_POLICY } from './default-policy.js';
 import { decodeText, InputError, readBytes } from './text-file.js';
 import { yamlProblem } from './yaml-problem.js';

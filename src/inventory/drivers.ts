@@ -9,53 +9,50 @@ export function hidesDriver(object: Resource): object is Claim | Access {
   return object.type.hasSidecars === true && object.driver === undefined;
 }
 
-export function bucketBehind(object: Claim | Access, cluster: ClusterView): Bucket | undefined {
+export function bucketBehind(object: Claim | Access, view: ClusterView): Bucket | undefined {
   const boundTo = (claim: Named): Bucket[] =>
-    cluster.referrers(claim).filter((other) => other.role === 'bucket');
+    view.referrers(claim).filter((other) => other.role === 'bucket');
   if (object.role === 'claim') {
     return (
-      LogicalBucket.ofClaim(object, cluster)?.object ??
-      boundTo(object).find((bucket) => isBound(object, bucket))
+      LogicalBucket.ofClaim(object, view)?.object ?? boundTo(object).find((bucket) => isBound(object, bucket))
     );
   }
   if (!object.claim) return undefined;
-  const claim = cluster.get(object.claim);
-  return claim ? bucketBehind(claim, cluster) : boundTo(object.claim)[0];
+  const claim = view.get(object.claim);
+  return claim ? bucketBehind(claim, view) : boundTo(object.claim)[0];
 }
 
 /** Like `isCovered`, but it looks for the driver. With no bucket to ask, any listed driver may be the one. */
-export function isOurs(object: Resource, cluster: ClusterView, coverage: Coverage): boolean {
+export function isOurs(object: Resource, view: ClusterView, coverage: Coverage): boolean {
   if (!hidesDriver(object)) return isCovered(object, coverage);
   if (sidecarDrivers(coverage).length === 0) return false;
-  const bucket = bucketBehind(object, cluster);
+  const bucket = bucketBehind(object, view);
   return !bucket || isCovered(bucket, coverage);
 }
 
 export function isOwnSidecar(
   username: string,
   object: Resource,
-  cluster: ClusterView,
+  view: ClusterView,
   coverage: Coverage,
 ): boolean {
   const runs = (driver?: string): boolean =>
     sidecarDrivers(coverage, driver).some(({ sidecar }) => sidecar === username);
   if (!object.type.hasSidecars || !runs()) return false;
-  return runs((hidesDriver(object) ? bucketBehind(object, cluster) : object)?.driver);
+  return runs((hidesDriver(object) ? bucketBehind(object, view) : object)?.driver);
 }
 
 /** No sidecar will finish it: that takes its claim and its bucket, and a Secret that goes with the namespace. */
-export function isOrphaned(access: Access, cluster: ClusterView): boolean {
+export function isOrphaned(access: Access, view: ClusterView): boolean {
   if (!access.claim) return false;
-  const claim = cluster.get(access.claim);
-  return !claim || !bucketBehind(claim, cluster) || cluster.namespace(access.namespace)?.terminating === true;
+  const claim = view.get(access.claim);
+  return !claim || !bucketBehind(claim, view) || view.namespace(access.namespace)?.terminating === true;
 }
 
 /** The accesses that a sidecar deletes before it deletes the bucket. */
-export function accessesOf({ claim }: Bucket, cluster: ClusterView): Access[] {
+export function accessesOf({ claim }: Bucket, view: ClusterView): Access[] {
   if (!claim?.type.hasSidecars || claim.namespace === '') return [];
-  return cluster.types
-    .flatMap((type) =>
-      type.role === 'access' && type.hasSidecars ? cluster.list(type, claim.namespace) : [],
-    )
+  return view.types
+    .flatMap((type) => (type.role === 'access' && type.hasSidecars ? view.list(type, claim.namespace) : []))
     .filter((access) => access.claim?.name === claim.name);
 }

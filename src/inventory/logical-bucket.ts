@@ -5,7 +5,7 @@ import {
   objectKey,
   type Bucket,
   type Claim,
-  type Cluster,
+  type StorageCluster,
   type Named,
   type Resource,
   type Usage,
@@ -19,27 +19,27 @@ export class LogicalBucket {
   constructor(
     /** The object by which it was reached. */
     readonly object: Bucket,
-    private readonly cluster: ClusterView,
+    private readonly view: ClusterView,
   ) {}
 
-  static ofClaim(claim: Claim, cluster: ClusterView): LogicalBucket | undefined {
-    const bucket = cluster.get(claim.bucket);
+  static ofClaim(claim: Claim, view: ClusterView): LogicalBucket | undefined {
+    const bucket = view.get(claim.bucket);
     return bucket && (claim.deletesByName === true || isBound(claim, bucket))
-      ? new LogicalBucket(bucket, cluster)
+      ? new LogicalBucket(bucket, view)
       : undefined;
   }
 
   /** The bucket that the object is a shadow of. Once that is gone, the object is an ordinary bucket. */
   get owner(): Bucket | undefined {
-    return this.object.shadowOf && this.cluster.get(this.object.shadowOf);
+    return this.object.shadowOf && this.view.get(this.object.shadowOf);
   }
 
   /** Like `owner`, but also when it cannot be told whether that is gone. */
   get ownerName(): Named<BucketType> | undefined {
     const { shadowOf } = this.object;
     if (!shadowOf) return undefined;
-    const { value, doubt } = this.cluster.checking(() => this.owner);
-    return (value ?? doubt) ? shadowOf : undefined;
+    const { value, stale } = this.view.checking(() => this.owner);
+    return (value ?? stale) ? shadowOf : undefined;
   }
 
   /** The object whose policy decides what becomes of the data. */
@@ -53,7 +53,7 @@ export class LogicalBucket {
 
   get claim(): Claim | undefined {
     const { primary } = this;
-    const claim = primary.claim && this.cluster.get(primary.claim);
+    const claim = primary.claim && this.view.get(primary.claim);
     return claim && isBound(claim, primary) ? claim : undefined;
   }
 
@@ -63,7 +63,7 @@ export class LogicalBucket {
     if (object.bucketId === '') return undefined;
     const isShadow = (other: Resource): other is Bucket =>
       other.role === 'bucket' && isShadowOf(other, object);
-    return this.cluster.referrers(object).find(isShadow);
+    return this.view.referrers(object).find(isShadow);
   }
 
   get usage(): Usage | undefined {
@@ -94,17 +94,17 @@ export class LogicalBucket {
   get clusterUnreachable(): boolean {
     const { cluster, namespace } = this.object;
     if (!cluster || cluster.namespace === namespace || this.ownerName) return false;
-    const { value, doubt } = this.cluster.checking(() => this.cluster.namespace(cluster.namespace));
-    return value ? value.terminating : !doubt;
+    const { value, stale } = this.view.checking(() => this.view.namespace(cluster.namespace));
+    return value ? value.terminating : !stale;
   }
 
   /** The terminating cluster that takes its storage, whatever the policy says. */
-  get storageGoing(): Cluster | undefined {
-    const seen = new Set<Cluster>();
+  get storageGoing(): StorageCluster | undefined {
+    const seen = new Set<StorageCluster>();
     let next = (this.object.cluster ? this.object : this.shadow)?.cluster;
     for (
       let cluster;
-      next && (cluster = this.cluster.lastKnown(next)) && !seen.has(cluster);
+      next && (cluster = this.view.lastKnown(next)) && !seen.has(cluster);
       next = cluster.connectsTo
     ) {
       if (cluster.terminating && cluster.ownsStorage) return cluster;
@@ -120,14 +120,14 @@ export class LogicalBucket {
 }
 
 /** The other live objects that have the bucket which this one adopts. */
-export function holdersOf(adopter: Bucket, cluster: ClusterView): Bucket[] {
+export function holdersOf(adopter: Bucket, view: ClusterView): Bucket[] {
   if (adopter.adoptedId === '') return [];
   // Among many drivers an ID may be just a name, which two of them can share.
   const storeOf = ({ type, driver }: Bucket): string | undefined =>
     type.hasSidecars ? driver?.toLowerCase() : undefined;
-  return cluster.types
+  return view.types
     .flatMap((type) =>
-      type.role === 'bucket' && type.hasSidecars === adopter.type.hasSidecars ? cluster.list(type) : [],
+      type.role === 'bucket' && type.hasSidecars === adopter.type.hasSidecars ? view.list(type) : [],
     )
     .filter((other) => storeOf(other) === storeOf(adopter))
     .filter(

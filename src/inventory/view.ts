@@ -6,7 +6,7 @@ import type { User } from '../model/users.js';
 import type { Scope, Source } from './source.js';
 
 /** An answer came from what was last known of this type, which may be nothing. */
-export interface Doubt {
+export interface StaleRead {
   type: ResourceType;
   cause: Error;
 }
@@ -17,7 +17,7 @@ export class ClusterView {
   private readonly scopesToRefresh: Scope[] = [];
   private readonly questions: (() => Promise<unknown>)[] = [];
   private permissions: Map<string, Permission> | undefined;
-  private doubt: Doubt | undefined;
+  private stale: StaleRead | undefined;
 
   constructor(private readonly source: Source) {}
 
@@ -73,13 +73,13 @@ export class ClusterView {
   }
 
   /** What `read` returns, and whether anything that it read may be out of date. */
-  checking<T>(read: () => T): { value: T; doubt: Doubt | undefined } {
-    const earlier = this.doubt;
-    this.doubt = undefined;
+  checking<T>(read: () => T): { value: T; stale: StaleRead | undefined } {
+    const earlier = this.stale;
+    this.stale = undefined;
     const value = read();
-    const doubt = this.doubt as Doubt | undefined;
-    this.doubt = earlier ?? doubt;
-    return { value, doubt };
+    const stale = this.stale as StaleRead | undefined;
+    this.stale = earlier ?? stale;
+    return { value, stale };
   }
 
   /** Fetches what was read without being known. Undefined if there is nothing, so the answers stand. */
@@ -93,12 +93,12 @@ export class ClusterView {
   private note(scope: Scope): void {
     const freshness = this.source.freshness(scope);
     if (freshness === undefined) this.scopesToRefresh.push(scope);
-    else if (freshness !== 'current') this.doubt ??= { type: scope.type, cause: freshness };
+    else if (freshness !== 'current') this.stale ??= { type: scope.type, cause: freshness };
   }
 }
 
 /** `read` may run several times, so it must have no effects. Only its last result counts. */
-export async function consult<T>(source: Source, read: (cluster: ClusterView) => T): Promise<T> {
+export async function consult<T>(source: Source, read: (view: ClusterView) => T): Promise<T> {
   const view = new ClusterView(source);
   for (;;) {
     const result = read(view);
@@ -109,8 +109,8 @@ export async function consult<T>(source: Source, read: (cluster: ClusterView) =>
 }
 
 /** Like `consult`, for an answer that is of no use unless it is certain. */
-export async function consultOrFail<T>(source: Source, read: (cluster: ClusterView) => T): Promise<T> {
-  const { value, doubt } = await consult(source, (cluster) => cluster.checking(() => read(cluster)));
-  if (doubt) throw doubt.cause;
+export async function consultOrFail<T>(source: Source, read: (view: ClusterView) => T): Promise<T> {
+  const { value, stale } = await consult(source, (view) => view.checking(() => read(view)));
+  if (stale) throw stale.cause;
   return value;
 }

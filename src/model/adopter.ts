@@ -11,7 +11,7 @@ export interface Whereabouts {
   driver?: string;
 }
 
-interface Way {
+interface Remedy {
   say: string;
   run: string[];
 }
@@ -48,7 +48,7 @@ export interface Adopter {
   /** Whether a create was refused only because `old` still has the bucket. */
   isDuplicateOf(refusal: string, old: Bucket): boolean;
   /** What mends a webhook's refusal, which may involve its cluster's namespace. */
-  remedies(refusal: string, bucket: Bucket): Way[] | undefined;
+  remedies(refusal: string, bucket: Bucket): Remedy[] | undefined;
   /** Where keys are objects that can outlive a bucket's. */
   keys?: {
     apiVersion: string;
@@ -59,7 +59,7 @@ export interface Adopter {
   /** What shows the storage's buckets and their IDs, for before "shows". */
   listing: string;
   /** How to see whether the data is there. The ID may be ''. */
-  findWay(bucketId: string): Way;
-  revokeWay(keyId: string): Way;
+  findRemedy(bucketId: string): Remedy;
+  revokeRemedy(keyId: string): Remedy;
   claims?: ClaimAdopter;
 }

@@ -104,7 +104,7 @@ export interface Claim extends Common {
 }
 
 /** A storage cluster, or a handle on one. */
-export interface Cluster extends Common {
+export interface StorageCluster extends Common {
   role: 'cluster';
   type: ClusterType;
   /** The cluster whose deletion also takes this one's buckets. */
@@ -125,7 +125,7 @@ export interface Definition extends Common {
 }
 
 export type Guarded = Bucket | Access;
-export type Resource = Guarded | Claim | Cluster | Namespace | Definition;
+export type Resource = Guarded | Claim | StorageCluster | Namespace | Definition;
 export type ResourceOf<Type extends ResourceType> = Extract<Resource, { role: Type['role'] }>;
 
 export function refKey({ namespace, name }: Ref): string {

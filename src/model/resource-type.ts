@@ -1,7 +1,7 @@
 // What a bucket API tells the guard about each of its resources. src/providers has one folder for each API.
 import type { Cel, Side } from './cel.js';
 import type { Json } from './json.js';
-import type { Access, Bucket, Claim, Cluster, Common, Definition, Namespace } from './objects.js';
+import type { Access, Bucket, Claim, StorageCluster, Common, Definition, Namespace } from './objects.js';
 
 /** How messages speak of an API's world. */
 export interface Words {
@@ -102,7 +102,7 @@ export interface AccessType extends TypeOf<Access> {
   isHeldBy(bucket: Bucket, access: Access): boolean;
 }
 
-export interface ClusterType extends TypeOf<Cluster> {
+export interface ClusterType extends TypeOf<StorageCluster> {
   words: Words;
 }
 

@@ -1,8 +1,8 @@
 // A guarded object's state, with the relatives that it depends on.
 import { isOrphaned } from '../inventory/drivers.js';
 import { LogicalBucket } from '../inventory/logical-bucket.js';
-import type { ClusterView, Doubt } from '../inventory/view.js';
-import type { Access, Bucket, Cluster, Guarded, Named, Usage } from '../model/objects.js';
+import type { ClusterView, StaleRead } from '../inventory/view.js';
+import type { Access, Bucket, StorageCluster, Guarded, Named, Usage } from '../model/objects.js';
 import type { BucketType } from '../model/resource-type.js';
 import { stateOf, type Stall, type State } from '../model/state.js';
 import type { Context } from './request.js';
@@ -15,7 +15,7 @@ interface Relatives {
   owner?: Bucket;
   /** For a terminating Delete bucket: see LogicalBucket. */
   clusterUnreachable?: boolean;
-  storageGoing?: Cluster;
+  storageGoing?: StorageCluster;
   /** Without its claim, a sidecar never finishes it. */
   claimGone?: boolean;
   alias?: string;
@@ -30,12 +30,12 @@ export interface Assessment extends Relatives {
   state: State;
   stall?: Stall;
   /** The state rests on relatives that may have changed. */
-  doubt?: Doubt;
+  stale?: StaleRead;
 }
 
-export function assess(object: Guarded, { cluster, now, policy }: Context): Assessment {
-  const { value: relatives, doubt } = cluster.checking(() =>
-    object.role === 'access' ? relativesOfAccess(object, cluster) : relativesOfBucket(object, cluster),
+export function assess(object: Guarded, { view, now, policy }: Context): Assessment {
+  const { value: relatives, stale } = view.checking(() =>
+    object.role === 'access' ? relativesOfAccess(object, view) : relativesOfBucket(object, view),
   );
   const { usage, ownerName, isHeld, clusterUnreachable = false } = relatives;
   const { maxTeardownWait } = policy;
@@ -48,33 +48,32 @@ export function assess(object: Guarded, { cluster, now, policy }: Context): Asse
     now,
     maxTeardownWait,
   };
-  return Object.assign(relatives, stateOf(object, around), { doubt });
+  return Object.assign(relatives, stateOf(object, around), { stale });
 }
 
-function relativesOfBucket(object: Bucket, cluster: ClusterView): Relatives {
-  const bucket = new LogicalBucket(object, cluster);
+function relativesOfBucket(object: Bucket, view: ClusterView): Relatives {
+  const bucket = new LogicalBucket(object, view);
   const { ownerName, owner, cutOff } = bucket;
   const relatives: Relatives = { usage: object.usage, ownerName, owner, isHeld: false, heldBy: [], cutOff };
   // Only then do its count and its cluster decide anything.
   if (!object.terminating || object.policy !== 'Delete') return relatives;
   const { usage, alias, clusterUnreachable, storageGoing } = bucket;
   const claim = object.type.hasSidecars
-    ? cluster.checking(() => object.claim && cluster.get(object.claim))
+    ? view.checking(() => object.claim && view.get(object.claim))
     : undefined;
-  const claimGone = claim && !claim.value && !claim.doubt;
+  const claimGone = claim && !claim.value && !claim.stale;
   return Object.assign(relatives, { usage, alias, clusterUnreachable, storageGoing, claimGone });
 }
 
-function relativesOfAccess(access: Access, cluster: ClusterView): Relatives {
-  if (access.claim)
-    return { isHeld: false, heldBy: [], cutOff: false, isOrphaned: isOrphaned(access, cluster) };
-  const { value: buckets, doubt } = cluster.checking(() =>
-    access.buckets.flatMap((used) => cluster.get(used) ?? []),
+function relativesOfAccess(access: Access, view: ClusterView): Relatives {
+  if (access.claim) return { isHeld: false, heldBy: [], cutOff: false, isOrphaned: isOrphaned(access, view) };
+  const { value: buckets, stale } = view.checking(() =>
+    access.buckets.flatMap((used) => view.get(used) ?? []),
   );
   const holders = buckets.filter((bucket) => access.type.isHeldBy(bucket, access));
   const [owner] = holders;
   const { waitingFor, cutOff } = access.report;
-  if (owner || !doubt || waitingFor === undefined) {
+  if (owner || !stale || waitingFor === undefined) {
     return {
       owner,
       isHeld: owner !== undefined,

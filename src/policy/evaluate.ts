@@ -7,9 +7,9 @@ import { UnreadableError } from '../model/read.js';
 import { isCovered } from '../model/relations.js';
 import { isContainer } from '../model/resource-type.js';
 import { refuse, type Finding } from './finding.js';
-import { line } from './messages/line.js';
-import { letThroughUnchecked } from './messages/not-checked.js';
-import { policyIn } from './policy.js';
+import { line } from '../messages/line.js';
+import { letThroughUnchecked } from '../messages/not-checked.js';
+import { policyIn } from '../model/policy.js';
 import { repair, type Repair } from './repairs.js';
 import { readChange, subjectOf, type Change, type Context, type Request, type Setting } from './request.js';
 import { inScope } from './scope.js';
@@ -21,7 +21,7 @@ export function withContext<T>(
   { source, policy, now, guardNamespace }: Setting,
   read: (context: Context) => T,
 ): Promise<T> {
-  return consult(source, (cluster) => read({ policy, cluster, now, guardNamespace }));
+  return consult(source, (view) => read({ policy, view, now, guardNamespace }));
 }
 
 export function validate(request: Request, setting: Setting): Promise<Verdict> {
@@ -87,12 +87,12 @@ function unjudged(request: Request, error: unknown): Finding {
   if (object && isContainer(object.type)) return letThroughUnchecked(object, cause);
   const why = error instanceof UnreadableError ? cause : 'the guard failed on it';
   const headline = line`The request for ${object ?? 'an unknown object'} could not be judged: ${why}.`;
-  const way = {
+  const remedy = {
     say: "Try again. If it keeps happening, the guard's log has the cause under this reason.",
     run: [],
   };
   return {
-    ...refuse('Unreadable', headline, 'Letting it through unread could strand a bucket.', [way]),
+    ...refuse('Unreadable', headline, 'Letting it through unread could strand a bucket.', [remedy]),
     cause,
   };
 }

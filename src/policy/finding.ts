@@ -1,8 +1,8 @@
 // What a rule has to say. It does not know whether the mode will turn a refusal into a warning.
 import type { Guarded, Named } from '../model/objects.js';
 import type { Stall } from '../model/state.js';
-import type { Line } from './messages/line.js';
-import type { Mode } from './policy.js';
+import type { Line } from '../messages/line.js';
+import type { Mode } from '../model/policy.js';
 
 export const REASONS = [
   'AccessHeld',
@@ -34,7 +34,7 @@ export const REASONS = [
 export type Reason = (typeof REASONS)[number];
 
 /** One way out: a sentence, and the commands to run in order. */
-export interface Way {
+export interface Remedy {
   say: string;
   run: string[];
 }
@@ -55,7 +55,7 @@ export interface Finding {
   headline: Line;
   /** What a refusal prevents. */
   stake?: string;
-  ways?: Way[];
+  remedies?: Remedy[];
   /** The mode of the namespace that it concerns. Left out, that is the namespace of the request's object. */
   mode?: Mode;
   /** The buckets that a cascade's finding names, and whether there are more. */
@@ -69,6 +69,6 @@ export function warn(reason: Reason, headline: Line): Finding {
   return { reason, refuses: false, headline };
 }
 
-export function refuse(reason: Reason, headline: Line, stake: string, ways: Way[]): Finding {
-  return { reason, refuses: true, headline, stake, ways };
+export function refuse(reason: Reason, headline: Line, stake: string, remedies: Remedy[]): Finding {
+  return { reason, refuses: true, headline, stake, remedies };
 }

@@ -10,19 +10,19 @@ import type { Context } from './request.js';
 export const ON_DELETE = ['refused', 'kept', 'blocked', 'destroyed'] as const;
 export type OnDelete = (typeof ON_DELETE)[number];
 
-type Where = Pick<Context, 'policy' | 'cluster'>;
+type Where = Pick<Context, 'policy' | 'view'>;
 
 /** Every covered bucket once: a shadow is part of its owner, for as long as that exists. */
-export function logicalBuckets({ cluster, policy }: Where, namespace?: string): LogicalBucket[] {
-  return cluster.types
+export function logicalBuckets({ view, policy }: Where, namespace?: string): LogicalBucket[] {
+  return view.types
     .flatMap((type) =>
-      type.role === 'bucket' ? cluster.list(type, type.namespaced ? namespace : undefined) : [],
+      type.role === 'bucket' ? view.list(type, type.namespaced ? namespace : undefined) : [],
     )
     .filter(
       (bucket) =>
         isCovered(bucket, policy) && (namespace === undefined || homeNamespace(bucket) === namespace),
     )
-    .map((bucket) => new LogicalBucket(bucket, cluster))
+    .map((bucket) => new LogicalBucket(bucket, view))
     .filter((bucket) => !bucket.ownerName);
 }
 

@@ -5,7 +5,7 @@ import { isPurged, sidecarDrivers } from '../model/drivers.js';
 import type { Bucket, Claim, Resource } from '../model/objects.js';
 import { isBound, isCovered } from '../model/relations.js';
 import { policyFor } from './home.js';
-import type { NamespacePolicy } from './policy.js';
+import type { NamespacePolicy } from '../model/policy.js';
 import type { Context } from './request.js';
 
 export interface Protection {
@@ -18,14 +18,14 @@ export interface Protection {
   purged?: Bucket;
 }
 
-type Where = Pick<Context, 'policy' | 'cluster'>;
+type Where = Pick<Context, 'policy' | 'view'>;
 
 /** Whether the object is protected for as long as nothing says otherwise. A claim with no bucket may get any driver's. */
 export function hasDefaultProtection(object: Resource, context: Where): boolean {
   if (object.role !== 'bucket' && object.role !== 'claim') return false;
   if (policyFor(object, context).protectByDefault) return true;
-  const { cluster, policy } = context;
-  const bucket = hidesDriver(object) ? bucketBehind(object, cluster) : object;
+  const { view, policy } = context;
+  const bucket = hidesDriver(object) ? bucketBehind(object, view) : object;
   return bucket ? isPurged(bucket, policy) : sidecarDrivers(policy).some(({ purges }) => purges);
 }
 
@@ -41,9 +41,9 @@ export function protectionsOf(object: Resource, context: Where): Protection[] {
   const own = object.protected ? [object] : [];
   if (object.role !== 'bucket' && object.role !== 'claim') return labelled(own);
 
-  const { cluster, policy } = context;
+  const { view, policy } = context;
   const bucket =
-    object.role === 'claim' ? LogicalBucket.ofClaim(object, cluster) : new LogicalBucket(object, cluster);
+    object.role === 'claim' ? LogicalBucket.ofClaim(object, view) : new LogicalBucket(object, view);
   const primary = bucket?.primary;
   if (!isCovered(primary ?? object, policy)) return labelled(own);
   const purged = primary && !primary.terminating && isPurged(primary, policy) ? primary : undefined;

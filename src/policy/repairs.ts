@@ -11,7 +11,7 @@ import { dropsFinalizer, LIVE, NOT_BY_CONTROLLER } from './conditions/terms.js';
 import { ifSetting } from './conditions/values.js';
 import { warn, type Finding } from './finding.js';
 import { policyFor } from './home.js';
-import { line } from './messages/line.js';
+import { line } from '../messages/line.js';
 import type { Change, Context, Create, Request, Update } from './request.js';
 import { probeRepair, probeRepairTerm } from './rules/probe.js';
 
@@ -64,9 +64,9 @@ function fillPolicy(change: Create | Update, object: unknown): Repair {
 }
 
 /** A claim or an access that has lost its bucket has nobody left to remove a finalizer. */
-function isUntended(object: Resource, { cluster }: Context): boolean {
+function isUntended(object: Resource, { view }: Context): boolean {
   if (!hidesDriver(object)) return false;
-  return object.role === 'access' ? isOrphaned(object, cluster) : !bucketBehind(object, cluster);
+  return object.role === 'access' ? isOrphaned(object, view) : !bucketBehind(object, view);
 }
 
 function keepFinalizers({ stored, next, byController, unlisted }: Update, context: Context): Repair {

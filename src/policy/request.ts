@@ -6,7 +6,7 @@ import type { Resource } from '../model/objects.js';
 import { readObject, UnreadableError } from '../model/read.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { isNamespaceController, type User } from '../model/users.js';
-import { isController, type Policy } from './policy.js';
+import { isController, type Policy } from '../model/policy.js';
 
 /** Where and when a request is judged. */
 export interface Setting {
@@ -18,7 +18,7 @@ export interface Setting {
 }
 
 export interface Context extends Omit<Setting, 'source'> {
-  cluster: ClusterView;
+  view: ClusterView;
 }
 
 /** A request as it was sent, not yet known to make sense. */

@@ -7,11 +7,11 @@ import type { Change, Context } from './request.js';
 /** Every request on which the rule may have something to say must match one of these. */
 export interface Terms {
   /** Refused while the guard is down, in a namespace that enforces. */
-  closed?: Cel;
+  failClosed?: Cel;
   /** The same if any namespace enforces, for a request whose effects are not confined to its own. */
-  closedEverywhere?: Cel;
+  failClosedEverywhere?: Cel;
   /** Let through while the guard is down. */
-  open?: Cel;
+  failOpen?: Cel;
   /** Where the requests arrive. '' is the resource itself, and the default. */
   subresources?: readonly string[];
 }

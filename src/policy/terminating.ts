@@ -15,10 +15,10 @@ export function terminatingObjects(
   context: Context,
   namespace?: string,
 ): Terminating[] {
-  const { cluster, policy } = context;
-  return cluster
+  const { view, policy } = context;
+  return view
     .list(type, type.namespaced ? namespace : undefined)
-    .filter((object) => object.terminating && isOurs(object, cluster, policy))
+    .filter((object) => object.terminating && isOurs(object, view, policy))
     .filter((object) => namespace === undefined || homeNamespace(object) === namespace)
     .map((object) => ({ object, assessment: assess(object, context) }));
 }

@@ -3,10 +3,10 @@ import type { Operation } from 'fast-json-patch';
 import { sidecarDrivers } from '../model/drivers.js';
 import type { Resource } from '../model/objects.js';
 import { isKubernetes, serviceAccountNamespace, type User } from '../model/users.js';
-import type { Finding, Reason, Way } from './finding.js';
-import { renderDenial, renderWarning } from './messages/render.js';
+import type { Finding, Reason, Remedy } from './finding.js';
+import { renderDenial, renderWarning } from '../messages/render.js';
 import type { Change } from './request.js';
-import { isController, type Mode, type Policy } from './policy.js';
+import { isController, type Mode, type Policy } from '../model/policy.js';
 
 /** `audit` is a denial that the mode let through in silence. */
 export type Decision = 'deny' | 'warn' | 'audit';
@@ -79,7 +79,7 @@ function controllerHint(
   policy: Policy,
   subject: Resource | undefined,
   { reason }: Finding,
-): Way[] {
+): Remedy[] {
   if (!serviceAccountNamespace(user.username) || isController(user, policy) || isKubernetes(user)) return [];
   if (sidecarDrivers(policy).some(({ sidecar }) => sidecar === user.username) && subject?.type.hasSidecars)
     return [];

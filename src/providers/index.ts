@@ -1,7 +1,7 @@
 // The bucket APIs that the guard covers. A new one is a folder here, and a line in this list.
 import { isGuarded, type ResourceType } from '../model/resource-type.js';
 import { COSI_V1ALPHA1_TYPES } from './cosi-v1alpha1/resources.js';
-import { COSI_V1ALPHA2_TYPES } from './cosi-v1alpha2/resources.js';
+import { COSI_V1ALPHA2_TYPES } from './garage/cosi-resources.js';
 import { GARAGE_TYPES } from './garage/resources.js';
 import { definitionType, NAMESPACE } from './kubernetes.js';
 

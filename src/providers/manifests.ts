@@ -3,7 +3,7 @@ import type { Json } from '../model/json.js';
 import type { Bucket } from '../model/objects.js';
 import type { BucketType, ResourceType } from '../model/resource-type.js';
 import { COSI_V1ALPHA1_MANIFESTS } from './cosi-v1alpha1/manifests.js';
-import { COSI_V1ALPHA2_MANIFESTS } from './cosi-v1alpha2/manifests.js';
+import { COSI_V1ALPHA2_MANIFESTS } from './garage/cosi-manifests.js';
 import { GARAGE_MANIFESTS } from './garage/manifests.js';
 import { CUSTOM_TYPES, findType } from './index.js';
 

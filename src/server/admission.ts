@@ -4,7 +4,7 @@ import { OFFLINE } from '../inventory/source.js';
 import type { WatchedInventory } from '../inventory/watched.js';
 import { parseDuration } from '../model/time.js';
 import { validate } from '../policy/evaluate.js';
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 import type { Request, Setting } from '../policy/request.js';
 import type { Verdict } from '../policy/verdict.js';
 import { audit } from './audit.js';

@@ -2,18 +2,18 @@
 import type { Source } from '../inventory/source.js';
 import { ClusterView } from '../inventory/view.js';
 import type { WatchedInventory } from '../inventory/watched.js';
-import { CAUSES, PHASES } from '../leftovers/leftover.js';
-import type { LeftoverStore } from '../leftovers/store.js';
+import { CAUSES, PHASES } from '../records/leftover.js';
+import type { LeftoverStore } from '../records/store.js';
 import { TERMINATING_STATES, waited } from '../model/state.js';
 import { logicalBuckets, ON_DELETE, onDelete } from '../policy/on-delete.js';
-import type { Policy } from '../policy/policy.js';
+import type { Policy } from '../model/policy.js';
 import { terminatingObjects } from '../policy/terminating.js';
 import { GUARDED_TYPES } from '../providers/index.js';
 import type { Metrics } from './metrics.js';
 
 /** A kind's gauges keep their values while that kind cannot be listed: half a count would silence an alert. */
 export function countTerminating(source: Source, policy: Policy, metrics: Metrics): void {
-  const context = { policy, cluster: new ClusterView(source), now: Date.now() };
+  const context = { policy, view: new ClusterView(source), now: Date.now() };
   let isComplete = true;
   for (const kind of new Set(GUARDED_TYPES.map((type) => type.kind))) {
     const types = GUARDED_TYPES.filter((type) => type.kind === kind);
@@ -34,12 +34,12 @@ export function countTerminating(source: Source, policy: Policy, metrics: Metric
 
 /** It has no samples while they would rest on something out of date: an old count could call a bucket safe. */
 export function countBuckets(source: Source, policy: Policy, metrics: Metrics): void {
-  const context = { policy, cluster: new ClusterView(source) };
+  const context = { policy, view: new ClusterView(source) };
   metrics.buckets.reset();
-  const { value: fates, doubt } = context.cluster.checking(() =>
+  const { value: fates, stale } = context.view.checking(() =>
     logicalBuckets(context).map((bucket) => onDelete(bucket, context)),
   );
-  if (doubt) return;
+  if (stale) return;
   for (const fate of ON_DELETE) {
     metrics.buckets.set({ on_delete: fate }, fates.filter((one) => one === fate).length);
   }

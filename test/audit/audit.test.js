@@ -1,7 +1,7 @@
 // One control plane, on which no guard runs: `audit` only reads.
 import { existsSync } from 'node:fs';
-import { collect } from '../../dist/audit/audit.js';
-import { reportsOf } from '../../dist/audit/reports.js';
+import { collect } from '../../dist/commands/audit/audit.js';
+import { reportsOf } from '../../dist/commands/audit/reports.js';
 import { KubeApi } from '../../dist/cluster/api.js';
 import { loadKubeconfig } from '../../dist/cluster/kubeconfig.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';

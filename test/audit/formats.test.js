@@ -1,5 +1,5 @@
 import t from 'tap';
-import { csvCell } from '../../dist/audit/csv.js';
+import { csvCell } from '../../dist/commands/audit/csv.js';
 import { renderChart } from '../../tools/chart.js';
 import { needs } from '../support/cluster-test.js';
 import { parseManifests } from '../support/install.js';

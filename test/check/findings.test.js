@@ -1,5 +1,5 @@
 import t from 'tap';
-import { failsStrict } from '../../dist/check/finding.js';
+import { failsStrict } from '../../dist/commands/check/finding.js';
 import { brief, findings, yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
 import { bucketClass } from '../support/operator/cosi-controller.js';

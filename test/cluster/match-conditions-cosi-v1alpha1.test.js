@@ -1,5 +1,5 @@
 // The CEL twins of the rules for COSI v1alpha1, run by the API server on every combination of object, change and user.
-import { allPolicies, policyIn } from '../../dist/policy/policy.js';
+import { allPolicies, policyIn } from '../../dist/model/policy.js';
 import { pathOf } from '../support/api-client.js';
 import * as c from '../support/cosi-v1alpha1/objects.js';
 import { onV1alpha1 } from '../support/cosi-v1alpha1/world.js';

@@ -1,7 +1,7 @@
 // Each rule has a twin in CEL. Here the API server runs that CEL on every combination of
 // object, change and user, while an entry with no conditions shows what the rules would have said.
 import fc from 'fast-check';
-import { allPolicies, policyIn } from '../../dist/policy/policy.js';
+import { allPolicies, policyIn } from '../../dist/model/policy.js';
 import { pathOf } from '../support/api-client.js';
 import { policies, runs } from '../support/arbitraries.js';
 import { onCluster } from '../support/cluster-test.js';

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { failsStrict } from '../../dist/check/finding.js';
+import { failsStrict } from '../../dist/commands/check/finding.js';
 import { check } from '../support/pipelines.js';
 import { ROOT } from '../support/processes.js';
 

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { Inventory } from '../../dist/inventory/inventory.js';
 import { ClusterView, consult, consultOrFail } from '../../dist/inventory/view.js';
-import { COSI_BUCKET } from '../../dist/providers/cosi-v1alpha2/resources.js';
+import { COSI_BUCKET } from '../../dist/providers/garage/cosi-resources.js';
 import { GARAGE_BUCKET, GARAGE_CLUSTER } from '../../dist/providers/garage/resources.js';
 import { ALL_TYPES } from '../../dist/providers/index.js';
 import { clusterOf, factsOf, staleCluster } from '../support/judge.js';
@@ -53,12 +53,12 @@ t.test('a removed object leaves the index that it was stored in, and its neighbo
   t.same([names(inventory.list(GARAGE_BUCKET)), bucketsOn(inventory, 'garage')], [['prod/b'], ['prod/b']]);
 });
 
-t.test('a doubt belongs to the reads that met it, and to those around them', async (t) => {
+t.test('staleness belongs to the reads that met it, and to those around them', async (t) => {
   const view = new ClusterView(staleCluster(['GarageBucket', 'Bucket']));
-  const doubtOf = (type) => view.checking(() => view.list(type)).doubt?.type.kind;
-  const { value, doubt } = view.checking(() => [GARAGE_BUCKET, GARAGE_CLUSTER, COSI_BUCKET].map(doubtOf));
+  const staleKindOf = (type) => view.checking(() => view.list(type)).stale?.type.kind;
+  const { value, stale } = view.checking(() => [GARAGE_BUCKET, GARAGE_CLUSTER, COSI_BUCKET].map(staleKindOf));
   t.strictSame(value, ['GarageBucket', undefined, 'Bucket']);
-  t.equal(doubt.type, GARAGE_BUCKET);
+  t.equal(stale.type, GARAGE_BUCKET);
 });
 
 t.test('an answer that must be certain fails only on what it read', async (t) => {

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
-import { policyIn } from '../../dist/policy/policy.js';
+import { policyIn } from '../../dist/model/policy.js';
 import { clusterOf, judge, repair, staleCluster, table } from '../support/judge.js';
 import * as o from '../support/objects.js';
 

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { corrected } from '../../dist/leftovers/trail.js';
+import { corrected } from '../../dist/records/trail.js';
 import { clusterOf, judge, staleCluster, table } from '../support/judge.js';
 import * as o from '../support/objects.js';
 

@@ -2,7 +2,7 @@
 import t from 'tap';
 import { LogicalBucket } from '../../dist/inventory/logical-bucket.js';
 import { consult } from '../../dist/inventory/view.js';
-import { obstacleTo } from '../../dist/rescue/hindrances.js';
+import { obstacleTo } from '../../dist/commands/rescue/hindrances.js';
 import { clusterOf, factsOf, judge } from '../support/judge.js';
 import * as o from '../support/objects.js';
 

@@ -2,7 +2,7 @@ import t from 'tap';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { withContext } from '../../dist/policy/evaluate.js';
 import { terminatingObjects } from '../../dist/policy/terminating.js';
-import { COSI_BUCKET } from '../../dist/providers/cosi-v1alpha2/resources.js';
+import { COSI_BUCKET } from '../../dist/providers/garage/cosi-resources.js';
 import { GARAGE_BUCKET } from '../../dist/providers/garage/resources.js';
 import { clusterOf } from '../support/judge.js';
 import * as o from '../support/objects.js';

@@ -1,6 +1,6 @@
 // Runs `check` on text, with no process and no files.
 import { readFileSync } from 'node:fs';
-import { checkManifests } from '../../dist/check/check.js';
+import { checkManifests } from '../../dist/commands/check/check.js';
 import { decodeText } from '../../dist/config/text-file.js';
 import { ManifestSet } from '../../dist/gitops/files/manifest-set.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';

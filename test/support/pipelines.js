@@ -1,6 +1,6 @@
 // Small GitOps repositories, and `check` run on a change to one without starting a process.
 import { delimiter, dirname, join } from 'node:path';
-import { runCheck } from '../../dist/check/run.js';
+import { runCheck } from '../../dist/commands/check/run.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { binary } from '../../tools/binaries.js';
 import { yamlOf } from './check.js';

@@ -53,8 +53,8 @@ function closes(type: ResourceType, operation: Operation): Cel {
 function enforced(type: ResourceType, operation: Operation): Selection {
   const term = (side: Sides): Cel => selected([side], type, operation).condition;
   return {
-    subresources: selected(['closed', 'closedEverywhere'], type, operation).subresources,
-    condition: or(and(term('closed'), closes(type, operation)), term('closedEverywhere')),
+    subresources: selected(['failClosed', 'failClosedEverywhere'], type, operation).subresources,
+    condition: or(and(term('failClosed'), closes(type, operation)), term('failClosedEverywhere')),
   };
 }
 
@@ -62,11 +62,12 @@ function enforced(type: ResourceType, operation: Operation): Selection {
 function advised(type: ResourceType, operation: Operation, withRefusable: boolean): Selection {
   const term = (side: Sides): Cel => selected([side], type, operation).condition;
   const wanted = withRefusable
-    ? choose([[term('closed'), not(closes(type, operation))]], term('open'))
-    : and(term('open'), not(term('closed')));
+    ? choose([[term('failClosed'), not(closes(type, operation))]], term('failOpen'))
+    : and(term('failOpen'), not(term('failClosed')));
   return {
-    subresources: selected(withRefusable ? ['open', 'closed'] : ['open'], type, operation).subresources,
-    condition: and(wanted, not(term('closedEverywhere'))),
+    subresources: selected(withRefusable ? ['failOpen', 'failClosed'] : ['failOpen'], type, operation)
+      .subresources,
+    condition: and(wanted, not(term('failClosedEverywhere'))),
   };
 }
 

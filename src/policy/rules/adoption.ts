@@ -7,8 +7,8 @@ import type { ResourceType } from '../../model/resource-type.js';
 import { NOT_BY_CONTROLLER, policyOf, SPEC_CHANGED } from '../conditions/terms.js';
 import { refuse, warn, type Finding } from '../finding.js';
 import { policyFor } from '../home.js';
-import { line } from '../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../messages/not-checked.js';
+import { line } from '../../messages/line.js';
+import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
 import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -26,13 +26,13 @@ function adoptsWithDelete(type: ResourceType, isUpdate: boolean): Cel {
 }
 
 export const createdToAdopt: Rule<Create> = {
-  terms: (type) => ({ open: adoptsWithDelete(type, false) }),
+  terms: (type) => ({ failOpen: adoptsWithDelete(type, false) }),
   judge: ({ next, byController }, context) =>
     byController || next.role !== 'bucket' ? undefined : judgeAdoption(next, '', context),
 };
 
 export const changedToAdopt: Rule<Update> = {
-  terms: (type) => ({ open: adoptsWithDelete(type, true) }),
+  terms: (type) => ({ failOpen: adoptsWithDelete(type, true) }),
   judge({ stored, next, byController }, context) {
     if (byController || stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
     return judgeAdoption(next, stored.adoptedId, context);
@@ -40,19 +40,19 @@ export const changedToAdopt: Rule<Update> = {
 };
 
 function keeperOf(bucket: Bucket, context: Context): Bucket | undefined {
-  return holdersOf(bucket, context.cluster).find(
+  return holdersOf(bucket, context.view).find(
     (other) => other.policy === 'Retain' || protectionsOf(other, context).length > 0,
   );
 }
 
 function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context): Finding[] | undefined {
   if (bucket.policy !== 'Delete' || ['', adoptedBefore].includes(bucket.adoptedId)) return undefined;
-  const { cluster } = context;
+  const { view } = context;
   const { words } = bucket.type;
-  const { value: keeper, doubt } = cluster.checking(() => keeperOf(bucket, context));
+  const { value: keeper, stale } = view.checking(() => keeperOf(bucket, context));
   if (keeper) {
     const headline = line`${bucket} would adopt, with deletionPolicy: Delete, the ${words.bucket} that ${keeper} ${keeper.policy === 'Retain' ? 'retains' : 'protects'}.`;
-    const way = {
+    const remedy = {
       say: 'Set deletionPolicy: Retain on it, in Git too if it is managed there, and apply again.',
       run: [],
     };
@@ -63,7 +63,7 @@ function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context):
           'PolicyLocked',
           headline,
           `Deleting it would then destroy the ${words.bucket} that someone chose to keep.`,
-          [way],
+          [remedy],
         ),
         mode: policyFor(keeper, context).mode,
       },
@@ -72,6 +72,6 @@ function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context):
   const headline = line`${bucket} adopts an existing ${words.bucket} with deletionPolicy: Delete, so deleting it deletes that. To keep the data, set Retain.`;
   return [
     warn('AdoptedWithDelete', headline),
-    ...(doubt && !cluster.offline ? [letThroughUnchecked(bucket, causeOf(doubt))] : []),
+    ...(stale && !view.offline ? [letThroughUnchecked(bucket, causeOf(stale))] : []),
   ];
 }

@@ -10,8 +10,8 @@ import { isKubernetes } from '../../model/users.js';
 import { assess } from '../assessment.js';
 import { BY_PERSON, NOT_BY_CLEANUP, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
 import { warn } from '../finding.js';
-import { line } from '../messages/line.js';
-import { heldHeadline, notEmptyHeadline, untilReleased } from '../messages/notices.js';
+import { line } from '../../messages/line.js';
+import { heldHeadline, notEmptyHeadline, untilReleased } from '../../messages/notices.js';
 import type { Delete, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -21,8 +21,8 @@ function sameFinalizers(stored: Resource, next: Resource): boolean {
 }
 
 export const writtenWhileDeleting: Rule<Update> = {
-  terms: ({ role }) => ({ open: and(role === 'bucket', TERMINATING, BY_PERSON, not(ON_SUBRESOURCE)) }),
-  judge({ stored, next, user, byController, subResource }, { cluster, policy }) {
+  terms: ({ role }) => ({ failOpen: and(role === 'bucket', TERMINATING, BY_PERSON, not(ON_SUBRESOURCE)) }),
+  judge({ stored, next, user, byController, subResource }, { view, policy }) {
     if (byController || isKubernetes(user) || subResource !== '' || !stored.terminating) return undefined;
     if (stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
     if (
@@ -32,7 +32,7 @@ export const writtenWhileDeleting: Rule<Update> = {
     )
       return undefined;
     const { words } = stored.type;
-    const { ownerName } = new LogicalBucket(stored, cluster);
+    const { ownerName } = new LogicalBucket(stored, view);
     const where = ownerName ? ` on its ${ownerName.type.words.title}` : '';
     const when = isPurged(stored, policy) ? 'and all that it holds' : 'once that is empty';
     const fate =
@@ -48,7 +48,12 @@ export const writtenWhileDeleting: Rule<Update> = {
 
 export const deletedAgain: Rule<Delete> = {
   terms: (type) => ({
-    open: and(isGuarded(type), !(type.hasSidecars && type.role === 'access'), TERMINATING, NOT_BY_CLEANUP),
+    failOpen: and(
+      isGuarded(type),
+      !(type.hasSidecars && type.role === 'access'),
+      TERMINATING,
+      NOT_BY_CLEANUP,
+    ),
   }),
   judge({ stored }, context) {
     if (!stored.terminating || !isGuarded(stored)) return undefined;

@@ -6,25 +6,25 @@ import { droppedFinalizers } from '../../model/relations.js';
 import { assess } from '../assessment.js';
 import { dropsFinalizer, NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse } from '../finding.js';
-import { line } from '../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../messages/not-checked.js';
-import { claimWays } from '../messages/ways.js';
+import { line } from '../../messages/line.js';
+import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
+import { claimRemedies } from '../../messages/remedies.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 export const claimHeld: Rule<Update> = {
   // The request does not show the driver, and an outage must not stall another driver's sidecar.
-  terms: (type) => ({ open: and(type.role === 'claim', dropsFinalizer(type), NOT_BY_CONTROLLER) }),
+  terms: (type) => ({ failOpen: and(type.role === 'claim', dropsFinalizer(type), NOT_BY_CONTROLLER) }),
   judge({ stored, next, byController }, context) {
     if (byController || stored.role !== 'claim' || droppedFinalizers(stored, next).length === 0)
       return undefined;
-    const { value: bucket, doubt } = context.cluster.checking(() => bucketBehind(stored, context.cluster));
-    if (!bucket) return doubt && letThroughUnchecked(stored, causeOf(doubt));
+    const { value: bucket, stale } = context.view.checking(() => bucketBehind(stored, context.view));
+    if (!bucket) return stale && letThroughUnchecked(stored, causeOf(stale));
     return refuse(
       'ClaimHeld',
       line`${stored} keeps its finalizer for as long as ${bucket} exists.`,
       `Without its claim, ${bucket.type.words.operator} could never finish that ${bucket.type.kind}, and its data would be stranded.`,
-      claimWays(stored, bucket, assess(bucket, context), context),
+      claimRemedies(stored, bucket, assess(bucket, context), context),
     );
   },
 };

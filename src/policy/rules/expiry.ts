@@ -10,7 +10,7 @@ import type { User } from '../../model/users.js';
 import { NOT_BY_CONTROLLER, PROTECTED, SPEC_CHANGED } from '../conditions/terms.js';
 import { ifSetting } from '../conditions/values.js';
 import { warn, type Finding } from '../finding.js';
-import { line } from '../messages/line.js';
+import { line } from '../../messages/line.js';
 import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule, Terms } from '../rule.js';
@@ -21,7 +21,7 @@ function termsFor(type: ResourceType, isUpdate: boolean): Terms | undefined {
   const { lifecycle, isShadow } = type.cel;
   const adopts: Cel = type.adoptedIdPath !== undefined && `${field('object', type.adoptedIdPath)} != ''`;
   const hasLifecycle = `${lifecycle('object')}.hasValue()`;
-  const open = isUpdate
+  const failOpen = isUpdate
     ? and(
         SPEC_CHANGED,
         hasLifecycle,
@@ -33,7 +33,7 @@ function termsFor(type: ResourceType, isUpdate: boolean): Terms | undefined {
         NOT_BY_CONTROLLER,
       )
     : and(hasLifecycle, adopts, NOT_BY_CONTROLLER);
-  return { open, closed: isUpdate && ifSetting('authorizes', open) };
+  return { failOpen, failClosed: isUpdate && ifSetting('authorizes', failOpen) };
 }
 
 export const expiryChanged: Rule<Update> = {
@@ -60,7 +60,7 @@ export const createdWithExpiry: Rule<Create> = {
 };
 
 function judgeExpiry(bucket: Bucket, itself: Bucket[], user: User, context: Context): Finding | undefined {
-  const holders = [...itself, ...holdersOf(bucket, context.cluster)];
+  const holders = [...itself, ...holdersOf(bucket, context.view)];
   const holder = holders.find((object) => protectionsOf(object, context).length > 0);
   const [protection] = holder ? protectionsOf(holder, context) : [];
   if (!holder || !protection) return undefined;

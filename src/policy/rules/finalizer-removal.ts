@@ -10,10 +10,10 @@ import { formatDuration } from '../../model/time.js';
 import { assess } from '../assessment.js';
 import { dropsFinalizer, NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
-import { line } from '../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../messages/not-checked.js';
-import { heldHeadline, notEmptyHeadline, orphaned, retained } from '../messages/notices.js';
-import { waysOut } from '../messages/ways.js';
+import { line } from '../../messages/line.js';
+import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
+import { heldHeadline, notEmptyHeadline, orphaned, retained } from '../../messages/notices.js';
+import { waysOut } from '../../messages/remedies.js';
 import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 import { leftBehind, stalledTeardown } from './forced-teardown.js';
@@ -22,7 +22,7 @@ export const finalizerRemoval: Rule<Update> = {
   terms(type) {
     const drops = and(isGuarded(type), dropsFinalizer(type), NOT_BY_CONTROLLER);
     // Where the request does not show the driver, an outage must not stall another driver's sidecar.
-    return type.hasSidecars && !type.driverPath ? { open: drops } : { closed: drops };
+    return type.hasSidecars && !type.driverPath ? { failOpen: drops } : { failClosed: drops };
   },
   judge(change, context) {
     const { stored, next, byController } = change;
@@ -36,23 +36,23 @@ function judgeByState(object: Guarded, change: Update, context: Context): Findin
   const { state, stall } = assessment;
   if (stall) return stalledTeardown(object, { ...assessment, stall }, change, context);
   if (object.role === 'access' && assessment.isOrphaned) {
-    return assessment.doubt ? letThroughUnchecked(object, causeOf(assessment.doubt)) : orphaned(object);
+    return assessment.stale ? letThroughUnchecked(object, causeOf(assessment.stale)) : orphaned(object);
   }
   if (state === 'Releasing' && object.role === 'bucket')
     return object.policy === 'Retain' ? retained(object) : undefined;
 
   const { storage, operator } = object.type.words;
-  const ways = waysOut(object, assessment, context);
+  const remedies = waysOut(object, assessment, context);
   if (state === 'Blocked') {
     const stake = `Removing its finalizer would leave that data in ${storage} with nothing tracking it.`;
-    return refuse('BucketBlocked', notEmptyHeadline(object, assessment.usage), stake, ways);
+    return refuse('BucketBlocked', notEmptyHeadline(object, assessment.usage), stake, remedies);
   }
   if (state === 'Held') {
     const stake = `Removing its finalizer would leave that key working in ${storage} with nothing tracking it.`;
-    return refuse('AccessHeld', heldHeadline(object, assessment), stake, ways);
+    return refuse('AccessHeld', heldHeadline(object, assessment), stake, remedies);
   }
   const headline = object.terminating
     ? line`${object} has been terminating for ${formatDuration(waited(object, context.now))}, and ${operator} has not finished cleaning up.`
     : line`${object} is not being deleted, and needs its finalizer for when it is.`;
-  return refuse('CleanupPending', headline, leftBehind(object), ways);
+  return refuse('CleanupPending', headline, leftBehind(object), remedies);
 }

@@ -9,11 +9,11 @@ import { formatDuration } from '../../model/time.js';
 import { capitalize, printable } from '../../text/printable.js';
 import { formatUsage } from '../../text/usage.js';
 import type { Assessment } from '../assessment.js';
-import { refuse, warn, type Finding, type Way } from '../finding.js';
-import { canICommand } from '../messages/commands.js';
-import { line } from '../messages/line.js';
-import { causeOf } from '../messages/not-checked.js';
-import { forceWay, waysOut } from '../messages/ways.js';
+import { refuse, warn, type Finding, type Remedy } from '../finding.js';
+import { canICommand } from '../../messages/commands.js';
+import { line } from '../../messages/line.js';
+import { causeOf } from '../../messages/not-checked.js';
+import { forceRemedy, waysOut } from '../../messages/remedies.js';
 import type { Context, Update } from '../request.js';
 
 const WHY_STALLED: Record<Stall, (words: Words) => string> = {
@@ -61,9 +61,9 @@ export function stalledTeardown(
   { next, user }: Update,
   context: Context,
 ): Finding {
-  const { stall, doubt } = assessment;
+  const { stall, stale } = assessment;
   const { words } = object.type;
-  const ways = waysOut(object, assessment, context);
+  const remedies = waysOut(object, assessment, context);
   const time = waited(object, context.now);
   if (next.forceNote === '' || next.forceNote === object.forceNote) {
     const headline = line`${object} is stalled after ${formatDuration(time)} (${stall}): ${whyStalled(object, assessment)}.`;
@@ -71,23 +71,26 @@ export function stalledTeardown(
       say: `To have it cleaned up, restore that credential, and ${words.operator} retries by itself.`,
       run: [],
     };
-    if (stall === 'unauthorized') ways.push(restore);
-    return refuse('TeardownStalled', headline, stalledStake(object, assessment), [...ways, forceWay(object)]);
+    if (stall === 'unauthorized') remedies.push(restore);
+    return refuse('TeardownStalled', headline, stalledStake(object, assessment), [
+      ...remedies,
+      forceRemedy(object),
+    ]);
   }
 
   // With its relatives in doubt it may really be Blocked or Held, and those are never forced.
-  const granted = doubt ? new Error(causeOf(doubt)) : context.cluster.may(user, FORCE_VERB, object);
+  const granted = stale ? new Error(causeOf(stale)) : context.view.may(user, FORCE_VERB, object);
   if (granted instanceof Error) {
     const headline = line`${object} cannot be forced now: the guard could not ask the API server whether that is allowed.`;
     const retry = { say: "Try again in a moment. The guard's log has the cause.", run: [] };
     return {
-      ...refuse('ForceNotAuthorized', headline, leftBehind(object), [...ways, retry]),
+      ...refuse('ForceNotAuthorized', headline, leftBehind(object), [...remedies, retry]),
       cause: granted.message,
     };
   }
   if (!granted) {
     const headline = line`${object} may be forced only by someone who holds the verb ${FORCE_VERB} on it, and you do not.`;
-    return refuse('ForceNotAuthorized', headline, leftBehind(object), [...ways, askWay(object)]);
+    return refuse('ForceNotAuthorized', headline, leftBehind(object), [...remedies, askRemedy(object)]);
   }
   const headline = line`${object} may leave ${remainsOf(object)} in ${words.storage}. Its teardown is forced (${stall}): kubectl get leftovers`;
   const finalizers = droppedFinalizers(object, next);
@@ -95,7 +98,7 @@ export function stalledTeardown(
   return { ...warn('TeardownForced', headline), teardown };
 }
 
-function askWay(object: Guarded): Way {
+function askRemedy(object: Guarded): Remedy {
   return {
     say: 'To force it, ask an administrator to bind the ClusterRole bucket-guard-force-teardown to you. To see whether you have it:',
     run: [canICommand(FORCE_VERB, object)],

@@ -5,9 +5,9 @@ import { capitalize } from '../../text/printable.js';
 import { assess } from '../assessment.js';
 import { NOT_BY_CONTROLLER, ON_SUBRESOURCE, SPEC_CHANGED } from '../conditions/terms.js';
 import { refuse } from '../finding.js';
-import { kubectl } from '../messages/commands.js';
-import { line } from '../messages/line.js';
-import { keepDataWays } from '../messages/ways.js';
+import { kubectl } from '../../messages/commands.js';
+import { line } from '../../messages/line.js';
+import { keepDataRemedies } from '../../messages/remedies.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -17,7 +17,7 @@ export const identity: Rule<Update> = {
     if (type.role !== 'bucket') return undefined;
     const changed = or(...type.lockedFields.map((field) => field.changed));
     return {
-      closed: and(or(ON_SUBRESOURCE, SPEC_CHANGED), NOT_BY_CONTROLLER, type.cel.isLocked, changed),
+      failClosed: and(or(ON_SUBRESOURCE, SPEC_CHANGED), NOT_BY_CONTROLLER, type.cel.isLocked, changed),
       subresources: ['', 'status'],
     };
   },
@@ -36,7 +36,7 @@ export const identity: Rule<Update> = {
     };
     // On a terminating bucket this edit is an attempt to get it unstuck, so show what does that.
     const isStuck = stored.terminating && stored.policy === 'Delete';
-    const release = isStuck ? keepDataWays(stored, assess(stored, context), context) : [];
+    const release = isStuck ? keepDataRemedies(stored, assess(stored, context), context) : [];
     return refuse('IdentityLocked', headline, stake, [...release, keep]);
   },
 };

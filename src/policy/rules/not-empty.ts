@@ -9,13 +9,13 @@ import { isGarbageCollector } from '../../model/users.js';
 import { formatUsage } from '../../text/usage.js';
 import { LIVE, NOT_BY_CASCADE, NOT_BY_CLEANUP } from '../conditions/terms.js';
 import { ifSetting } from '../conditions/values.js';
-import { refuse, warn, type Finding, type Way } from '../finding.js';
+import { refuse, warn, type Finding, type Remedy } from '../finding.js';
 import { policyFor } from '../home.js';
-import { deleteCommand, releaseCommand, retainCommand } from '../messages/commands.js';
-import { line, listOf, show, type Line } from '../messages/line.js';
-import { notEmptyHeadline, untilReleased } from '../messages/notices.js';
-import { releaseShadowWay, retainWay } from '../messages/ways.js';
-import type { Mode } from '../policy.js';
+import { deleteCommand, releaseCommand, retainCommand } from '../../messages/commands.js';
+import { line, listOf, show, type Line } from '../../messages/line.js';
+import { notEmptyHeadline, untilReleased } from '../../messages/notices.js';
+import { releaseShadowRemedy, retainRemedy } from '../../messages/remedies.js';
+import type { Mode } from '../../model/policy.js';
 import { isRootDelete, type Context, type Delete } from '../request.js';
 import type { Rule } from '../rule.js';
 import { credentialsNote } from './protection.js';
@@ -31,12 +31,12 @@ export const REFUSABLE_BY_COUNT = ifSetting('deniesNonEmpty', LIVE, NOT_BY_CLEAN
 export const fullBucketDeleted: Rule<Delete> = {
   terms: (type) =>
     type.role === 'bucket' && !type.claimPath
-      ? { closed: REFUSABLE_BY_COUNT, open: and(type.cel.reportsObjects, LIVE, NOT_BY_CASCADE) }
+      ? { failClosed: REFUSABLE_BY_COUNT, failOpen: and(type.cel.reportsObjects, LIVE, NOT_BY_CASCADE) }
       : undefined,
   judge(change, context) {
     const { stored } = change;
     if (!isRootDelete(change) || stored.role !== 'bucket' || stored.type.claimPath) return undefined;
-    const bucket = dataAtStake({ object: stored }, context.cluster);
+    const bucket = dataAtStake({ object: stored }, context.view);
     // A bucket that can be neither emptied nor retained must at least be deletable.
     const refusal = bucket && refusalOfFull(stored, change, context);
     return (
@@ -76,15 +76,15 @@ export function notEmpty(
   const stake = storage
     ? `A ${storage.type.kind} takes its storage and keys with it, even from Retain buckets.`
     : 'The policy refuses to delete buckets that hold data (nonEmptyDelete: deny).';
-  const ways = itself ? [retainWay(root)] : items.map((item) => keepWay(item, context));
+  const remedies = itself ? [retainRemedy(root)] : items.map((item) => keepRemedy(item, context));
   if (!cutOff) {
-    ways.push({
+    remedies.push({
       say: 'To delete the data: empty it over S3, and wait for the count to follow: 5 minutes, or far longer before garage-operator v0.8.0.',
       run: [],
     });
   }
   return {
-    ...refuse('BucketNotEmpty', headline, stake, [...ways, { say: 'Then delete again.', run: [] }]),
+    ...refuse('BucketNotEmpty', headline, stake, [...remedies, { say: 'Then delete again.', run: [] }]),
     mode: refusesIn,
     about,
   };
@@ -99,12 +99,12 @@ function takesDown(root: Resource, items: FullBucket[], more: boolean): Line {
   return line`${root} takes down buckets that hold data${note}: ${listOf(names, more)}.`;
 }
 
-function keepWay({ bucket, storageLostWith }: FullBucket, context: Context): Way {
+function keepRemedy({ bucket, storageLostWith }: FullBucket, context: Context): Remedy {
   const { object, ownerName, owner } = bucket;
-  const shadowWay = ownerName && releaseShadowWay(ownerName, owner, context);
-  const run = shadowWay?.run ?? keepCommands(object, storageLostWith !== undefined);
+  const shadowRemedy = ownerName && releaseShadowRemedy(ownerName, owner, context);
+  const run = shadowRemedy?.run ?? keepCommands(object, storageLostWith !== undefined);
   if (!storageLostWith)
-    return shadowWay ?? { say: `To keep the data of ${show(object)}, switch it to Retain:`, run };
+    return shadowRemedy ?? { say: `To keep the data of ${show(object)}, switch it to Retain:`, run };
   const then = run.length === 0 ? 'wait for it to go.' : 'release it:';
   return {
     say: `To keep the data of ${show(object)}, copy it elsewhere over S3, and only then ${then}`,

@@ -5,16 +5,16 @@ import { isPurged } from '../../model/drivers.js';
 import type { Bucket } from '../../model/objects.js';
 import { capitalize } from '../../text/printable.js';
 import { policyChanged, policyOf, SPEC_CHANGED } from '../conditions/terms.js';
-import { refuse, type Finding, type Way } from '../finding.js';
-import { kubectl } from '../messages/commands.js';
-import { line } from '../messages/line.js';
-import { retained } from '../messages/notices.js';
-import { retainedLate } from '../messages/purge.js';
-import { retainWay } from '../messages/ways.js';
+import { refuse, type Finding, type Remedy } from '../finding.js';
+import { kubectl } from '../../messages/commands.js';
+import { line } from '../../messages/line.js';
+import { retained } from '../../messages/notices.js';
+import { retainedLate } from '../../messages/purge.js';
+import { retainRemedy } from '../../messages/remedies.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
-const KEEP_RETAIN: Way[] = [
+const KEEP_RETAIN: Remedy[] = [
   { say: "Put deletionPolicy: Retain in Git or in the chart's values, and apply again.", run: [] },
   { say: 'With Helm, upgrade with Retain set; a rollback to before the switch is refused.', run: [] },
 ];
@@ -28,8 +28,8 @@ export const policyChange: Rule<Update> = {
     const isRetain = `${policyOf(type, 'object')} == 'Retain'`;
     const isAllowed = and(type.defaultPolicy === 'Retain' || wasDelete, isRetain);
     return {
-      closed: and(SPEC_CHANGED, policyChanged(type), not(isAllowed)),
-      open: and(SPEC_CHANGED, wasDelete, isRetain),
+      failClosed: and(SPEC_CHANGED, policyChanged(type), not(isAllowed)),
+      failOpen: and(SPEC_CHANGED, wasDelete, isRetain),
     };
   },
   judge({ stored, next, byController }, { policy }) {
@@ -65,6 +65,6 @@ function policyLocked(stored: Bucket, byController: boolean): Finding {
     isLenient
       ? `${capitalize(operator)} takes any other value for Retain, and would strand the data without a word.`
       : `${capitalize(operator)} cannot finish a deletion with any other value.`,
-    [stored.policy === 'Delete' ? retainWay(stored) : look],
+    [stored.policy === 'Delete' ? retainRemedy(stored) : look],
   );
 }

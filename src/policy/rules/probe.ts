@@ -5,8 +5,8 @@ import { and, field, not, quote, type Cel } from '../../model/cel.js';
 import { GUARD_NAME, PROBE_LABEL } from '../../model/names.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { warn, type Finding } from '../finding.js';
-import { line } from '../messages/line.js';
-import { policyIn } from '../policy.js';
+import { line } from '../../messages/line.js';
+import { policyIn } from '../../model/policy.js';
 import type { Change, Context, Create } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -26,34 +26,34 @@ const isProbe = (type: ResourceType): Cel =>
 const asks = (question: Question): Cel =>
   `${field('object', ['metadata', 'name'])} == ${quote(probeName(question))}`;
 
-function unreadResources(cluster: ClusterView): string[] {
+function unreadResources(view: ClusterView): string[] {
   const isUnread = (type: ResourceType): boolean =>
     type.role !== 'definition' &&
-    cluster.checking(() => cluster.get({ type, namespace: '', name: GUARD_NAME })).doubt !== undefined;
-  return [...new Set(cluster.types.filter(isUnread).map(({ plural }) => plural))];
+    view.checking(() => view.get({ type, namespace: '', name: GUARD_NAME })).stale !== undefined;
+  return [...new Set(view.types.filter(isUnread).map(({ plural }) => plural))];
 }
 
-function replyTo(question: Question | undefined, cluster: ClusterView): string {
+function replyTo(question: Question | undefined, view: ClusterView): string {
   if (question === undefined) return '';
   if (question !== 'inventory') return ` Entry: ${question}.`;
-  return ` Out of date: ${unreadResources(cluster).join(', ') || 'nothing'}.`;
+  return ` Out of date: ${unreadResources(view).join(', ') || 'nothing'}.`;
 }
 
-function answer(change: Change, { policy, cluster }: Context, mutating: boolean): Finding | undefined {
+function answer(change: Change, { policy, view }: Context, mutating: boolean): Finding | undefined {
   if (change.operation !== 'CREATE' || !change.dryRun) return undefined;
   const { next } = change;
   if (!next.probe || !next.type.probeSpec) return undefined;
   const question = QUESTIONS.find((known) => next.name === probeName(known));
   if (mutating !== (question === 'repair')) return undefined;
   const { mode } = policyIn(policy, next.namespace);
-  return warn('ProbeAnswered', line`${next} reached the guard (mode: ${mode}).${replyTo(question, cluster)}`);
+  return warn('ProbeAnswered', line`${next} reached the guard (mode: ${mode}).${replyTo(question, view)}`);
 }
 
 export const probe: Rule<Create> = {
   anyDriver: true,
   terms: (type) => ({
-    closedEverywhere: and(isProbe(type), asks('enforce')),
-    open: and(isProbe(type), not(asks('repair'))),
+    failClosedEverywhere: and(isProbe(type), asks('enforce')),
+    failOpen: and(isProbe(type), not(asks('repair'))),
   }),
   judge: (change, context) => answer(change, context, false),
 };

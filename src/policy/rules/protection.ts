@@ -14,12 +14,12 @@ import {
   purges,
 } from '../conditions/terms.js';
 import { ifSetting } from '../conditions/values.js';
-import { refuse, type Finding, type Way } from '../finding.js';
+import { refuse, type Finding, type Remedy } from '../finding.js';
 import { policyFor } from '../home.js';
-import { liftCommand } from '../messages/commands.js';
-import { line, listOf, type Line } from '../messages/line.js';
-import { purgeHeadline, purgeStake, retainFirstWay } from '../messages/purge.js';
-import { askToUnprotect } from '../messages/ways.js';
+import { liftCommand } from '../../messages/commands.js';
+import { line, listOf, type Line } from '../../messages/line.js';
+import { purgeHeadline, purgeStake, retainFirstRemedy } from '../../messages/purge.js';
+import { askToUnprotect } from '../../messages/remedies.js';
 import { protectionsOf, type Protection } from '../protections.js';
 import { isRootDelete, type Context, type Delete } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -39,7 +39,7 @@ const goesWithClaim = (type: ResourceType): boolean => type.role === 'access' &&
 export const protectedDeleted: Rule<Delete> = {
   anyDriver: true,
   terms: (type) => ({
-    closed: or(
+    failClosed: or(
       // The operator deletes a shadow last, when the data has gone. Refusing that could only wedge its owner.
       and(
         type.role !== 'definition' && !goesWithClaim(type),
@@ -50,7 +50,7 @@ export const protectedDeleted: Rule<Delete> = {
       and(type.role === 'bucket', underDefault(type), not(isShadow(type))),
     ),
     // Only the cluster shows whether a sidecar is the access's own.
-    open: and(goesWithClaim(type), PROTECTED, NOT_BY_CONTROLLER),
+    failOpen: and(goesWithClaim(type), PROTECTED, NOT_BY_CONTROLLER),
   }),
   judge(change, context) {
     const { stored, byController } = change;
@@ -106,9 +106,9 @@ export function deleteProtected(
           'DeleteProtected',
           purgeHeadline(root, purged, more),
           purgeStake(byDefault ? undefined : headline),
-          [retainFirstWay(purged), ...liftWays(items)],
+          [retainFirstRemedy(purged), ...liftRemedies(items)],
         )
-      : refuse('DeleteProtected', headline, stake, liftWays(items));
+      : refuse('DeleteProtected', headline, stake, liftRemedies(items));
   return { ...finding, mode: items[0]?.local.mode, about: itself ? undefined : { items: objects, more } };
 }
 
@@ -122,7 +122,7 @@ function headlineOf(root: Resource, others: Line | undefined, byDefault: boolean
     : line`${root} is protected by the label ${PROTECT_LABEL}.`;
 }
 
-function liftWays(protections: Protection[]): Way[] {
+function liftRemedies(protections: Protection[]): Remedy[] {
   const guarded = protections.find(({ local }) => local.unprotect === 'authorized');
   if (guarded)
     return [

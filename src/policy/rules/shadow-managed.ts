@@ -6,10 +6,10 @@ import { and, or } from '../../model/cel.js';
 import type { Bucket, Named } from '../../model/objects.js';
 import { isGarbageCollector } from '../../model/users.js';
 import { LIVE, NOT_BY_CLEANUP, NOT_BY_CONTROLLER, policyChanged } from '../conditions/terms.js';
-import { refuse, type Finding, type Way } from '../finding.js';
-import { line } from '../messages/line.js';
-import { refusedUnchecked } from '../messages/not-checked.js';
-import { releaseShadowWay, retainOwnerWay } from '../messages/ways.js';
+import { refuse, type Finding, type Remedy } from '../finding.js';
+import { line } from '../../messages/line.js';
+import { refusedUnchecked } from '../../messages/not-checked.js';
+import { releaseShadowRemedy, retainOwnerRemedy } from '../../messages/remedies.js';
 import { isRootDelete, type Context, type Delete, type Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -17,21 +17,21 @@ function unlessOrphaned(
   shadow: Bucket,
   context: Context,
   stake: string,
-  way: typeof releaseShadowWay,
+  remedy: typeof releaseShadowRemedy,
 ): Finding | undefined {
-  const { cluster } = context;
-  const bucket = new LogicalBucket(shadow, cluster);
-  const { value: owner, doubt } = cluster.checking(() => bucket.owner);
-  if (!owner && doubt && !cluster.offline) return refusedUnchecked(shadow, doubt, context);
+  const { view } = context;
+  const bucket = new LogicalBucket(shadow, view);
+  const { value: owner, stale } = view.checking(() => bucket.owner);
+  if (!owner && stale && !view.offline) return refusedUnchecked(shadow, stale, context);
   const { ownerName } = bucket;
   if (!ownerName) return undefined;
   const { title } = ownerName.type.words;
   const headline = line`${shadow} is ${shadow.type.words.operator}'s own record of ${ownerName}. Change that ${title} instead.`;
-  return refuse('ShadowManaged', headline, stake, [way(ownerName, owner, context)]);
+  return refuse('ShadowManaged', headline, stake, [remedy(ownerName, owner, context)]);
 }
 
-function keepWay(ownerName: Named, owner: Bucket | undefined): Way {
-  if (owner?.policy !== 'Retain') return retainOwnerWay(ownerName);
+function keepRemedy(ownerName: Named, owner: Bucket | undefined): Remedy {
+  if (owner?.policy !== 'Retain') return retainOwnerRemedy(ownerName);
   return {
     say: `That ${owner.type.kind} is Retain, so the data is already kept. Leave this object as it is.`,
     run: [],
@@ -42,7 +42,7 @@ export const shadowEdited: Rule<Update> = {
   terms: (type) =>
     type.role === 'bucket'
       ? {
-          closed: and(
+          failClosed: and(
             type.cel.isShadow,
             NOT_BY_CONTROLLER,
             or(policyChanged(type), type.cel.shadowMarksChanged),
@@ -55,17 +55,17 @@ export const shadowEdited: Rule<Update> = {
     if (next.policy === stored.policy && next.shadowOf?.name === stored.shadowOf.name) return undefined;
     const stake =
       'Changing its policy, or the label and annotation that mark it, would leave its deletion stuck.';
-    return unlessOrphaned(stored, context, stake, stored.terminating ? releaseShadowWay : keepWay);
+    return unlessOrphaned(stored, context, stake, stored.terminating ? releaseShadowRemedy : keepRemedy);
   },
 };
 
 export const shadowDeleted: Rule<Delete> = {
-  terms: (type) => ({ closed: type.role === 'bucket' && and(type.cel.isShadow, LIVE, NOT_BY_CLEANUP) }),
+  terms: (type) => ({ failClosed: type.role === 'bucket' && and(type.cel.isShadow, LIVE, NOT_BY_CLEANUP) }),
   judge(change, context) {
     const { stored, user } = change;
     if (!isRootDelete(change) || isGarbageCollector(user) || stored.role !== 'bucket' || !stored.shadowOf)
       return undefined;
     const stake = `Deleting it would destroy the ${stored.type.words.bucket} once that is empty, even if the ${stored.shadowOf.type.kind} says Retain.`;
-    return unlessOrphaned(stored, context, stake, releaseShadowWay);
+    return unlessOrphaned(stored, context, stake, releaseShadowRemedy);
   },
 };

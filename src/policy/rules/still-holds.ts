@@ -9,14 +9,14 @@ import { isContainer, isGuarded, type Role } from '../../model/resource-type.js'
 import { isKubernetes } from '../../model/users.js';
 import { assess } from '../assessment.js';
 import { BY_PERSON, dropsFinalizer, TERMINATING } from '../conditions/terms.js';
-import { refuse, type Finding, type Way } from '../finding.js';
+import { refuse, type Finding, type Remedy } from '../finding.js';
 import { policyFor } from '../home.js';
-import { releaseCommand } from '../messages/commands.js';
-import { FirstFew } from '../messages/first-few.js';
-import { line, listOf, show } from '../messages/line.js';
-import { refusedUnchecked } from '../messages/not-checked.js';
-import { waysOut } from '../messages/ways.js';
-import { MODES } from '../policy.js';
+import { releaseCommand } from '../../messages/commands.js';
+import { FirstFew } from '../../messages/first-few.js';
+import { line, listOf, show } from '../../messages/line.js';
+import { refusedUnchecked } from '../../messages/not-checked.js';
+import { waysOut } from '../../messages/remedies.js';
+import { MODES } from '../../model/policy.js';
 import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -28,7 +28,7 @@ const FINALIZED_THROUGH: Partial<Record<Role, string[]>> = {
 
 export const stillHolds: Rule<Update> = {
   terms: (type) => ({
-    open: and(isContainer(type), TERMINATING, BY_PERSON, dropsFinalizer(type)),
+    failOpen: and(isContainer(type), TERMINATING, BY_PERSON, dropsFinalizer(type)),
     subresources: FINALIZED_THROUGH[type.role],
   }),
   judge({ stored, next, user, byController }, context) {
@@ -39,8 +39,8 @@ export const stillHolds: Rule<Update> = {
 };
 
 function judgeContents(container: Resource, context: Context): Finding | undefined {
-  const { cluster, policy } = context;
-  const { value: dependents, doubt } = cluster.checking(() => dependentsOf(container, cluster, policy));
+  const { view, policy } = context;
+  const { value: dependents, stale } = view.checking(() => dependentsOf(container, view, policy));
   const all = dependents
     .map(({ object }) => object)
     .filter((object): object is Guarded => isGuarded(object) && guardedFinalizers(object).length > 0);
@@ -50,7 +50,7 @@ function judgeContents(container: Resource, context: Context): Finding | undefin
   for (const object of all)
     if (policyFor(object, context).mode === mode) holders.add(objectKey(object), object);
   const [first] = holders.items;
-  if (!first) return doubt && refusedUnchecked(container, doubt, context);
+  if (!first) return stale && refusedUnchecked(container, stale, context);
   const names = holders.items.map((holder) => [holder]);
   const finding = refuse(
     'StillHoldsBuckets',
@@ -61,9 +61,9 @@ function judgeContents(container: Resource, context: Context): Finding | undefin
   return { ...finding, mode, about: { items: holders.items, more: holders.more } };
 }
 
-function waysFor(object: Guarded, context: Context): Way[] {
-  const ways = waysOut(object, assess(object, context), context);
-  if (ways.length > 0) return ways;
+function waysFor(object: Guarded, context: Context): Remedy[] {
+  const remedies = waysOut(object, assess(object, context), context);
+  if (remedies.length > 0) return remedies;
   const say = 'Its cleanup is stalled. Ask to release it, and the answer shows the way out:';
   return [{ say, run: [releaseCommand(object)] }];
 }

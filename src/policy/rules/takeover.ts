@@ -8,8 +8,8 @@ import type { ResourceType } from '../../model/resource-type.js';
 import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
 import { policyFor } from '../home.js';
-import { line, show } from '../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../messages/not-checked.js';
+import { line, show } from '../../messages/line.js';
+import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
 import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -22,7 +22,7 @@ function namesBucket(type: ResourceType, isUpdate: boolean): Cel {
 
 export const createdToTakeOver: Rule<Create> = {
   anyDriver: true,
-  terms: (type) => ({ open: namesBucket(type, false) }),
+  terms: (type) => ({ failOpen: namesBucket(type, false) }),
   judge: ({ next, byController }, context) =>
     byController ? undefined : judgeTakeover(undefined, next, context),
 };
@@ -30,7 +30,7 @@ export const createdToTakeOver: Rule<Create> = {
 export const changedToTakeOver: Rule<Update> = {
   onStatus: true,
   anyDriver: true,
-  terms: (type) => ({ open: namesBucket(type, true), subresources: ['', 'status'] }),
+  terms: (type) => ({ failOpen: namesBucket(type, true), subresources: ['', 'status'] }),
   judge: ({ stored, next, byController }, context) =>
     byController ? undefined : judgeTakeover(stored, next, context),
 };
@@ -39,7 +39,7 @@ export const changedToTakeOver: Rule<Update> = {
 function holderOf(bucket: Bucket, claim: Claim, context: Context): Named | undefined {
   const named = bucket.claim;
   if (!named?.name || refKey(named) === refKey(claim) || !isCovered(bucket, context.policy)) return undefined;
-  const holder = new LogicalBucket(bucket, context.cluster).claim;
+  const holder = new LogicalBucket(bucket, context.view).claim;
   if (holder && !holder.terminating) return holder;
   const isReserved =
     named.namespace !== claim.namespace &&
@@ -55,7 +55,7 @@ function takenFrom(
 ): { bucket: Bucket; holder: Named } | undefined {
   const had = before?.role === 'claim' ? before.names : undefined;
   for (const [index, named] of (claim.names ?? []).entries()) {
-    const bucket = named.name === had?.[index]?.name ? undefined : context.cluster.get(named);
+    const bucket = named.name === had?.[index]?.name ? undefined : context.view.get(named);
     const holder = bucket && holderOf(bucket, claim, context);
     if (holder) return { bucket, holder };
   }
@@ -64,11 +64,10 @@ function takenFrom(
 
 function judgeTakeover(before: Resource | undefined, claim: Resource, context: Context): Finding | undefined {
   if (claim.role !== 'claim') return undefined;
-  const { value: taken, doubt } = context.cluster.checking(() => takenFrom(before, claim, context));
-  if (!taken)
-    return doubt && !context.cluster.offline ? letThroughUnchecked(claim, causeOf(doubt)) : undefined;
+  const { value: taken, stale } = context.view.checking(() => takenFrom(before, claim, context));
+  if (!taken) return stale && !context.view.offline ? letThroughUnchecked(claim, causeOf(stale)) : undefined;
   const { bucket, holder } = taken;
-  const ways = [
+  const remedies = [
     { say: `To share the data, create a BucketAccess for ${show(holder)}.`, run: [] },
     {
       say: 'To move it to this claim, switch the Bucket to Retain, delete its claim, and re-adopt it: bucket-guard rescue --help',
@@ -79,7 +78,7 @@ function judgeTakeover(before: Resource | undefined, claim: Resource, context: C
     'IdentityLocked',
     line`${claim} names ${bucket}, which is bound to ${holder}.`,
     'It would take that Bucket over, and deleting either claim would then delete it.',
-    ways,
+    remedies,
   );
   // The data is the holder's, so the mode is too.
   return { ...finding, mode: policyFor(bucket, context).mode };

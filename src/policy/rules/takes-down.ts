@@ -2,7 +2,7 @@
 // root, because refusing the controllers that carry it out would wedge it half-way.
 // Reads: the protection, the count and the policy of all that the delete takes down.
 import { dataAtStake, dependentsOf, retainedBy } from '../../inventory/cascade.js';
-import type { Doubt } from '../../inventory/view.js';
+import type { StaleRead } from '../../inventory/view.js';
 import { and, or, type Cel } from '../../model/cel.js';
 import { objectKey } from '../../model/objects.js';
 import { isContainer, type ResourceType } from '../../model/resource-type.js';
@@ -11,9 +11,9 @@ import { LIVE, NOT_BY_CASCADE, NOT_BY_CLEANUP } from '../conditions/terms.js';
 import { ifSetting } from '../conditions/values.js';
 import type { Finding } from '../finding.js';
 import { policyFor } from '../home.js';
-import { FirstFew } from '../messages/first-few.js';
-import { causeOf, letThroughUnchecked, refusedUnchecked } from '../messages/not-checked.js';
-import { MODES, type Mode } from '../policy.js';
+import { FirstFew } from '../../messages/first-few.js';
+import { causeOf, letThroughUnchecked, refusedUnchecked } from '../../messages/not-checked.js';
+import { MODES, type Mode } from '../../model/policy.js';
 import { hasDefaultProtection, protectionsOf, type Protection } from '../protections.js';
 import { isRootDelete, type Context, type Delete } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -44,15 +44,15 @@ export const takesDown: Rule<Delete> = {
   terms: (type) =>
     takesOthers(type)
       ? {
-          closed: closedFor(type),
-          closedEverywhere: closedEverywhereFor(type),
-          open: and(LIVE, NOT_BY_CASCADE),
+          failClosed: closedFor(type),
+          failClosedEverywhere: closedEverywhereFor(type),
+          failOpen: and(LIVE, NOT_BY_CASCADE),
         }
       : undefined,
   judge(change, context) {
     const { stored: root } = change;
     if (!isRootDelete(change) || !takesOthers(root.type)) return undefined;
-    const { value, doubt } = context.cluster.checking(() => survey(change, context));
+    const { value, stale } = context.view.checking(() => survey(change, context));
     const { protections, full, kept } = value;
     // Each bucket is judged by its own namespace's mode, and the strictest comes first.
     const refusals = MODES.flatMap((mode) => {
@@ -65,13 +65,13 @@ export const takesDown: Rule<Delete> = {
       ...refusals,
       ...(advised && protections.size === 0 ? [notEmpty(change, advised, undefined, context)] : []),
       ...(kept.items.length > 0 && root.role !== 'bucket' ? [retainedUnder(root, kept)] : []),
-      ...(doubt ? [unchecked(change, doubt, context)] : []),
+      ...(stale ? [unchecked(change, stale, context)] : []),
     ];
   },
 };
 
 /** Refused for the delete of a cluster, and for any that an outage would refuse. */
-function unchecked({ stored, user }: Delete, doubt: Doubt, context: Context): Finding {
+function unchecked({ stored, user }: Delete, stale: StaleRead, context: Context): Finding {
   const { protectByDefault, nonEmptyDelete } = policyFor(stored, context);
   const needsCertainty =
     stored.role === 'namespace'
@@ -80,8 +80,8 @@ function unchecked({ stored, user }: Delete, doubt: Doubt, context: Context): Fi
         (nonEmptyDelete === 'deny' && !stored.type.hasSidecars) ||
         (hasDefaultProtection(stored, context) && !stored.optedOut);
   return needsCertainty && !isGarbageCollector(user)
-    ? refusedUnchecked(stored, doubt, context)
-    : letThroughUnchecked(stored, causeOf(doubt));
+    ? refusedUnchecked(stored, stale, context)
+    : letThroughUnchecked(stored, causeOf(stale));
 }
 
 interface Survey {
@@ -98,16 +98,16 @@ function few<Key, Item>(groups: Map<Key, FirstFew<Item>>, key: Key): FirstFew<It
 }
 
 function survey(change: Delete, context: Context): Survey {
-  const { cluster, policy } = context;
+  const { view, policy } = context;
   const found: Survey = { protections: new Map(), full: new Map(), kept: new FirstFew() };
-  for (const dependent of dependentsOf(change.stored, cluster, policy)) {
+  for (const dependent of dependentsOf(change.stored, view, policy)) {
     const { object, via, storageLostWith } = dependent;
     // What goes with a claim or a bucket has that one's protection, but an access has its own.
     for (const protection of via && object.role !== 'access' ? [] : protectionsOf(object, context)) {
       few(found.protections, protection.local.mode).add(objectKey(protection.object), protection);
     }
-    const bucket = dataAtStake(dependent, cluster);
-    const retained = bucket ? undefined : retainedBy(dependent, cluster, policy);
+    const bucket = dataAtStake(dependent, view);
+    const retained = bucket ? undefined : retainedBy(dependent, view, policy);
     if (retained) found.kept.add(objectKey(retained), { bucket: retained, storageLostWith });
     if (!bucket) continue;
     // A bucket and its shadow are named once.

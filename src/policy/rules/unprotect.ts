@@ -12,9 +12,9 @@ import { LIVE, NOT_BY_CONTROLLER, optedOut, PROTECTED, protectLabelOf, purges } 
 import { ifSetting } from '../conditions/values.js';
 import { refuse, warn, type Finding, type Reason } from '../finding.js';
 import { policyFor } from '../home.js';
-import { line, type Line } from '../messages/line.js';
-import { askToUnprotect } from '../messages/ways.js';
-import type { NamespacePolicy } from '../policy.js';
+import { line, type Line } from '../../messages/line.js';
+import { askToUnprotect } from '../../messages/remedies.js';
+import type { NamespacePolicy } from '../../model/policy.js';
 import { hasDefaultProtection } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -31,15 +31,15 @@ const optsOut = (type: ResourceType, ...terms: Cel[]): Cel =>
 function liftsDefault(object: Resource, context: Context): boolean {
   if (!object.optedOut || !HAS_DEFAULT.includes(object.role)) return false;
   // On a shadow the label lifts nothing: the claim or its Bucket has to carry it.
-  const isShadow = object.role === 'bucket' && new LogicalBucket(object, context.cluster).primary !== object;
-  if (isShadow || !isOurs(object, context.cluster, context.policy)) return false;
+  const isShadow = object.role === 'bucket' && new LogicalBucket(object, context.view).primary !== object;
+  if (isShadow || !isOurs(object, context.view, context.policy)) return false;
   return object.role === 'namespace'
     ? policyFor(object, context).protectByDefault
     : hasDefaultProtection(object, context);
 }
 
-function purgesOnDelete(object: Resource, { cluster, policy }: Context): boolean {
-  const bucket = object.role === 'claim' && hidesDriver(object) ? bucketBehind(object, cluster) : object;
+function purgesOnDelete(object: Resource, { view, policy }: Context): boolean {
+  const bucket = object.role === 'claim' && hidesDriver(object) ? bucketBehind(object, view) : object;
   return bucket !== undefined && isPurged(bucket, policy);
 }
 
@@ -53,7 +53,7 @@ export const protectionRemoved: Rule<Update> = {
     );
     // Unlike a custom resource's, a namespace's subresources can change its labels.
     const subresources = type.role === 'namespace' ? ['', 'status', 'finalize'] : undefined;
-    return { open: lifts, closed: ifSetting('authorizes', lifts), subresources };
+    return { failOpen: lifts, failClosed: ifSetting('authorizes', lifts), subresources };
   },
   judge({ stored, next, user }, context) {
     const lostLabel = stored.protected && !next.protected;
@@ -77,7 +77,7 @@ export const protectionRemoved: Rule<Update> = {
 };
 
 export const createdUnprotected: Rule<Create> = {
-  terms: (type) => ({ closed: ifSetting('authorizes', optsOut(type, NOT_BY_CONTROLLER)) }),
+  terms: (type) => ({ failClosed: ifSetting('authorizes', optsOut(type, NOT_BY_CONTROLLER)) }),
   judge({ next, user, byController }, context) {
     if (byController || !liftsDefault(next, context)) return undefined;
     const refusal = line`${next} may be created with ${PROTECT_LABEL}: "false" only by someone who holds the verb ${UNPROTECT_VERB} on it`;
@@ -95,9 +95,9 @@ export function unlessUnauthorized(
   reason: Reason,
   refusal: Line,
   { object, user, local }: { object: Resource; user: User; local: NamespacePolicy },
-  { cluster }: Context,
+  { view }: Context,
 ): Finding | undefined {
-  const granted = local.unprotect === 'anyone' || cluster.may(user, UNPROTECT_VERB, object);
+  const granted = local.unprotect === 'anyone' || view.may(user, UNPROTECT_VERB, object);
   if (granted === true) return undefined;
   const headline = line`${refusal}, and ${granted === false ? 'you do not' : 'the guard could not ask whether you do'}.`;
   const stake =

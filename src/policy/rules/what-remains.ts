@@ -1,18 +1,18 @@
 // Tells whoever deletes an object what will outlive it: a Retain bucket's data, or a Held access's key.
 // Reads: the policy, and the buckets that an access uses.
 import { and } from '../../model/cel.js';
-import type { Bucket, Cluster, Resource } from '../../model/objects.js';
+import type { Bucket, StorageCluster, Resource } from '../../model/objects.js';
 import { assess } from '../assessment.js';
 import { LIVE, NOT_BY_CASCADE, retains } from '../conditions/terms.js';
 import { warn, type Finding } from '../finding.js';
-import { line, listOf, type Line } from '../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../messages/not-checked.js';
-import { heldHeadline, retained, shownId } from '../messages/notices.js';
+import { line, listOf, type Line } from '../../messages/line.js';
+import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
+import { heldHeadline, retained, shownId } from '../../messages/notices.js';
 import { isRootDelete, type Delete } from '../request.js';
 import type { Rule } from '../rule.js';
 
 export const retainDeleted: Rule<Delete> = {
-  terms: (type) => ({ open: and(retains(type), LIVE, NOT_BY_CASCADE) }),
+  terms: (type) => ({ failOpen: and(retains(type), LIVE, NOT_BY_CASCADE) }),
   judge(change) {
     const { stored } = change;
     return isRootDelete(change) && stored.role === 'bucket' && stored.policy === 'Retain'
@@ -23,20 +23,20 @@ export const retainDeleted: Rule<Delete> = {
 
 export const accessDeleted: Rule<Delete> = {
   terms: ({ role, hasSidecars = false }) => ({
-    open: and(role === 'access' && !hasSidecars, LIVE, NOT_BY_CASCADE),
+    failOpen: and(role === 'access' && !hasSidecars, LIVE, NOT_BY_CASCADE),
   }),
   judge(change, context) {
     const { stored } = change;
     if (!isRootDelete(change) || stored.role !== 'access' || stored.type.hasSidecars) return undefined;
     const assessment = assess(stored, context);
     if (assessment.isHeld) return warn('AccessHeld', heldHeadline(stored, assessment));
-    return assessment.doubt && letThroughUnchecked(stored, causeOf(assessment.doubt));
+    return assessment.stale && letThroughUnchecked(stored, causeOf(assessment.stale));
   },
 };
 
 export interface KeptBucket {
   bucket: Bucket;
-  storageLostWith?: Cluster;
+  storageLostWith?: StorageCluster;
 }
 
 /** For a claim or a container that takes Retain buckets. */

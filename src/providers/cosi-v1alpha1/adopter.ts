@@ -61,11 +61,11 @@ export const V1ALPHA1_ADOPTER: Adopter = {
   isDuplicateOf: () => false,
   remedies: () => undefined,
   listing: 'the object store',
-  findWay: (bucketId) => ({
+  findRemedy: (bucketId) => ({
     say: `To see whether the data is still there, look in the object store${bucketId && ` for ${showName(bucketId)}`}.`,
     run: [],
   }),
-  revokeWay: (keyId) => ({
+  revokeRemedy: (keyId) => ({
     say: `The sidecar may have revoked its key already. Have the object store's administrator remove the account ${showName(keyId)} if it is still there.`,
     run: [],
   }),

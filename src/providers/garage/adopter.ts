@@ -2,10 +2,10 @@
 import type { Adopter, Whereabouts } from '../../model/adopter.js';
 import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { bucketIdOf, refKey, type Bucket, type Ref } from '../../model/objects.js';
-import { COSI_BUCKET } from '../cosi-v1alpha2/resources.js';
-import { findBucketWay, revokeKeyWay } from './keys.js';
+import { COSI_BUCKET } from './cosi-resources.js';
+import { findBucketRemedy, revokeKeyRemedy } from './keys.js';
 import { GARAGE_GROUP } from './operator.js';
-import { aliasTakenBy, missingGrantWays } from './refusals.js';
+import { aliasTakenBy, missingGrantRemedies } from './refusals.js';
 import { GARAGE_BUCKET } from './resources.js';
 
 const KEY_LISTS = ['keyPermissions', 'localAliases'];
@@ -79,7 +79,7 @@ export const GARAGE_ADOPTER: Adopter = {
       .replaceAll('"', '')
       .split(/[\s,;:()]+/)
       .includes(refKey(old)),
-  remedies: missingGrantWays,
+  remedies: missingGrantRemedies,
   keys: {
     apiVersion: `${GARAGE_GROUP}/v1beta1`,
     kind: 'GarageKey',
@@ -87,6 +87,6 @@ export const GARAGE_ADOPTER: Adopter = {
     opens,
   },
   listing: '"garage bucket list"',
-  findWay: findBucketWay,
-  revokeWay: revokeKeyWay,
+  findRemedy: findBucketRemedy,
+  revokeRemedy: revokeKeyRemedy,
 };

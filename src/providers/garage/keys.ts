@@ -13,7 +13,7 @@ export function keyIdOf(garageKey: Json): string {
   return textAt(garageKey, 'status', 'accessKeyId') || textAt(garageKey, 'status', 'keyId');
 }
 
-export function revokeKeyWay(keyId: string): { say: string; run: string[] } {
+export function revokeKeyRemedy(keyId: string): { say: string; run: string[] } {
   return keyId === ''
     ? { say: 'To find the key and revoke it, start on a Garage node with:', run: ['garage key list'] }
     : {
@@ -22,7 +22,7 @@ export function revokeKeyWay(keyId: string): { say: string; run: string[] } {
       };
 }
 
-export function findBucketWay(bucketId: string): { say: string; run: string[] } {
+export function findBucketRemedy(bucketId: string): { say: string; run: string[] } {
   return {
     say: 'To see whether the data is still there, run on a Garage node:',
     run: [bucketId === '' ? 'garage bucket list' : `garage bucket info ${shellWord(printable(bucketId))}`],

@@ -13,7 +13,7 @@ export function aliasTakenBy(error: string): string | undefined {
 }
 
 /** If the message says that a GarageReferenceGrant is missing, the command that creates it. */
-export function missingGrantWays(
+export function missingGrantRemedies(
   message: string,
   bucket: Bucket,
 ): { say: string; run: string[] }[] | undefined {

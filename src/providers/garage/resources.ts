@@ -5,7 +5,7 @@ import { bucketIdOf, refKey, type Named } from '../../model/objects.js';
 import { lockedAdoption, lockedId } from '../../model/locked-fields.js';
 import { readPolicy } from '../../model/read.js';
 import type { BucketType, ClusterType, LockedField } from '../../model/resource-type.js';
-import { COSI_BUCKET } from '../cosi-v1alpha2/resources.js';
+import { COSI_BUCKET } from './cosi-resources.js';
 import { adoptingBucket } from './adoption.js';
 import { lifecycleOf, readExpiries } from './lifecycle.js';
 import { GARAGE_GROUP, GARAGE_WORDS, POLICY_REWRITTEN } from './operator.js';

@@ -1,0 +1,81 @@
+// One bucket as `audit` lists it. The fields are its JSON output, so they are only ever added.
+import type { LogicalBucket } from '../../inventory/logical-bucket.js';
+import { isPurged } from '../../model/drivers.js';
+import { bucketIdOf, homeNamespace, objectKey } from '../../model/objects.js';
+import { apiVersionOf } from '../../model/resource-type.js';
+import type { State } from '../../model/state.js';
+import { assess } from '../../policy/assessment.js';
+import { policyFor } from '../../policy/home.js';
+import { onDelete, type OnDelete } from '../../policy/on-delete.js';
+import type { NamespacePolicy } from '../../model/policy.js';
+import { protectionsOf } from '../../policy/protections.js';
+import type { Context } from '../../policy/request.js';
+
+export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
+  kind: string;
+  /** Whose it is. A bucket with no namespace belongs to its claim's. */
+  namespace: string;
+  name: string;
+  /** Null, like `protection`, if it depends on something that could not be read. */
+  onDelete: OnDelete | null;
+  deletionPolicy: string;
+  protection: 'label' | 'default' | 'none' | null;
+  /** The objects whose label has to change to lift it. */
+  protectedBy: string[];
+  state: State;
+  /** Null if no object is reported. */
+  objectCount: number | null;
+  sizeBytes: number | null;
+  /** False where its API has no count, so that null does not suggest an empty bucket. */
+  counted: boolean;
+  /** Its policy is Delete, and its driver would destroy whatever it holds. */
+  purged: boolean;
+  bucketId: string;
+  alias: string | undefined;
+  claim: string | undefined;
+  object: { apiVersion: string; kind: string; namespace?: string; name: string; uid: string };
+}
+
+function protectionOf(
+  { primary }: LogicalBucket,
+  context: Context,
+): Pick<Item, 'protection' | 'protectedBy'> {
+  const { value: protections, stale } = context.view.checking(() => protectionsOf(primary, context));
+  const protectedBy = protections.map(({ object }) => objectKey(object));
+  if (protections.some(({ byDefault }) => !byDefault)) return { protection: 'label', protectedBy };
+  if (stale) return { protection: null, protectedBy: [] };
+  return { protection: protections.length > 0 ? 'default' : 'none', protectedBy };
+}
+
+export function itemOf(bucket: LogicalBucket, context: Context): Item {
+  const { primary, usage } = bucket;
+  const { type, name, uid } = primary;
+  const { mode, nonEmptyDelete, unprotect } = policyFor(primary, context);
+  const outcome = context.view.checking(() => onDelete(bucket, context));
+  return {
+    kind: type.kind,
+    namespace: homeNamespace(primary),
+    name,
+    onDelete: outcome.stale ? null : outcome.value,
+    deletionPolicy: primary.policy,
+    ...protectionOf(bucket, context),
+    mode,
+    nonEmptyDelete,
+    unprotect,
+    state: assess(primary, context).state,
+    objectCount: usage?.objects ?? null,
+    sizeBytes: usage?.bytes ?? null,
+    counted: !type.reportsNothing,
+    purged: isPurged(primary, context.policy),
+    bucketId: bucketIdOf(primary),
+    alias: bucket.alias,
+    claim: primary.claim?.name,
+    object: {
+      apiVersion: apiVersionOf(type),
+      kind: type.kind,
+      namespace: primary.namespace || undefined,
+      name,
+      uid,
+    },
+  };
+}

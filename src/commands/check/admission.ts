@@ -1,0 +1,49 @@
+// Sends a step through the same evaluator as the server: mutation first, and then validation.
+import jsonPatch from 'fast-json-patch';
+import { mutate, validate } from '../../policy/evaluate.js';
+import type { Request, Setting } from '../../policy/request.js';
+import type { Outcome } from '../../policy/verdict.js';
+import { findingAt, type CheckFinding } from './finding.js';
+import type { Step, Version } from './plan.js';
+import { offlineMessage } from './wording.js';
+
+const PIPELINE = { username: 'pipeline' };
+const ABOUT_POLICY = ['PolicyLocked', 'BucketRetained'];
+
+export async function admissionFindings(
+  { type, stored, next }: Step,
+  subject: Version,
+  setting: Setting,
+): Promise<CheckFinding[]> {
+  const { manifest } = subject;
+  const request: Request = {
+    type,
+    operation: stored ? (next ? 'UPDATE' : 'DELETE') : 'CREATE',
+    subResource: '',
+    namespace: manifest.namespace,
+    name: manifest.name,
+    user: PIPELINE,
+    dryRun: false,
+    object: next?.object,
+    oldObject: stored?.object,
+  };
+  const { patch, outcomes } = await mutate(request, setting);
+  if (patch.length > 0)
+    request.object = jsonPatch.applyPatch(request.object, patch, false, false).newDocument;
+  const verdict = await validate(request, setting);
+  return [...outcomes, ...verdict.outcomes]
+    .filter(({ decision }) => decision !== 'audit')
+    .map((outcome: Outcome) => {
+      const {
+        decision,
+        finding: { reason },
+      } = outcome;
+      const line =
+        next && ABOUT_POLICY.includes(reason) ? manifest.lines.deletionPolicy : manifest.lines.object;
+      return findingAt(manifest, line, {
+        severity: decision === 'deny' ? 'error' : 'warning',
+        reason,
+        message: offlineMessage(outcome, subject.facts),
+      });
+    });
+}

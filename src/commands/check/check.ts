@@ -1,0 +1,122 @@
+// Judges a change of one cluster's manifests, offline.
+import type { Manifest } from '../../gitops/files/manifest.js';
+import { isVariable } from '../../gitops/files/policy-field.js';
+import { fixedSource } from '../../inventory/source.js';
+import { ClusterView } from '../../inventory/view.js';
+import type { Policy } from '../../model/policy.js';
+import type { Setting } from '../../policy/request.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { admissionFindings } from './admission.js';
+import { inFileOrder, type CheckFinding } from './finding.js';
+import { Plan, type Side, type Step, type Version } from './plan.js';
+import { forcedRecreate } from './rules/forced-recreate.js';
+import { identityChanges } from './rules/immutable.js';
+import { invalidPolicy, variablePolicy } from './rules/policy-value.js';
+import { bucketsPruned } from './rules/pruned.js';
+import { classChanged, idAdded, lockedChanges, movedBetweenApis } from './rules/unknowable.js';
+import { unlistedDrivers } from './unlisted.js';
+import { withValue } from './with-value.js';
+import { NO_CLUSTER } from './wording.js';
+
+export interface CheckResult {
+  findings: CheckFinding[];
+  checked: number;
+}
+
+type Maybe = CheckFinding | undefined;
+
+/** `bystanders` are the cluster's unchanged objects. They are reported only for going with something else. */
+export async function checkManifests(
+  head: Side,
+  base: Side | undefined,
+  policy: Policy,
+  bystanders: Manifest[] = [],
+): Promise<CheckResult & { unlisted: string[] }> {
+  const plan = new Plan(head, base, policy, bystanders);
+  const steps = [...plan.steps.values()];
+  const source = {
+    ...fixedSource(steps.flatMap(({ stored, next }) => (next ?? stored)?.facts ?? [])),
+    authorize: () => Promise.resolve(NO_CLUSTER),
+  };
+  const setting = { policy, source, now: Date.now() };
+  const view = new ClusterView(source);
+
+  const found: Maybe[][] = [[...head.manifests.values()].map((manifest) => invalidPolicy(manifest, plan))];
+  for (const step of steps.filter(({ bystander }) => !bystander)) {
+    const { stored, next, kept } = step;
+    if (next) found.push(await judgeApply(step, next, plan, setting), [forcedRecreate(step, plan, view)]);
+    if (!stored || kept) continue;
+    if (!next) found.push(await admitPrune(step, stored, setting));
+    if (!next || stored.manifest.delivery?.race) found.push(bucketsPruned(step, plan, view));
+  }
+  return {
+    findings: distinct(found.flat().filter((finding) => finding !== undefined)),
+    checked: plan.size,
+    unlisted: unlistedDrivers(plan),
+  };
+}
+
+/** The gravest for each object and reason, however many roads lead to it, in the order of the files. */
+function distinct(findings: CheckFinding[]): CheckFinding[] {
+  const gravity = ({ severity, race }: CheckFinding): number => (severity === 'error' ? 2 : race ? 0 : 1);
+  const unique = new Map<string, CheckFinding>();
+  for (const finding of findings) {
+    const { reason, kind, namespace, name, message } = finding;
+    // Each field that was not checked is named.
+    const key = reason === 'NotChecked' ? message : `${reason} ${kind} ${namespace}/${name}`;
+    const earlier = unique.get(key);
+    if (!earlier || gravity(finding) > gravity(earlier)) unique.set(key, finding);
+  }
+  return [...unique.values()].sort(inFileOrder);
+}
+
+async function judgeApply(step: Step, next: Version, plan: Plan, setting: Setting): Promise<Maybe[]> {
+  if (step.stored && step.stored.facts.type !== step.type)
+    return [
+      movedBetweenApis(step, plan),
+      ...(await judgeApply({ ...step, stored: undefined }, next, plan, setting)),
+    ];
+  const moved = identityChanges(step, plan);
+  const { unknown, isCertain } = lockedChanges(step, plan);
+  const isRefused = moved.some(({ severity }) => severity === 'error');
+  const admitted = (await admitApply(step, next, setting)).filter(
+    ({ reason }) => reason !== 'IdentityLocked' || isCertain || unknown.length === 0,
+  );
+  // The server stops at a denial, and gives no warnings with it.
+  return [
+    ...moved,
+    ...unknown,
+    idAdded(step, plan),
+    classChanged(step, plan),
+    variablePolicy(step, plan),
+    ...admitted.filter(({ severity }) => severity === 'error' || !isRefused),
+  ];
+}
+
+const ABOUT_POLICY = ['PolicyLocked', 'BucketRetained', 'PolicyDefaulted'];
+
+async function admitApply(step: Step, next: Version, setting: Setting): Promise<CheckFinding[]> {
+  if (![step.stored, next].some(hasUnknownPolicy)) return admissionFindings(step, next, setting);
+  const findings = await admissionFindings(withPolicyOf(step, next), next, setting);
+  return findings.filter(({ reason }) => !ABOUT_POLICY.includes(reason));
+}
+
+async function admitPrune(step: Step, stored: Version, setting: Setting): Promise<CheckFinding[]> {
+  const findings = await admissionFindings(step, stored, setting);
+  return findings.filter(({ reason }) => !hasUnknownPolicy(stored) || reason !== 'BucketRetained');
+}
+
+/** The schema refuses a bad value before admission is asked, and a variable's value is not known here. */
+function hasUnknownPolicy(version: Version | undefined): boolean {
+  if (!version) return false;
+  const { manifest, facts } = version;
+  return manifest.policyFault?.rejected === true || (facts.role === 'bucket' && isVariable(facts.policy));
+}
+
+/** The step with the policy unchanged, so that the other rules still get their say. */
+function withPolicyOf(step: Step, { facts }: Version): Step {
+  const { stored, type } = step;
+  const field = traitsOf(type).policy;
+  if (!stored || !field || facts.role !== 'bucket') return step;
+  return { ...step, stored: { ...stored, object: withValue(stored.object, field.path, facts.policy) } };
+}

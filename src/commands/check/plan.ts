@@ -1,0 +1,158 @@
+// The requests that a pipeline would send to get from one set of manifests to another, with the objects
+// as the API server would hand them to admission.
+import { InputError } from '../../config/text-file.js';
+import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
+import { isVariable } from '../../gitops/files/policy-field.js';
+import { messageOf } from '../../model/errors.js';
+import { at, recordAt, textAt, type Json } from '../../model/json.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import { objectKey, type Resource } from '../../model/objects.js';
+import { readObject } from '../../model/read.js';
+import { isCovered } from '../../model/relations.js';
+import type { Policy } from '../../model/policy.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { classOf, mayBeCovered, worstDriver, type FromClass } from './classes.js';
+import { addProvisioned } from './provisioned.js';
+import { withValue } from './with-value.js';
+import { isDump, sparedByFlux, sparedFromArgoPrune } from '../../gitops/marks.js';
+
+/** The manifests before a change, or after it, by identity. */
+export interface Side {
+  manifests: ReadonlyMap<string, Manifest>;
+}
+
+export interface Version {
+  manifest: Manifest;
+  object: Json;
+  facts: Resource;
+  /** What its class said when it was made. */
+  fromClass: FromClass;
+}
+
+/** With both versions an update, with only `next` a create, and with only `stored` a prune, unless `kept`. */
+export interface Step {
+  type: ResourceType;
+  stored?: Version;
+  next?: Version;
+  kept: boolean;
+  /** The change does not touch it, but may take it down with something else. */
+  bystander: boolean;
+  /** For a bucket that is in no manifest, the key of the claim that it was inferred from. */
+  inferredFrom?: string;
+}
+
+export class Plan {
+  /** By objectKey. */
+  readonly steps = new Map<string, Step>();
+  /** How many objects are on either side. */
+  readonly size: number;
+
+  constructor(
+    head: Side,
+    base: Side | undefined,
+    readonly policy: Policy,
+    bystanders: Manifest[],
+  ) {
+    const changed = new Map([...(base?.manifests ?? []), ...head.manifests]);
+    this.size = changed.size;
+    const unchanged = bystanders
+      .map((manifest) => [identityOf(manifest), manifest] as const)
+      .filter(([key]) => !changed.has(key));
+    const before = new Map([...unchanged, ...(base?.manifests ?? [])]);
+    const after = new Map([...unchanged, ...head.manifests]);
+    const inferred = addProvisioned(before, after);
+    // Pipelines apply first and prune afterwards.
+    const all = new Map([...before, ...after]);
+
+    for (const [key, { type }] of all) {
+      if (type.role === 'class') continue;
+      const [was, is] = [before.get(key), after.get(key)];
+      const stored = was && this.version(was, was.object, classOf(was, before));
+      const next = is && this.update(is, stored, base ? {} : is.object, all);
+      const kept = stored !== undefined && isLeftAlone(stored);
+      const [bystander, inferredFrom] = [!changed.has(key), inferred.get(key)];
+      this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
+    }
+  }
+
+  /** Whether it is a bucket or a claim of the guard's concern. A claim of an unknown class may be. */
+  standsForData(version: Version): boolean {
+    const { facts, fromClass } = this.boundTo(version);
+    if (facts.role === 'bucket') return isCovered(facts, this.policy);
+    return facts.role === 'claim' && mayBeCovered(fromClass.driver, facts.type, this.policy);
+  }
+
+  /** Whether deleting the object would have the operator delete a bucket, as far as can be told. */
+  endsBucket(version: Version): boolean {
+    const { facts, fromClass } = this.boundTo(version);
+    return this.standsForData(version) && (facts.role === 'bucket' ? facts : fromClass).policy !== 'Retain';
+  }
+
+  /** As written: it may be a variable, or '' if it is not known. */
+  driverOf(version: Version): string {
+    const { manifest, fromClass } = this.boundTo(version);
+    return textAt(manifest.object, ...(manifest.type.driverPath ?? [])) || fromClass.driver;
+  }
+
+  /** A claim's bucket, if that is among the manifests. Otherwise the object itself. */
+  private boundTo(version: Version): Version {
+    if (version.facts.role !== 'claim') return version;
+    const { bucket } = version.facts;
+    const step = this.steps.get(objectKey(bucket));
+    return [step?.next, step?.stored].find((bound) => bound?.facts.type === bucket.type) ?? version;
+  }
+
+  /** `fresh` is what an object that is not stored yet is applied to. */
+  private update(is: Manifest, stored: Version | undefined, fresh: Json, all: Side['manifests']): Version {
+    if (stored?.facts.type !== is.type) return this.version(is, applied(is.object, fresh), classOf(is, all));
+    // A class is read once, at provisioning, so a later change of it does not reach what exists.
+    return this.version(is, applied(is.object, stored.manifest.object), stored.fromClass);
+  }
+
+  private version(manifest: Manifest, written: Json, fromClass: FromClass): Version {
+    // An identity has its kind in it, so what shares one with a step is no class.
+    const type = manifest.type as ResourceType;
+    let object = withValue(written, ['metadata', 'namespace'], manifest.namespace);
+    object.spec = recordAt(written, 'spec');
+    const { policy, classRef } = traitsOf(type);
+    if (policy) {
+      const given = manifest.policyFault?.rejected ? undefined : at(object, ...policy.path);
+      const isDefaulted = type.role === 'bucket' && type.schemaDefaultsPolicy;
+      object = withValue(object, policy.path, isDefaulted ? (given ?? policy.fallback) : given);
+    }
+    if (type.driverPath) {
+      // The controller copies it from the class. One that is not known may be ours.
+      const driver = textAt(object, ...type.driverPath) || fromClass.driver;
+      const isUnknown = isVariable(driver) || (driver === '' && classRef !== undefined);
+      object = withValue(object, type.driverPath, isUnknown ? worstDriver(type, this.policy) : driver);
+    }
+    try {
+      return { manifest, object, facts: withVariablePolicy(readObject(type, object)), fromClass };
+    } catch (error) {
+      throw new InputError(manifest.file, manifest.lines.object, `${messageOf(error)}. Correct it`);
+    }
+  }
+}
+
+/** An API that takes any other text for Retain would take a variable for it too. */
+function withVariablePolicy(facts: Resource): Resource {
+  const written = facts.role === 'bucket' ? facts.writtenPolicy : undefined;
+  return written !== undefined && isVariable(written) ? Object.assign(facts, { policy: written }) : facts;
+}
+
+/** An apply cannot change status or deletionTimestamp, and leaves the finalizers that it did not write. */
+function applied(written: Json, stored: Json): Json {
+  const metadata: Json = {
+    ...recordAt(written, 'metadata'),
+    deletionTimestamp: at(stored, 'metadata', 'deletionTimestamp'),
+  };
+  if (isDump(stored)) metadata.finalizers = at(stored, 'metadata', 'finalizers');
+  return { ...written, metadata, status: stored.status };
+}
+
+/** A pipeline prunes only what it applied, which is not what controllers made. */
+function isLeftAlone({ manifest: { delivery }, object, facts }: Version): boolean {
+  if (facts.role === 'bucket' && isDump(object) && traitsOf(facts.type).madeByController?.(facts))
+    return true;
+  return delivery ? delivery.spared === true : sparedByFlux(object) || sparedFromArgoPrune(object);
+}

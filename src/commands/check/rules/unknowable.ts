@@ -1,0 +1,73 @@
+// Changes of a bucket or a claim whose effect only the cluster could tell.
+import { isVariable } from '../../../gitops/files/policy-field.js';
+import { isDump } from '../../../gitops/marks.js';
+import { textAt } from '../../../model/json.js';
+import { traitsOf } from '../../../providers/manifests.js';
+import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
+import type { Plan, Step } from '../plan.js';
+
+/** The two APIs share a kind, and so to a pipeline it is one object, which it does not prune. */
+export function movedBetweenApis({ stored, next }: Step, plan: Plan): CheckFinding | undefined {
+  if (!stored || !next || !(stored.facts.protected || plan.standsForData(stored))) return undefined;
+  const [from, to] = [stored, next].map(({ facts }) => facts.type.versions.join());
+  const message = [
+    `moves from ${from} to ${to}. A cluster serves only one of them, so what becomes of its data was not checked.`,
+    '  Switch its Bucket to Retain and note its bucket ID before the CRDs are replaced.',
+  ].join('\n');
+  return ownFinding(next.manifest, next.manifest.lines.object, {
+    severity: 'warning',
+    reason: 'NotChecked',
+    message,
+  });
+}
+
+/** The locked fields that change. A variable may have the value that it replaces. */
+export function lockedChanges(
+  { type, stored, next }: Step,
+  plan: Plan,
+): { unknown: CheckFinding[]; isCertain: boolean } {
+  if (!stored || !next || !plan.standsForData(stored)) return { unknown: [], isCertain: false };
+  const { manifest } = next;
+  const changed = (traitsOf(type).locked ?? [])
+    .map((path) => ({
+      name: path.join('.'),
+      values: [stored.manifest, manifest].map(({ object }) => textAt(object, ...path)),
+    }))
+    .filter(({ values: [from, to] }) => from !== to);
+  const unknown = changed
+    .filter(({ values }) => values.some(isVariable))
+    .map(({ name }) => variableNotChecked(manifest, manifest.lines[name] ?? manifest.lines.object, name));
+  return { unknown, isCertain: unknown.length < changed.length };
+}
+
+/** Where nothing refuses it, the manifests stop telling what the claim's bucket is like. */
+export function classChanged({ type, stored, next }: Step, plan: Plan): CheckFinding | undefined {
+  const { classRef, binding } = traitsOf(type);
+  if (!stored || !next || !classRef || !binding || !plan.endsBucket(stored)) return undefined;
+  const [from, to] = [stored, next].map(({ object }) => textAt(object, ...classRef.path));
+  if (from === to || textAt(next.object, ...binding.wantedPath) !== '') return undefined;
+  const message = [
+    `changes ${classRef.path.join('.')}, but its Bucket keeps its driver and its deletionPolicy. A later prune would be judged by the wrong class.`,
+    '  Put the old value back. To keep the data, set Retain on the Bucket itself.',
+  ].join('\n');
+  return ownFinding(next.manifest, next.manifest.lines.object, {
+    severity: 'warning',
+    reason: 'NotChecked',
+    message,
+  });
+}
+
+/** Whether the guard lets it through depends on the ID in the bucket's status. */
+export function idAdded({ type, stored, next }: Step, plan: Plan): CheckFinding | undefined {
+  if (stored?.facts.role !== 'bucket' || next?.facts.role !== 'bucket' || !traitsOf(type).idPath)
+    return undefined;
+  const isAdded = stored.facts.adoptedId === '' && next.facts.adoptedId !== '';
+  if (!isAdded || isDump(stored.object) || !plan.standsForData(stored)) return undefined;
+  const { manifest } = next;
+  const name = next.facts.type.adoptedIdPath?.join('.') ?? '';
+  return ownFinding(manifest, manifest.lines[name] ?? manifest.lines.object, {
+    severity: 'warning',
+    reason: 'BucketIdAdded',
+    message: `adds ${name}.\nThat is right after a rescue. The guard refuses any ID but the one in its status.`,
+  });
+}

@@ -1,0 +1,33 @@
+// A GarageBucket that a pipeline or a restore created again, and that fails because the old data has its alias.
+import type { Bucket, Resource } from '../../model/objects.js';
+import { show } from '../../messages/line.js';
+import { aliasTakenBy } from '../../providers/garage/refusals.js';
+import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
+import { rescueAdvice } from '../rescue/obstacles.js';
+import { firstCommands, type Advice, type Asker } from './advice.js';
+import { quoteError } from './quote.js';
+import { obstacleRemedies } from './rescue-obstacle.js';
+
+export function failsOnAlias(object: Resource): boolean {
+  return (
+    object.role === 'bucket' &&
+    object.type === GARAGE_BUCKET &&
+    !object.terminating &&
+    object.bucketId === '' &&
+    aliasTakenBy(object.report.lastError) !== undefined
+  );
+}
+
+export async function mendAlias(bucket: Bucket, { api, setting, command }: Asker): Promise<Advice> {
+  const { lastError } = bucket.report;
+  const { obstacle } = await rescueAdvice(bucket, api, setting);
+  const fix = `If that is its old data, re-adopt it with Retain and spec.bucketId: ${aliasTakenBy(lastError) ?? ''}, in Git too. Otherwise give it another alias.`;
+  const says = [`The operator says: ${quoteError(lastError)}`, fix];
+  const stops = obstacle === undefined ? [] : obstacleRemedies(obstacle, command);
+  const title = `${show(bucket)} has no bucket, because its alias is taken:`;
+  return {
+    sections: [{ title, remedies: [...says.map((say) => ({ say, run: [] })), ...stops] }],
+    rescuable: obstacle === undefined ? bucket : undefined,
+    next: firstCommands(stops),
+  };
+}

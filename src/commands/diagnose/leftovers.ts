@@ -1,0 +1,196 @@
+// Finding Leftovers, and the next step for each.
+import { hasStatus, type KubeApi } from '../../cluster/api.js';
+import { consult, type ClusterView } from '../../inventory/view.js';
+import { leftoverPath, namespaceOf, readLeftover, type Leftover } from '../../records/leftover.js';
+import { bucketKeyIn, typeOf } from '../../records/subject.js';
+import type { Adopter } from '../../model/adopter.js';
+import { bucketKeyOf } from '../../model/bucket-key.js';
+import { messageOf, UserError } from '../../model/errors.js';
+import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
+import type { Remedy } from '../../policy/finding.js';
+import { show } from '../../messages/line.js';
+import { adopterOfApi } from '../../providers/adopters.js';
+import { planFromLeftover } from '../rescue/leftovers.js';
+import { destinationOf } from '../rescue/plan.js';
+import { prepareRescue } from '../rescue/prepare.js';
+import { shellWord, showName } from '../../text/printable.js';
+import type { Asker } from './advice.js';
+import { absenceOf, namespaceNamed } from './presence.js';
+import { obstacleRemedies } from './rescue-obstacle.js';
+
+const RESOURCE = 'leftovers.bucket-guard.internal';
+// Each trial is a dry run through every webhook.
+const TRIED = 100;
+const AT_ONCE = 8;
+
+export interface Advised extends Leftover {
+  nextStep: string;
+  remedies: Remedy[];
+}
+
+type Speller = Asker['command'];
+
+/** Newest first. */
+export async function listLeftovers(api: KubeApi): Promise<Leftover[]> {
+  const found: Leftover[] = [];
+  try {
+    for await (const page of api.pages(leftoverPath())) found.push(...page.map(readLeftover));
+  } catch (error) {
+    if (hasStatus(error, 404))
+      throw new UserError(
+        `the CRD ${RESOURCE} is not installed, so nothing is recorded. Install or upgrade the guard`,
+      );
+    if (hasStatus(error, 403))
+      throw new UserError(
+        `${error.message}. Leftovers are cluster-scoped, so listing them takes a ClusterRole`,
+      );
+    throw error;
+  }
+  return found.sort((a, b) => b.spec.releasedAt.localeCompare(a.spec.releasedAt));
+}
+
+/** Whether the record is of this object, or of one that was under it. */
+export function concerns(leftover: Leftover, target: Named, anyNamespace: boolean): boolean {
+  const { object, claim, cluster } = leftover.spec;
+  const is = (ref: Partial<Ref> | undefined): boolean =>
+    ref?.name === target.name && (anyNamespace || (ref.namespace ?? '') === target.namespace);
+  switch (target.type.role) {
+    case 'namespace':
+      return namespaceOf(leftover) === target.name;
+    case 'claim':
+      return is(claim);
+    case 'cluster':
+      return is(cluster);
+    default:
+      return object.kind === target.type.kind && is(object);
+  }
+}
+
+interface Step extends Pick<Advised, 'nextStep' | 'remedies'> {
+  /** Set if the step is a rescue whose destination is known, so that it can be tried. */
+  rescue?: { to?: Ref };
+}
+
+export async function advise(leftovers: Leftover[], asker: Asker): Promise<Advised[]> {
+  const advised = await consult(asker.setting.source, (view) =>
+    leftovers.map((leftover) => ({ ...leftover, ...stepFor(leftover, view, asker) })),
+  );
+  const untried = advised.filter(({ rescue }) => rescue).slice(0, TRIED);
+  const tryRescue = (item: Leftover & Step): Promise<unknown> =>
+    prepareRescue({ leftover: item.name }, asker.api, asker.setting, item.rescue ?? {}).catch(
+      (error: unknown) => Object.assign(item, stoppedStep(messageOf(error), asker.command)),
+    );
+  while (untried.length > 0) await Promise.all(untried.splice(0, AT_ONCE).map(tryRescue));
+  return advised;
+}
+
+function stoppedStep(obstacle: string, command: Speller): Step {
+  const nextStep = obstacle.includes('is forbidden: User')
+    ? 'have someone with more rights rescue it'
+    : 'mend what stops its rescue';
+  return { nextStep, remedies: obstacleRemedies(obstacle, command) };
+}
+
+/** The object that a rescue would create, if the record holds enough for one. */
+function destinationIn(leftover: Leftover): Bucket | undefined {
+  const { bucketId, manifest } = leftover.spec;
+  const isWhole = typeOf(leftover)?.role === 'bucket' && bucketId && manifest;
+  return isWhole ? destinationOf(planFromLeftover(leftover)) : undefined;
+}
+
+function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
+  const { keyId, bucketId } = leftover.spec;
+  const adopter = adopterOfApi(typeOf(leftover));
+  const forget = (say: string): Remedy => ({
+    say,
+    run: [`kubectl delete ${RESOURCE} ${shellWord(leftover.name)}`],
+  });
+  const destination = adopter && destinationIn(leftover);
+  const caution = destination && adopter.claims?.caution(destination, asker.setting.policy);
+  const cautions = caution ? [{ say: caution, run: [] }] : [];
+  if (leftover.phase === 'Adopted') {
+    const unfinished = destination && unfinishedStep(leftover, destination, view, asker.command);
+    const remedies = [...cautions, forget('A live object has it again. To delete the record:')];
+    return unfinished ?? { nextStep: 'delete the record', remedies };
+  }
+  if (!adopter) {
+    const say = 'This version does not know its API. Use the release that recorded it.';
+    return { nextStep: 'use a later release', remedies: [{ say, run: [] }] };
+  }
+  if (keyId !== undefined) {
+    const remedies = [adopter.revokeRemedy(keyId), forget('Then delete the record:')];
+    return { nextStep: 'revoke the key, and delete the record', remedies };
+  }
+  if (!destination)
+    return { nextStep: 'look for it in the storage', remedies: [adopter.findRemedy(bucketId ?? '')] };
+  const step = rescueStep(leftover, destination, adopter, view, asker.command);
+  return { ...step, remedies: [...step.remedies, ...cautions] };
+}
+
+/** A rescue that was cut short between the bucket and its claim. */
+function unfinishedStep(
+  leftover: Leftover,
+  destination: Bucket,
+  view: ClusterView,
+  command: Speller,
+): Step | undefined {
+  const bucket = destination.claim && view.get(destination);
+  const claim = bucket && bucketKeyOf(bucket) === bucketKeyIn(leftover) ? bucket.claim : undefined;
+  if (!claim?.name || claim.uid !== '' || absenceOf(claim, view) !== 'gone') return undefined;
+  const run = [
+    command(`rescue ${shellWord(`leftover/${leftover.name}`)} --to ${shellWord(showName(refKey(claim)))}`),
+  ];
+  return {
+    nextStep: 'finish its rescue',
+    remedies: [{ say: `${show(destination)} has it again, but has no claim yet. To create that:`, run }],
+  };
+}
+
+/** Whether the name that `--to` would change now stands for other data. */
+function isNameTaken(destination: Bucket, oldName: string, view: ClusterView): boolean {
+  if (destination.claim) {
+    const claim = view.get(destination.claim);
+    return claim !== undefined && !['', oldName, destination.name].includes(claim.bucket.name);
+  }
+  const successor = view.get(destination);
+  return successor !== undefined && !['', destination.adoptedId].includes(bucketIdOf(successor));
+}
+
+function rescueStep(
+  leftover: Leftover,
+  destination: Bucket,
+  adopter: Adopter,
+  view: ClusterView,
+  command: Speller,
+): Step {
+  const storage = destination.cluster &&
+    leftover.spec.cluster && { ...destination.cluster, ...leftover.spec.cluster };
+  const lost = storage && absenceOf(storage, view);
+  if (lost) {
+    const say = `${show(storage)} is ${lost}, and nothing can adopt the bucket until it is back.`;
+    return {
+      nextStep: `bring ${show(storage)} back first`,
+      remedies: [{ say, run: [] }, adopter.findRemedy(destination.adoptedId)],
+    };
+  }
+
+  const { namespace, name } = destination.claim ?? destination;
+  const rescue = (nextStep: string, say: string, to?: string): Step => {
+    const flag = to === undefined ? '' : ` --to ${shellWord(showName(to))}`;
+    return {
+      nextStep,
+      remedies: [{ say, run: [command(`rescue ${shellWord(`leftover/${leftover.name}`)}${flag}`)] }],
+    };
+  };
+  const absence = namespace !== '' && absenceOf(namespaceNamed(namespace), view);
+  if (absence) {
+    const say = `Its namespace is ${absence}. To use the bucket again, put another in place of NAMESPACE:`;
+    return rescue('rescue it with --to another namespace', say, `NAMESPACE/${name}`);
+  }
+  if (isNameTaken(destination, leftover.spec.object.name, view)) {
+    const say = 'Another bucket has its name now. To use it again under a new one:';
+    const to = { namespace, name: `${name.slice(0, 240)}-rescued` };
+    return { ...rescue('rescue it with --to another name', say, refKey(to)), rescue: { to } };
+  }
+  return { ...rescue('rescue it', 'To use the bucket again:'), rescue: {} };
+}

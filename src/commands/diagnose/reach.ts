@@ -1,0 +1,134 @@
+// Whether requests really reach the guard, through each entry and in each namespace, and what it can read.
+import type { ApiError, KubeApi } from '../../cluster/api.js';
+import { deadWebhookIn } from './dead-webhooks.js';
+import { ENTRIES, findEntry, webhookName, type Configurations, type EntryName } from './entries.js';
+import { guardNamespace, lookAtPods, RESTORE } from './installation.js';
+import { cameThrough, modeIn, outOfDateIn, PROBED_TYPES, sendProbe, type Probe } from './probes.js';
+import { fail, note, ok, someOf, type Result } from './result.js';
+
+export interface Reach {
+  namespace: string;
+  /** As the running guard reported it. */
+  mode: string | undefined;
+  entries: Record<EntryName, boolean>;
+  /** What stopped a probe before the guard could be asked. */
+  obstacle: ApiError | undefined;
+  errors: ApiError[];
+}
+
+const NAMESPACES_AT_ONCE = 8;
+
+/** Validating webhooks are called side by side, so one's failure does not explain the guard's silence. */
+function isObstacle(error: ApiError, { mutating }: { mutating: boolean }): boolean {
+  if (/webhook "[\w.-]+\.bucket-guard\.internal"/.test(error.message)) return false;
+  return !/webhook "/.test(error.message) || mutating;
+}
+
+async function probeNamespace(api: KubeApi, namespace: string, mutators: Set<string>): Promise<Reach> {
+  const [enforce, advise, repair] = await Promise.all([
+    sendProbe(api, namespace, 'enforce'),
+    sendProbe(api, namespace, 'advise'),
+    sendProbe(api, namespace, 'repair'),
+  ]);
+  const probes: Probe[] = [enforce, advise, repair];
+  const stops = ({ answer, error }: Probe): boolean =>
+    answer === undefined &&
+    error !== undefined &&
+    isObstacle(error, { mutating: mutators.has(/webhook "([\w.-]+)"/.exec(error.message)?.[1] ?? '') });
+  return {
+    namespace,
+    mode: probes.map(modeIn).find(Boolean),
+    entries: {
+      enforce: cameThrough(enforce, 'enforce'),
+      advise: cameThrough(advise, 'advise'),
+      repair: cameThrough(repair, 'repair'),
+    },
+    obstacle: probes.find(stops)?.error,
+    errors: probes.flatMap(({ error }) => error ?? []),
+  };
+}
+
+/** `mutators` are the names of the cluster's mutating webhooks. */
+export async function probeNamespaces(
+  api: KubeApi,
+  namespaces: string[],
+  mutators: Set<string>,
+): Promise<Reach[]> {
+  const reaches: Reach[] = [];
+  for (let start = 0; start < namespaces.length; start += NAMESPACES_AT_ONCE) {
+    const batch = namespaces.slice(start, start + NAMESPACES_AT_ONCE);
+    reaches.push(...(await Promise.all(batch.map((namespace) => probeNamespace(api, namespace, mutators)))));
+  }
+  return reaches;
+}
+
+const where = (reaches: Reach[]): string => someOf(reaches.map(({ namespace }) => namespace));
+const isTerminating = ({ obstacle }: Reach): boolean =>
+  obstacle?.message.includes('is being terminated') === true;
+
+function checkObstacle(error: ApiError, stopped: Reach[]): Result {
+  const kinds = [...new Set(PROBED_TYPES.map(({ kind }) => `${kind}s`))].join(' or ');
+  if (error.notServed)
+    return fail(
+      `The cluster has no ${kinds}, so the guard cannot be probed.`,
+      'Install the CRDs of your bucket API.',
+    );
+  return fail(
+    `The probe did not get as far as the guard in ${where(stopped)}: ${error.message.slice(0, 300)}`,
+    deadWebhookIn(error)
+      ? 'Mend that webhook first.'
+      : `Give -n a namespace in which you may create ${kinds}.`,
+  );
+}
+
+function* checkAnswers(reaches: Reach[], configurations: Configurations): Iterable<Result> {
+  const pods = (say: string) => lookAtPods(guardNamespace(configurations.validating), say);
+  if (reaches.every(({ mode }) => mode === undefined)) {
+    const say =
+      'See whether it runs, and whether the API server can reach its webhook port (8443 by default):';
+    yield fail(`The guard does not answer its probe in ${where(reaches)}.`, pods(say));
+  } else if (reaches.every(({ entries }) => !Object.values(entries).includes(true))) {
+    yield fail(
+      'The guard answers, but is too old to show which webhook reached it.',
+      'Upgrade it to the version of this command.',
+    );
+  } else {
+    // One that is missing altogether has been reported.
+    for (const entry of ENTRIES.filter((name) => findEntry(name, configurations))) {
+      const missed = reaches.filter(({ entries }) => !entries[entry]);
+      const what = `The webhook ${webhookName(entry)}`;
+      yield missed.length === 0
+        ? ok(`${what} gets requests in ${where(reaches)}.`)
+        : fail(
+            `${what} does not get requests in ${where(missed)}.`,
+            'Check its selectors, rules, matchConditions and clientConfig.',
+            RESTORE,
+          );
+    }
+  }
+}
+
+export function* checkReach(reaches: Reach[], configurations: Configurations): Iterable<Result> {
+  const open = reaches.filter(({ obstacle }) => !obstacle);
+  // Nothing can be created in a terminating namespace. Its selectors are checked, and the others vouch for the rest.
+  const excused = open.length > 0 ? reaches.filter(isTerminating) : [];
+  const stopped = reaches.filter((reach) => reach.obstacle && !excused.includes(reach));
+  if (open.length > 0) yield* checkAnswers(open, configurations);
+  if (excused.length > 0) yield note(`A terminating namespace cannot be probed: ${where(excused)}.`);
+  if (stopped[0]?.obstacle) yield checkObstacle(stopped[0].obstacle, stopped);
+}
+
+export async function checkInventory(
+  api: KubeApi,
+  namespace: string,
+  { validating }: Configurations,
+): Promise<Result> {
+  const outOfDate = outOfDateIn(await sendProbe(api, namespace, 'inventory'));
+  if (outOfDate?.length === 0) return ok('The guard can read the cluster.');
+  const text = outOfDate
+    ? `The guard cannot read ${outOfDate.join(', ')}, so it lets deletes through unchecked.`
+    : 'The guard did not say whether it can read the cluster.';
+  const say =
+    'Its log has the cause. If that is "forbidden", its ClusterRole or ClusterRoleBinding has changed:';
+  return fail(text, lookAtPods(guardNamespace(validating), say), RESTORE);
+}

@@ -1,0 +1,18 @@
+// What `rescue` would refuse with, in the form of other advice.
+import type { Remedy } from '../../policy/finding.js';
+import { printable } from '../../text/printable.js';
+
+const COMMAND = /^(kubectl|bucket-guard|garage|echo) /;
+
+/** A refusal has its commands on lines of their own. */
+export function obstacleRemedies(obstacle: string, command: (words: string) => string): Remedy[] {
+  const [first = '', ...rest] = obstacle.split('\n').map(printable);
+  let last: Remedy = { say: `A rescue would stop now: ${first}`, run: [] };
+  const remedies = [last];
+  for (const line of rest) {
+    if (COMMAND.test(line))
+      last.run.push(line.replace(/^bucket-guard (.*)/, (_, words: string) => command(words)));
+    else remedies.push((last = { say: line, run: [] }));
+  }
+  return remedies;
+}

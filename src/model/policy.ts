@@ -1,0 +1,82 @@
+// The settings that the rules depend on. docs/configuration.md describes each.
+import type { Coverage } from './drivers.js';
+import type { User } from './users.js';
+
+/** Strictest first. */
+export const MODES = ['enforce', 'warn', 'audit'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** What may differ from one namespace to the next. */
+export interface NamespacePolicy {
+  mode: Mode;
+  nonEmptyDelete: 'warn' | 'deny';
+  protectByDefault: boolean;
+  unprotect: 'anyone' | 'authorized';
+}
+
+export interface NamespaceEntry extends Partial<NamespacePolicy> {
+  /** Names, in which `*` stands for any run of characters. */
+  match: readonly string[];
+}
+
+export interface Policy extends NamespacePolicy, Coverage {
+  /** In milliseconds. */
+  maxTeardownWait: number;
+  controllers: readonly string[];
+  namespaces: readonly NamespaceEntry[];
+}
+
+export function isController(user: User, policy: Policy): boolean {
+  return policy.controllers.includes(user.username);
+}
+
+/** Not a regular expression, which a pattern of many stars could keep busy. */
+function matches(pattern: string, name: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  let position = first.length;
+  for (const part of rest) {
+    const found = name.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return name.startsWith(first) && name.endsWith(last) && position <= name.length - last.length;
+}
+
+function withEntry(policy: Policy, entry: Partial<NamespacePolicy>): NamespacePolicy {
+  return {
+    mode: entry.mode ?? policy.mode,
+    nonEmptyDelete: entry.nonEmptyDelete ?? policy.nonEmptyDelete,
+    protectByDefault: entry.protectByDefault ?? policy.protectByDefault,
+    unprotect: entry.unprotect ?? policy.unprotect,
+  };
+}
+
+// A cascade asks about the same few namespaces thousands of times.
+const resolved = new WeakMap<Policy, Map<string, NamespacePolicy>>();
+const MOST_REMEMBERED = 10_000;
+
+/** The first match wins. What has no namespace gets the top-level settings. */
+export function policyIn(policy: Policy, namespace: string): NamespacePolicy {
+  if (policy.namespaces.length === 0 || namespace === '' || namespace.length > 63) return policy;
+  const known = resolved.get(policy) ?? new Map<string, NamespacePolicy>();
+  resolved.set(policy, known);
+  let local = known.get(namespace);
+  if (!local) {
+    const entry = policy.namespaces.find(({ match }) => match.some((pattern) => matches(pattern, namespace)));
+    local = entry ? withEntry(policy, entry) : policy;
+    if (known.size < MOST_REMEMBERED) known.set(namespace, local);
+  }
+  return local;
+}
+
+/** The settings that some namespace may have. */
+export function allPolicies(policy: Policy): NamespacePolicy[] {
+  return [policy, ...policy.namespaces.map((entry) => withEntry(policy, entry))];
+}
+
+/** For a request that may affect any namespace, when the guard cannot tell which. */
+export function strictestMode(policy: Policy): Mode {
+  return MODES.find((mode) => allPolicies(policy).some((local) => local.mode === mode)) ?? policy.mode;
+}
