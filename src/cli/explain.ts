@@ -3,7 +3,7 @@ import type { TreeNode } from '../commands/diagnose/chain.js';
 import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
 import { factsOf } from '../commands/diagnose/advice.js';
 import { failsOnAlias } from '../commands/diagnose/alias-taken.js';
-import { concerns, listLeftovers } from '../commands/diagnose/leftovers.js';
+import { concerns, requireLeftovers } from '../commands/diagnose/leftovers.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
 import { isGuarded } from '../model/resource-type.js';
@@ -27,7 +27,7 @@ export async function explain(words: string[], options: ClusterOptions, program:
   const connection = await connect(options, program);
   const [, name] = /^leftovers?(?:\.[\w.-]+)?\/([^/]+)$/i.exec(words.join('/')) ?? [];
   if (name !== undefined) {
-    const found = (await listLeftovers(connection.api)).filter((leftover) => leftover.name === name);
+    const found = (await requireLeftovers(connection.api)).filter((leftover) => leftover.name === name);
     if (found.length === 0)
       throw new UserError(`Leftover ${showName(name)} not found. "status --leftovers -A" lists them`);
     await explainLeftovers(found, connection);
@@ -53,7 +53,7 @@ function notFound(target: Named, more = ''): UserError {
 
 /** False if no Leftover tells of it. */
 async function explainGone(target: Named, anyNamespace: boolean, connection: Connection): Promise<boolean> {
-  const all = await listLeftovers(connection.api).catch((error: unknown) => {
+  const all = await requireLeftovers(connection.api).catch((error: unknown) => {
     throw notFound(target, `. It may have a Leftover, but: ${messageOf(error)}`);
   });
   const found = all.filter((leftover) => concerns(leftover, target, anyNamespace));

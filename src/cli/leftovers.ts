@@ -1,5 +1,5 @@
 // `status --leftovers`, and the Leftovers that `explain` shows for an object that has gone.
-import { advise, listLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
+import { advise, requireLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
 import { namespaceOf, type Leftover } from '../records/leftover.js';
 import { refKey } from '../model/objects.js';
 import { waited } from '../model/state.js';
@@ -24,7 +24,7 @@ export async function printLeftovers(
   namespace: string | undefined,
   output: 'text' | 'json',
 ): Promise<void> {
-  const all = await listLeftovers(connection.api);
+  const all = await requireLeftovers(connection.api);
   const here = all.filter((leftover) => namespace === undefined || namespaceOf(leftover) === namespace);
   const found = await advise(here, connection);
   if (output === 'json') {

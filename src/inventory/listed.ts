@@ -1,6 +1,7 @@
 // A command's inventory, filled by listing what is asked for. Its user may be confined to a namespace.
 import { authorize } from '../cluster/access-review.js';
 import { ApiError, hasStatus, isOverloaded, type KubeApi } from '../cluster/api.js';
+import { mapLimited } from '../cluster/limit.js';
 import { typePath } from '../cluster/paths.js';
 import { whenNotBusy } from '../cluster/retry.js';
 import { readList } from '../cluster/streams.js';
@@ -67,7 +68,7 @@ export class ListedSource implements Source {
     // Only a lack of rights can spare a narrower read.
     if (whole instanceof Error && !hasStatus(whole, 403))
       for (const scope of scopes) known.set(keyOf(scope), whole);
-    else for (let i = 0; i < scopes.length; i += FEW) await Promise.all(scopes.slice(i, i + FEW).map(load));
+    else await mapLimited(scopes, load);
   }
 
   /** In the best version that can be read: while a conversion webhook is dead, that is the stored one. */

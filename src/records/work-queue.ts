@@ -1,8 +1,9 @@
 // Background writes that are retried until they succeed. None can hold up a verdict.
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { ApiError } from '../cluster/api.js';
+import { REQUESTS_AT_ONCE } from '../cluster/limit.js';
 
-const AT_ONCE = 8;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
 // A cluster's worth of buckets, should they all go while nothing can be written.
@@ -17,7 +18,8 @@ interface Task {
 
 export class WorkQueue {
   private readonly waiting = new Map<string, Task>();
-  private readonly workers = new Set<Promise<void>>();
+  private readonly limit = pLimit(REQUESTS_AT_ONCE);
+  private readonly attempts = new Set<Promise<void>>();
   private readonly resting = new Set<Task>();
 
   /** `onFailure` hears of each attempt that fails. */
@@ -25,7 +27,7 @@ export class WorkQueue {
 
   /** What has not been done yet. */
   get size(): number {
-    return this.waiting.size + this.resting.size + this.workers.size;
+    return this.attempts.size + this.resting.size;
   }
 
   /** It replaces a task with the same key that has not begun. */
@@ -37,24 +39,20 @@ export class WorkQueue {
 
   /** Resolves once every task has had its attempt. */
   async idle(): Promise<void> {
-    while (this.workers.size > 0) await Promise.all(this.workers);
+    while (this.attempts.size > 0) await Promise.all(this.attempts);
   }
 
   private schedule(key: string, task: Task): void {
+    const isQueued = this.waiting.has(key);
     this.waiting.set(key, task);
-    if (this.workers.size >= AT_ONCE) return;
-    const worker: Promise<void> = this.work(() => this.workers.delete(worker));
-    this.workers.add(worker);
-  }
-
-  private async work(done: () => void): Promise<void> {
-    // Whoever added the task finishes first.
-    await Promise.resolve();
-    for (const [key, task] of this.waiting) {
+    if (isQueued) return;
+    const attempt = this.limit(async () => {
+      const latest = this.waiting.get(key) ?? task;
       this.waiting.delete(key);
-      await task.run().catch((error: unknown) => void this.retry(key, task, error));
-    }
-    done();
+      await latest.run().catch((error: unknown) => void this.retry(key, latest, error));
+      this.attempts.delete(attempt);
+    });
+    this.attempts.add(attempt);
   }
 
   private async retry(key: string, task: Task, error: unknown): Promise<void> {

@@ -1,9 +1,9 @@
 // Reading a request body within fixed memory, however many arrive at once and however slowly.
 import type { IncomingMessage } from 'node:http';
+import pLimit from 'p-limit';
 import { messageOf } from '../model/errors.js';
 import { discarded } from './heap.js';
 import { checkShape } from './json-shape.js';
-import { Semaphore } from './semaphore.js';
 
 export class HttpError extends Error {
   constructor(
@@ -44,7 +44,7 @@ function parse(chunks: Buffer[], size: number): unknown {
 }
 
 export class BodyReader {
-  private readonly large = new Semaphore(LARGE_AT_ONCE, LARGE_WAITING);
+  private readonly large = pLimit(LARGE_AT_ONCE);
   private readonly complete: (() => void)[] = [];
 
   /** Resolves to what `use` makes of the parsed JSON. A large body keeps its turn until then. */
@@ -75,14 +75,20 @@ export class BodyReader {
         reject(error);
       };
       const waitForTurn = (): void => {
+        if (this.large.pendingCount >= LARGE_WAITING) {
+          fail(busy());
+          return;
+        }
         request.pause();
         timer = setTimeout(() => fail(busy()), WAIT_MS);
-        leave = this.large.join(() => {
+        const left = new Promise<void>((resolve) => (leave = resolve));
+        void this.large(() => {
+          if (!isReading) return left;
           clearTimeout(timer);
           timer = setTimeout(() => fail(new HttpError(408, 'the body came too slowly')), LARGE_READ_MS);
           request.resume();
+          return left;
         });
-        if (!leave) fail(busy());
       };
 
       request.on('data', (chunk: Buffer) => {

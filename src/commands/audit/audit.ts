@@ -1,8 +1,8 @@
 // What one command could destroy today: every bucket, the Leftovers, and whatever could not be read.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
-import { whenNotBusy } from '../../cluster/retry.js';
 import { consultOrFail } from '../../inventory/view.js';
-import { leftoverPath, namespaceOf, readLeftover, type LeftoverSpec } from '../../records/leftover.js';
+import { namespaceOf, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
 import { homeNamespace, refKey, type Ref, type Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { apiVersionOf } from '../../model/resource-type.js';
@@ -48,12 +48,12 @@ export type Summary = Record<OnDelete | 'buckets' | 'unknown' | 'notCovered' | '
 export async function collect(api: KubeApi, setting: Setting, namespace?: string): Promise<Audit> {
   const { items, unlisted, staleReads } = await withContext(setting, (context) => survey(context, namespace));
   const gaps = new Map(staleReads.map(({ kind, cause }) => [kind, cause.message]));
-  const leftovers = await listLeftovers(api).catch((error: unknown) => {
+  const records = await listLeftovers(api).catch((error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
-    // Without the CRD there can be no record.
-    if (error.status !== 404) gaps.set('Leftover', error.message);
+    gaps.set('Leftover', error.message);
     return [];
   });
+  const leftovers = (records ?? []).map(leftoverItem);
   if (items.length === 0) {
     const unreadable = staleReads.find(({ cause }) => !hasStatus(cause, 403));
     if (unreadable) throw unreadable.cause;
@@ -102,17 +102,10 @@ function survey(context: Context, namespace: string | undefined): Survey {
   return { items: buckets.map((bucket) => noting(() => itemOf(bucket, context))), unlisted, staleReads };
 }
 
-function listLeftovers(api: KubeApi): Promise<LeftoverItem[]> {
-  return whenNotBusy(async () => {
-    const found = [];
-    for await (const page of api.pages(leftoverPath())) {
-      for (const leftover of page.map(readLeftover)) {
-        const { name, phase, spec } = leftover;
-        found.push({ name, namespace: namespaceOf(leftover), phase, ...spec, manifest: undefined });
-      }
-    }
-    return found;
-  });
+function leftoverItem(leftover: Leftover): LeftoverItem {
+  const { name, phase, spec } = leftover;
+  const facts = { ...spec, manifest: undefined };
+  return { name, namespace: namespaceOf(leftover), phase, ...facts };
 }
 
 function inOrder<T extends Ref>(list: T[]): T[] {

@@ -1,5 +1,6 @@
 // Makes the guard's reports in the cluster those of a complete audit: writes them, then removes the stale ones.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
+import { mapLimited } from '../../cluster/limit.js';
 import { apiPath } from '../../cluster/paths.js';
 import { whenNotBusy } from '../../cluster/retry.js';
 import { UserError } from '../../model/errors.js';
@@ -19,8 +20,6 @@ interface Stored extends Ref {
   uid: string;
   path: string;
 }
-
-const AT_ONCE = 8;
 
 function pathOf(format: ReportFormat, { namespace, name }: Partial<Ref>): string {
   const { apiVersion, plural } = REPORT_APIS[format];
@@ -61,16 +60,12 @@ async function allOwnReports(api: KubeApi, wanted: ReportFormat): Promise<Stored
 /** Resolves to the items that the API server refused, each with its answer. */
 async function sendEach<T>(items: T[], send: (item: T) => Promise<unknown>): Promise<[T, ApiError][]> {
   const refused: [T, ApiError][] = [];
-  const queue = items.values();
-  const lane = async (): Promise<void> => {
-    for (const item of queue) {
-      await whenNotBusy(() => send(item)).catch((error: unknown) => {
-        if (!(error instanceof ApiError) || error.status === 0) throw error;
-        refused.push([item, error]);
-      });
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, lane));
+  await mapLimited(items, (item) =>
+    whenNotBusy(() => send(item)).catch((error: unknown) => {
+      if (!(error instanceof ApiError) || error.status === 0) throw error;
+      refused.push([item, error]);
+    }),
+  );
   return refused;
 }
 

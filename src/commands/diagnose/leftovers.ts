@@ -1,7 +1,9 @@
 // Finding Leftovers, and the next step for each.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
+import { mapLimited } from '../../cluster/limit.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
-import { leftoverPath, namespaceOf, readLeftover, type Leftover } from '../../records/leftover.js';
+import { namespaceOf, type Leftover } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
@@ -21,7 +23,6 @@ import { obstacleRemedies } from './rescue-obstacle.js';
 const RESOURCE = 'leftovers.bucket-guard.internal';
 // Each trial is a dry run through every webhook.
 const TRIED = 100;
-const AT_ONCE = 8;
 
 export interface Advised extends Leftover {
   nextStep: string;
@@ -30,23 +31,18 @@ export interface Advised extends Leftover {
 
 type Speller = Asker['command'];
 
-/** Newest first. */
-export async function listLeftovers(api: KubeApi): Promise<Leftover[]> {
-  const found: Leftover[] = [];
-  try {
-    for await (const page of api.pages(leftoverPath())) found.push(...page.map(readLeftover));
-  } catch (error) {
-    if (hasStatus(error, 404))
-      throw new UserError(
-        `the CRD ${RESOURCE} is not installed, so nothing is recorded. Install or upgrade the guard`,
-      );
-    if (hasStatus(error, 403))
-      throw new UserError(
-        `${error.message}. Leftovers are cluster-scoped, so listing them takes a ClusterRole`,
-      );
-    throw error;
-  }
-  return found.sort((a, b) => b.spec.releasedAt.localeCompare(a.spec.releasedAt));
+/** Newest first. An error says how to get at them. */
+export async function requireLeftovers(api: KubeApi): Promise<Leftover[]> {
+  const found = await listLeftovers(api).catch((error: unknown) => {
+    if (!hasStatus(error, 403)) throw error;
+    throw new UserError(
+      `${error.message}. Leftovers are cluster-scoped, so listing them takes a ClusterRole`,
+    );
+  });
+  if (found) return found;
+  throw new UserError(
+    `the CRD ${RESOURCE} is not installed, so nothing is recorded. Install or upgrade the guard`,
+  );
 }
 
 /** Whether the record is of this object, or of one that was under it. */
@@ -80,7 +76,7 @@ export async function advise(leftovers: Leftover[], asker: Asker): Promise<Advis
     prepareRescue({ leftover: item.name }, asker.api, asker.setting, item.rescue ?? {}).catch(
       (error: unknown) => Object.assign(item, stoppedStep(messageOf(error), asker.command)),
     );
-  while (untried.length > 0) await Promise.all(untried.splice(0, AT_ONCE).map(tryRescue));
+  await mapLimited(untried, tryRescue);
   return advised;
 }
 

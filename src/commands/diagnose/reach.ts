@@ -1,5 +1,6 @@
 // Whether requests really reach the guard, through each entry and in each namespace, and what it can read.
 import type { ApiError, KubeApi } from '../../cluster/api.js';
+import { mapLimited } from '../../cluster/limit.js';
 import { deadWebhookIn } from './dead-webhooks.js';
 import { ENTRIES, findEntry, webhookName, type Configurations, type EntryName } from './entries.js';
 import { guardNamespace, lookAtPods, RESTORE } from './installation.js';
@@ -15,8 +16,6 @@ export interface Reach {
   obstacle: ApiError | undefined;
   errors: ApiError[];
 }
-
-const NAMESPACES_AT_ONCE = 8;
 
 /** Validating webhooks are called side by side, so one's failure does not explain the guard's silence. */
 function isObstacle(error: ApiError, { mutating }: { mutating: boolean }): boolean {
@@ -49,17 +48,8 @@ async function probeNamespace(api: KubeApi, namespace: string, mutators: Set<str
 }
 
 /** `mutators` are the names of the cluster's mutating webhooks. */
-export async function probeNamespaces(
-  api: KubeApi,
-  namespaces: string[],
-  mutators: Set<string>,
-): Promise<Reach[]> {
-  const reaches: Reach[] = [];
-  for (let start = 0; start < namespaces.length; start += NAMESPACES_AT_ONCE) {
-    const batch = namespaces.slice(start, start + NAMESPACES_AT_ONCE);
-    reaches.push(...(await Promise.all(batch.map((namespace) => probeNamespace(api, namespace, mutators)))));
-  }
-  return reaches;
+export function probeNamespaces(api: KubeApi, namespaces: string[], mutators: Set<string>): Promise<Reach[]> {
+  return mapLimited(namespaces, (namespace) => probeNamespace(api, namespace, mutators));
 }
 
 const where = (reaches: Reach[]): string => someOf(reaches.map(({ namespace }) => namespace));

@@ -1,5 +1,6 @@
 // Whether "switch it to Retain" would work, found out by a dry run of that very patch.
 import { ApiError, type KubeApi } from '../../cluster/api.js';
+import { mapLimited } from '../../cluster/limit.js';
 import { typePath } from '../../cluster/paths.js';
 import { objectKey, type Bucket, type Guarded } from '../../model/objects.js';
 import type { Remedy } from '../../policy/finding.js';
@@ -19,8 +20,6 @@ export interface RetainObstacle {
   remedies: Remedy[];
   webhook?: string;
 }
-
-const AT_ONCE = 8;
 
 /** Whether the advice for this object is to switch it, and not another, to Retain. */
 function isOfferedRetain(object: Guarded, { assessment }: Terminating): object is Bucket {
@@ -92,7 +91,6 @@ export async function retainObstacles(
       if (own) found.set(bucket, own);
     }
   };
-  const all = [...groups.values()];
-  for (let i = 0; i < all.length; i += AT_ONCE) await Promise.all(all.slice(i, i + AT_ONCE).map(tryGroup));
+  await mapLimited(groups.values(), tryGroup);
   return found;
 }

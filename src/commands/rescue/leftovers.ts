@@ -1,6 +1,7 @@
 // Finding the Leftover of an object that has gone, and making a plan of it.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { leftoverPath, readLeftover, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import type { Adopter } from '../../model/adopter.js';
 import { recordAt, textAt, type Json } from '../../model/json.js';
@@ -40,14 +41,12 @@ export async function leftoversOf(target: Named, api: KubeApi): Promise<Leftover
     target.type.role === 'claim'
       ? isTarget(leftover.spec.claim) && adopterFor(typeOf(leftover)) === adopterOfApi(target.type)
       : isTarget(leftover.spec.object) && typeOf(leftover) === target.type;
-  const found: Leftover[] = [];
   try {
-    for await (const page of api.pages(leftoverPath())) found.push(...page.map(readLeftover).filter(matches));
+    return ((await listLeftovers(api)) ?? []).filter(matches);
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;
-    if (!hasStatus(error, 404)) throw error;
+    throw error;
   }
-  return found.sort((a, b) => b.spec.releasedAt.localeCompare(a.spec.releasedAt));
 }
 
 export const isReleased = ({ phase }: Leftover): boolean => phase !== 'Adopted';

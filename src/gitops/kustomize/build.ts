@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { messageOf } from '../../model/errors.js';
 import { isRecord, recordAt, textAt, type Json } from '../../model/json.js';
 import { printable, shorten } from '../../text/printable.js';
@@ -72,8 +73,7 @@ export class Kustomize {
   private readonly program: Program | undefined;
   private readonly limits: Limits;
   private readonly results = new Map<string, Promise<Build>>();
-  private readonly waiting: (() => void)[] = [];
-  private freeCores = availableParallelism();
+  private readonly onFreeCore = pLimit(availableParallelism());
 
   constructor({ path = process.env.PATH ?? '', ...limits }: Partial<Limits> & { path?: string } = {}) {
     this.program = findProgram(path);
@@ -94,15 +94,12 @@ export class Kustomize {
   private async whenFree({ layers }: Inputs): Promise<Build> {
     const [problem] = layers.flatMap((layer) => layer.problems);
     if (problem) return failure(problem.message);
-    if (!this.program) return failure('neither kustomize nor kubectl is on PATH');
-    if (--this.freeCores < 0) await new Promise<void>((resolve) => this.waiting.push(resolve));
+    const { program } = this;
+    if (!program) return failure('neither kustomize nor kubectl is on PATH');
     try {
-      return { objects: await this.run(this.program, layers) };
+      return { objects: await this.onFreeCore(() => this.run(program, layers)) };
     } catch (error) {
       return failure(withTreePaths(messageOf(error).slice(-4000)));
-    } finally {
-      this.freeCores += 1;
-      this.waiting.shift()?.();
     }
   }
 
