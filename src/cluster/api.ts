@@ -8,7 +8,7 @@ import { CONNECTION_POOL, type ClusterAccess, type Credentials } from './access.
 import type { SignInClock } from './sign-in-clock.js';
 
 interface ErrorDetails {
-  /** A 404 for the whole resource, not for one object: its CRD or version is not served. */
+  /** A 404 for the whole resource, not for one object: it may not be served. `confirmAbsent` finds out. */
   notServed?: boolean;
   warnings?: string[];
   /** How long the API server asked to be left alone. */
@@ -21,7 +21,7 @@ export class ApiError extends UserError {
   readonly retryAfterMs: number;
 
   constructor(
-    /** 0 when no answer came. */
+    /** 0 when the API server gave no answer that can be used. */
     readonly status: number,
     message: string,
     { notServed = false, warnings = [], retryAfterMs = 0 }: ErrorDetails = {},
@@ -112,8 +112,9 @@ export class KubeApi {
   async call(method: string, path: string, options: CallOptions = {}): Promise<Answer> {
     const signal = this.limit(options.signal ?? AbortSignal.timeout(DEFAULT_TIMEOUT_MS));
     const response = await this.open(method, path, { ...options, signal });
-    const body = parseObject(await this.textOf(response, signal));
-    if (!body) throw errorOf(response, undefined);
+    const text = await this.textOf(response, signal);
+    const body = parseObject(text);
+    if (!body) throw errorOf(response, text);
     return { body, warnings: response.headersDistinct.warning ?? [] };
   }
 
@@ -163,7 +164,7 @@ export class KubeApi {
     const date = Date.parse(response.headers.date ?? '');
     if (!Number.isNaN(date)) this.clockOrigin = date + 500 - performance.now();
     if ((response.statusCode ?? 0) < 300) return response;
-    const error = errorOf(response, parseObject(await this.textOf(response, options.signal)));
+    const error = errorOf(response, await this.textOf(response, options.signal));
     if (error.status !== 401 || !mayRenew || !this.access.credentials.refused?.(credentials)) throw error;
     return this.open(method, path, options, false);
   }
@@ -237,8 +238,11 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-function errorOf(response: IncomingMessage, body: Json | undefined): ApiError {
-  const status = response.statusCode ?? 0;
+function errorOf(response: IncomingMessage, text: string): ApiError {
+  const [status, body] = [response.statusCode ?? 0, parseObject(text)];
+  // For a group or version that it does not serve, the API server sends Go's plain page in place of a Status.
+  if (status === 404 && body?.kind !== 'Status' && text.trim() !== '404 page not found')
+    return new ApiError(0, 'something other than the API server answered HTTP 404');
   const message =
     textAt(body, 'message') || `the API server answered HTTP ${status} without a Kubernetes object`;
   return new ApiError(status, status === 401 ? `the cluster refused the credentials: ${message}` : message, {

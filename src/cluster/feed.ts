@@ -1,7 +1,7 @@
 // The requests that keep a copy of one resource: how far it has got, a list, and a watch.
 import { textAt, type Json } from '../model/json.js';
-import { ApiError, hasStatus, type KubeApi } from './api.js';
-import { readEvents, readList } from './streams.js';
+import { hasStatus, type KubeApi } from './api.js';
+import { parseRevision, readEvents, readList, wentBackwards } from './streams.js';
 
 export interface Selection {
   /** Only the object of this name, which RBAC can grant by itself. */
@@ -25,12 +25,6 @@ export const ANSWER_MS = 3000;
 const FIRST_LIST_STALL_MS = 5000;
 const LONGEST_LIST_STALL_MS = 80_000;
 
-/** An answer without one, as from a gateway, must not pass for an empty list or for "nothing new". */
-function parseRevision(version: string): number {
-  if (/^\d+$/.test(version)) return Number(version);
-  throw new ApiError(0, 'the API server sent an answer without a resourceVersion');
-}
-
 const revisionOf = (object: Json): number => parseRevision(textAt(object, 'metadata', 'resourceVersion'));
 
 export class Feed {
@@ -50,10 +44,17 @@ export class Feed {
     return this.revisionAt(path, '0', timeoutMs);
   }
 
-  /** The resourceVersion of the last write to anything in the cluster. It costs etcd one read of a missing key. */
-  latestWrite(path: string, timeoutMs: number): Promise<number> {
+  /**
+   * The resourceVersion of the last write to anything in the cluster. It costs etcd one read of a missing key.
+   * Fails if that is lower than the store's or than `seen`, and it then takes a list to go on.
+   */
+  async latestWrite(path: string, seen: number, timeoutMs: number): Promise<number> {
     const narrow = this.selection.allNamespaces ? path.replace(/[^/]+$/, 'namespaces/default/$&') : path;
-    return this.revisionAt(narrow, undefined, timeoutMs);
+    const least = Math.max(seen, this.position ?? 0);
+    const written = await this.revisionAt(narrow, undefined, timeoutMs);
+    if (written >= least) return written;
+    this.position = undefined;
+    throw wentBackwards();
   }
 
   private async revisionAt(

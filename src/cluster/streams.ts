@@ -59,6 +59,16 @@ class ItemCutter {
   }
 }
 
+/** An answer without one, as from a gateway, must not pass for an empty list or for "nothing new". */
+export function parseRevision(version: string): number {
+  if (/^\d+$/.test(version)) return Number(version);
+  throw new ApiError(0, 'the API server sent an answer without a resourceVersion');
+}
+
+export function wentBackwards(): ApiError {
+  return new ApiError(0, "the cluster's resourceVersion went backwards, as it does when etcd is restored");
+}
+
 /** Resolves to the list's resourceVersion. Fails if the list was cut short. */
 export async function readList(body: AsyncIterable<Buffer>, each: (item: Json) => void): Promise<string> {
   const cutter = new ItemCutter(each);

@@ -8,6 +8,8 @@ import { ANSWER_MS, Feed, type Selection, type Store } from './feed.js';
 export interface WatchTarget extends Selection {
   /** The collection in each version, best first. While a conversion webhook is dead, only one can be read. */
   paths: readonly string[];
+  /** Asked when every path answers 404. Unless it resolves, that is a fault, and the store keeps what it has. */
+  confirmAbsent?: () => Promise<void>;
 }
 
 export interface WatchObserver {
@@ -115,7 +117,7 @@ export class Watch {
   private async compare(): Promise<void> {
     const at = performance.now();
     try {
-      const written = await this.feed.latestWrite(this.path ?? '', POOLED_ANSWER_MS);
+      const written = await this.feed.latestWrite(this.path ?? '', this.confirmed.revision, POOLED_ANSWER_MS);
       const isLate = (): boolean => performance.now() > at + CONFIRM_MS;
       // That write was probably to another resource. A server that is slow to answer is as slow to fill its cache.
       const quietMs = Math.min(SETTLE_MS + 3 * (performance.now() - at), LONGEST_SETTLE_MS);
@@ -195,6 +197,8 @@ export class Watch {
     for (const { path, latest } of candidates) {
       try {
         const revision = await latest;
+        // An API server that ran on through a restore of etcd still has the lost objects in its cache.
+        await this.feed.latestWrite(path, revision, ANSWER_MS);
         if (!this.canResume(path, revision)) await this.feed.list(path);
         this.path = path;
         return revision;
@@ -206,13 +210,15 @@ export class Watch {
     }
     const [soonest] = errors.sort((a, b) => a.retryAfterMs - b.retryAfterMs);
     if (soonest) throw soonest;
+    if (!this.target.confirmAbsent) throw new ApiError(0, 'a resource that every cluster has answers 404');
+    await this.target.confirmAbsent();
     this.feed.empty();
     this.path = undefined;
     return undefined;
   }
 
   private canResume(path: string, latest: number): boolean {
-    // A server that is behind us was restored from a backup. Only a list shows whether a version can be read.
+    // Only a list shows whether a version can be read.
     return path === this.path && latest >= (this.feed.position ?? Infinity) && this.refusedWatches < 3;
   }
 

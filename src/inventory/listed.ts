@@ -1,10 +1,11 @@
 // A command's inventory, filled by listing what is asked for. Its user may be confined to a namespace.
 import { authorize } from '../cluster/access-review.js';
 import { ApiError, hasStatus, isOverloaded, type KubeApi } from '../cluster/api.js';
+import { confirmAbsent } from '../cluster/discovery.js';
 import { mapLimited } from '../cluster/limit.js';
 import { typePath } from '../cluster/paths.js';
 import { whenNotBusy } from '../cluster/retry.js';
-import { readList } from '../cluster/streams.js';
+import { parseRevision, readList, wentBackwards } from '../cluster/streams.js';
 import { refKey, type Named } from '../model/objects.js';
 import { readObject } from '../model/read.js';
 import type { ResourceType } from '../model/resource-type.js';
@@ -30,6 +31,8 @@ function keyOf({ namespace = '', name }: Omit<Scope, 'type'>): string {
 export class ListedSource implements Source {
   readonly inventory = new Inventory(ALL_TYPES);
   private readonly known = new Map<ResourceType, Map<string, Freshness>>();
+  /** The highest resourceVersion that a list of each type has had. */
+  private readonly revisions = new Map<ResourceType, number>();
 
   /** `progress` hears of each object as it is read. */
   constructor(
@@ -86,7 +89,19 @@ export class ListedSource implements Source {
         if (error.status !== 404) failure ??= error;
       }
     }
-    return failure ?? 'current';
+    return failure ?? this.absenceOf(scope.type);
+  }
+
+  private async absenceOf(type: ResourceType): Promise<Freshness> {
+    try {
+      await whenNotBusy(() =>
+        confirmAbsent(this.api, type, this.inventory.types, AbortSignal.timeout(READ_MS)),
+      );
+      return 'current';
+    } catch (error) {
+      if (error instanceof ApiError) return error;
+      throw error;
+    }
   }
 
   private async readVersion(scope: Scope, version: string): Promise<void> {
@@ -97,9 +112,15 @@ export class ListedSource implements Source {
       this.progress(type);
     };
     await whenNotBusy(async () => {
-      if (scope.name === undefined)
-        await readList(await this.api.stream(path, { query: WHOLE_LIST, signal }), keep);
-      else keep((await this.api.call('GET', path, { signal })).body);
+      if (scope.name !== undefined) {
+        keep((await this.api.call('GET', path, { signal })).body);
+        return;
+      }
+      const seen = this.revisions.get(type) ?? 0;
+      const body = await this.api.stream(path, { query: WHOLE_LIST, signal });
+      const revision = parseRevision(await readList(body, keep));
+      if (revision < seen) throw wentBackwards();
+      this.revisions.set(type, revision);
     });
   }
 }

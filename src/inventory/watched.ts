@@ -1,6 +1,7 @@
 // The server's inventory, kept current by a watch on each resource.
 import { authorize } from '../cluster/access-review.js';
 import type { KubeApi } from '../cluster/api.js';
+import { confirmAbsent } from '../cluster/discovery.js';
 import type { Store } from '../cluster/feed.js';
 import { typePath } from '../cluster/paths.js';
 import { Watch, type WatchObserver } from '../cluster/watch.js';
@@ -37,7 +38,12 @@ export class WatchedInventory {
   ) {
     for (const type of [...CUSTOM_TYPES, NAMESPACE]) {
       const paths = type.versions.map((version) => typePath(type, {}, version));
-      const target = { paths, allNamespaces: type.namespaced, metadataOnly: type === NAMESPACE };
+      const target = {
+        paths,
+        allNamespaces: type.namespaced,
+        metadataOnly: type === NAMESPACE,
+        confirmAbsent: () => confirmAbsent(api, type, this.inventory.types),
+      };
       const watch = new Watch(api, target, this.storeOf(type), observerOf(resourceName(type)));
       this.watches.set(type, watch);
       this.runBeside(resourceName(type), watch);

@@ -6,6 +6,7 @@ import type { Ref } from '../model/objects.js';
 
 export const LEFTOVER_API = 'bucket-guard.internal/v1alpha1';
 export const LEFTOVER_CRD = 'leftovers.bucket-guard.internal';
+export const LEFTOVERS = { group: 'bucket-guard.internal', plural: 'leftovers', versions: ['v1alpha1'] };
 
 /** The first that fits is the one recorded. */
 export const CAUSES = ['Forced', 'Retained', 'Stripped', 'Stranded'] as const;

@@ -1,7 +1,8 @@
 // Reading the stored records, for the commands.
 import { hasStatus, type KubeApi } from '../cluster/api.js';
+import { confirmAbsent } from '../cluster/discovery.js';
 import { whenNotBusy } from '../cluster/retry.js';
-import { leftoverPath, readLeftover, type Leftover } from './leftover.js';
+import { LEFTOVERS, leftoverPath, readLeftover, type Leftover } from './leftover.js';
 
 /** Newest first. Undefined if their CRD is not installed. */
 export function listLeftovers(api: KubeApi): Promise<Leftover[] | undefined> {
@@ -10,8 +11,9 @@ export function listLeftovers(api: KubeApi): Promise<Leftover[] | undefined> {
     try {
       for await (const page of api.pages(leftoverPath())) found.push(...page.map(readLeftover));
     } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
+      if (!hasStatus(error, 404)) throw error;
+      await confirmAbsent(api, LEFTOVERS);
+      return undefined;
     }
     return found.sort((a, b) => b.spec.releasedAt.localeCompare(a.spec.releasedAt));
   });

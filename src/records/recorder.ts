@@ -1,6 +1,6 @@
 // Turns what the watches and admission see of an object's end into a Leftover. Every replica does this.
 import type { KubeApi } from '../cluster/api.js';
-import { typePath } from '../cluster/paths.js';
+import { findObject } from '../cluster/find.js';
 import { isOurs } from '../inventory/drivers.js';
 import { LogicalBucket } from '../inventory/logical-bucket.js';
 import { ClusterView, consultOrFail } from '../inventory/view.js';
@@ -170,9 +170,7 @@ export class LeftoverRecorder implements InventoryListener {
   }
 
   private async stillExists(object: Guarded): Promise<boolean> {
-    const stored = await this.parts.api.find(typePath(object.type, object), {
-      signal: AbortSignal.timeout(READ_MS),
-    });
+    const stored = await findObject(this.parts.api, object, this.memory.types);
     return textAt(stored, 'metadata', 'uid') === object.uid;
   }
 }

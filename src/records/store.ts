@@ -1,5 +1,6 @@
 // The Leftovers in the cluster: watched, written, and marked as Adopted. The guard never deletes one.
 import { hasStatus, type KubeApi } from '../cluster/api.js';
+import { confirmAbsent } from '../cluster/discovery.js';
 import type { Store } from '../cluster/feed.js';
 import { Watch, type WatchObserver } from '../cluster/watch.js';
 import type { Inventory } from '../inventory/inventory.js';
@@ -7,7 +8,7 @@ import { bucketKeyOf } from '../model/bucket-key.js';
 import { recordAt, textAt, type Json } from '../model/json.js';
 import { GUARD_NAME } from '../model/names.js';
 import type { Bucket } from '../model/objects.js';
-import { LEFTOVER_API, leftoverPath, readLeftover, type LeftoverSpec } from './leftover.js';
+import { LEFTOVER_API, LEFTOVERS, leftoverPath, readLeftover, type LeftoverSpec } from './leftover.js';
 import { bucketKeyIn } from './subject.js';
 import { corrected } from './trail.js';
 import type { WorkQueue } from './work-queue.js';
@@ -40,7 +41,12 @@ export class LeftoverStore {
     private readonly queue: WorkQueue,
     observer: WatchObserver,
   ) {
-    this.watch = new Watch(api, { paths: [leftoverPath()] }, this.asStore(), observer);
+    this.watch = new Watch(
+      api,
+      { paths: [leftoverPath()], confirmAbsent: () => confirmAbsent(api, LEFTOVERS) },
+      this.asStore(),
+      observer,
+    );
   }
 
   /** Whether a Released record names the bucket, in an API where the ID alone says which that is. */

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { KubeApi } from '../cluster/api.js';
-import { typePath } from '../cluster/paths.js';
+import { findObject } from '../cluster/find.js';
 import type { Json } from '../model/json.js';
 import { objectKey, type Guarded } from '../model/objects.js';
 import { readObject } from '../model/read.js';
@@ -22,7 +22,6 @@ export interface Removal {
 const WRITE_DEADLINE_MS = 35_000;
 // While the API server cannot be read, the answer is only late.
 const UNREADABLE_DEADLINE_MS = 3_600_000;
-const READ_TIMEOUT_MS = 5000;
 const MOST_AT_ONCE = 5000;
 
 type Outcome = 'open' | 'gone' | 'dropped' | 'refused';
@@ -74,9 +73,7 @@ export class RemovalFollower {
 
   private async look({ type, namespace, name, uid }: Guarded): Promise<void> {
     const [asked, judged] = [Date.now(), this.attempts.get(uid) ?? []];
-    const stored = await this.api.find(typePath(type, { namespace, name }), {
-      signal: AbortSignal.timeout(READ_TIMEOUT_MS),
-    });
+    const stored = await findObject(this.api, { type, namespace, name }, []);
     const current = stored && readObject(type, stored);
     const outcomes = judged.map((attempt) => ({ attempt, outcome: outcomeOf(attempt.removal, current) }));
     const over = outcomes

@@ -1,6 +1,6 @@
 // A real etcd, kube-apiserver and kube-controller-manager on loopback. No kubelet, so no pod ever runs.
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { issueLeaf } from '../../dist/tls/issue.js';
 import { binary } from '../../tools/binaries.js';
@@ -23,6 +23,7 @@ export class ControlPlane {
   #processes = [];
   #clients = new Map();
   #goEnv = {};
+  #args = {};
 
   /** Unless it is to be `realistic`, etcd does not sync to disk, and Go trades memory for speed. */
   static async start(crds, { realistic = false, apiServerArgs = [] } = {}) {
@@ -130,6 +131,25 @@ export class ControlPlane {
     });
   }
 
+  /** Copies etcd's data. Resolves to a function that restores the copy, under the running API server. */
+  async snapshot() {
+    const [data, copy] = ['etcd', 'etcd-snapshot'].map((name) => join(this.#folder, name));
+    this.etcd.child.kill('SIGSTOP');
+    cpSync(data, copy, { recursive: true });
+    this.etcd.child.kill('SIGCONT');
+    return async () => {
+      await this.etcd.stop();
+      renameSync(data, `${data}-${randomUUID()}`);
+      renameSync(copy, data);
+      this.etcd = this.#start('etcd', this.#args.etcd);
+    };
+  }
+
+  async restartApiServer() {
+    await this.apiServer.stop();
+    await this.#launch();
+  }
+
   /** Has it stopped together with the control plane. */
   adopt(running) {
     this.#processes.push(running);
@@ -145,7 +165,7 @@ export class ControlPlane {
     this.link('kubectl');
     const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
     const [etcdUrl, peerUrl] = [client, peer].map((p) => `http://127.0.0.1:${p}`);
-    this.etcd = this.#start('etcd', [
+    this.#args.etcd = [
       `--data-dir=${join(this.#folder, 'etcd')}`,
       `--listen-client-urls=${etcdUrl}`,
       `--advertise-client-urls=${etcdUrl}`,
@@ -154,7 +174,7 @@ export class ControlPlane {
       `--initial-cluster=default=${peerUrl}`,
       ...(realistic ? [] : ['--unsafe-no-fsync']),
       '--election-timeout=500',
-    ]);
+    ];
 
     const { cert, key } = await issueLeaf('default', 7 * 86_400_000);
     Object.assign(this, { server: `https://127.0.0.1:${port}`, port, ca: cert, tls: { cert, key } });
@@ -164,7 +184,7 @@ export class ControlPlane {
     );
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     const signingKey = this.#write('sa.key', privateKey.export({ type: 'sec1', format: 'pem' }));
-    this.apiServer = this.#start('kube-apiserver', [
+    this.#args.apiServer = [
       `--etcd-servers=${etcdUrl}`,
       '--bind-address=127.0.0.1',
       '--advertise-address=127.0.0.1',
@@ -179,7 +199,13 @@ export class ControlPlane {
       `--service-account-signing-key-file=${signingKey}`,
       '--service-cluster-ip-range=10.0.0.0/24',
       ...extraArgs,
-    ]);
+    ];
+    this.etcd = this.#start('etcd', this.#args.etcd);
+    await this.#launch();
+  }
+
+  async #launch() {
+    this.apiServer = this.#start('kube-apiserver', this.#args.apiServer);
     await whenUp(
       'kube-apiserver',
       this.apiServer,

@@ -4,7 +4,7 @@ import { Agent, createServer, request as forward } from 'node:https';
 
 export const RETRY_AFTER_S = 1;
 export const OUTAGES = ['429', '503', 'resets', 'silence'];
-export const FAULTS = [...OUTAGES, 'compaction', 'nonsense'];
+export const FAULTS = [...OUTAGES, 'compaction', 'nonsense', 'gateway page', 'plain 404'];
 
 const answer = (response, code, body, headers) =>
   response.writeHead(code, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
@@ -15,6 +15,9 @@ const REFUSALS = {
     answer(response, 429, status(429, 'Too many requests'), { 'retry-after': RETRY_AFTER_S }),
   503: (response) => answer(response, 503, status(503, 'the server is unable to handle the request')),
   resets: (response) => response.destroy(),
+  'gateway page': (response) => response.writeHead(404).end('<html><h1>404 Not Found</h1></html>'),
+  // A gateway written in Go sends the same text as the API server does for a group that it lacks.
+  'plain 404': (response) => response.writeHead(404).end('404 page not found\n'),
   nonsense: (response) => answer(response, 200, { message: 'hello from a gateway' }),
 };
 

@@ -22,6 +22,7 @@ import { checkConfiguration, checkLeftoverCrd } from './installation.js';
 import { checkModes } from './modes.js';
 import { checkInventory, checkReach, probeNamespaces, type Reach } from './reach.js';
 import { fail, note, type Result } from './result.js';
+import { checkServedVersions } from './served-versions.js';
 
 export interface Subject {
   api: KubeApi;
@@ -99,6 +100,7 @@ export async function examine(subject: Subject): Promise<Examination> {
     checkEntries(api, configurations, { policy, trustsMode, inUse }),
     checkReach(reaches, configurations),
     advised ? [await checkInventory(api, advised.namespace, configurations)] : [],
+    await checkServedVersions(api, CUSTOM_TYPES),
     [await checkLeftoverCrd(api)],
     hasGarage ? checkGarage(api, dead) : [],
     checkPolicy(subject),
