@@ -445,148 +445,33 @@ webhooks:
     matchConditions:
       - name: needs-repair
         expression: |-
-          (
-           request.resource.resource == 'garagebuckets' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              object.?spec.?deletionPolicy.orValue('') == ''
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-             )
-             || (
-              (
-               (
-                oldObject.metadata.?finalizers != object.metadata.?finalizers
-                && (
-                 'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-                 && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-              && (
-               (true)
-               || ((
-                oldObject.metadata.name.startsWith('cosi-')
-                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               ))
-              )
-             )
-            )
-            : (
-             (
-              object.?spec.?deletionPolicy.orValue('') == ''
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-             )
-             || (
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-             )
-            )
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              object.?spec.?deletionPolicy.orValue('') == ''
-              || (
-               (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  (
-                   'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                  || (
-                   'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                 )
-                )
-                && !has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               && (true)
-              )
-             )
-             && oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : (
-             object.?spec.?deletionPolicy.orValue('') == ''
-             && object.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-           )
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-            (
-             (
-              (
-               oldObject.metadata.?finalizers != object.metadata.?finalizers
-               && (
-                (
-                 'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                 && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                )
-                || (
-                 'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                 && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-              )
-              && !has(oldObject.metadata.deletionTimestamp)
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-             )
-             && (true)
-            )
-            && oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]
-           )
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-            (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-            && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? false
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? false
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?finalizers != object.metadata.?finalizers
-                && (
-                 'cosi.objectstorage.k8s.io/bucketclaim-protection' in oldObject.metadata.?finalizers.orValue([])
-                 && !('cosi.objectstorage.k8s.io/bucketclaim-protection' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-              && (true)
-             )
-             && (
-              false
-              || (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-            : (
-             (
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-             )
-             && (
-              false
-              || (
-               object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-           )
-           : false
-          )
+          ((request.operation != 'UPDATE' || object.?spec.?deletionPolicy.orValue('') == '' || oldObject.metadata.?finalizers != object.metadata.?finalizers)
+           && [oldObject == null ? object : oldObject].exists(subject,
+           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
+            : 'person'].exists(caller,
+           (((request.operation == 'UPDATE'
+              && [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
+              ((// PolicyDefaulted
+                object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
+               || (// FinalizerKept
+                !has(oldObject.metadata.deletionTimestamp)
+                && caller != 'controller'
+                && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped)))))))
+             || (request.operation == 'CREATE'
+              && ((// PolicyDefaulted
+                object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
+               || (// ProbeAnswered
+                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
+                && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'))))
+            && (// and the guard may cover the object
+             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && kind != 'Bucket.v1alpha1'
+             && kind != 'BucketAccess.v1alpha1'
+             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -682,376 +567,72 @@ webhooks:
     matchConditions:
       - name: cannot-be-undone
         expression: |-
-          (
-           request.resource.resource == 'garagebuckets' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.name.startsWith('cosi-')
-                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               )
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               && (
-                oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                || (
-                 oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')
-                 || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')
-                )
-               )
-              )
-              || (
-               oldObject.metadata.?generation != object.metadata.?generation
-               && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-               && !(
-                oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-               )
-              )
-              || (
-               (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               && oldObject.?status.?bucketId.orValue('') != ''
-               && (
-                (
-                 oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('')
-                 || (
-                  oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('')
-                  && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace))
-                 )
-                )
-                || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                || (
-                 oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-                 && object.?spec.?bucketId.orValue('') != ''
-                 && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                )
-               )
-              )
-              || (
-               (
-                oldObject.metadata.?finalizers != object.metadata.?finalizers
-                && (
-                 'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-                 && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-              || false
-              || false
-             )
-             && (
-              (true)
-              || false
-             )
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                && (
-                 !(
-                  oldObject.metadata.name.startsWith('cosi-')
-                  && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                  && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                  && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                 )
-                 || !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-                )
-               )
-               || (
-                false
-                && !(
-                 oldObject.metadata.name.startsWith('cosi-')
-                 && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                 && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                 && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                )
-               )
-              )
-              || (
-               (
-                oldObject.metadata.name.startsWith('cosi-')
-                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               )
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-              )
-              || false
-             )
-             && (
-              (true)
-              || false
-             )
-            )
-            : (
-             (
-              false
-              && (true)
-             )
-             || (
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-             )
-            )
-           )
-           : request.resource.resource == 'garageclusters' ? (
-            request.operation == 'UPDATE' ? (
-             false
-             && (true)
-            )
-            : (
-             (
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              && (true)
-             )
-             || false
-            )
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?generation != object.metadata.?generation
-                && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                && !(
-                 oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                 && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                )
-               )
-               || (
-                (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-                && oldObject.?status.?bucketID.orValue('') != ''
-                && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-               )
-               || (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  (
-                   'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                  || (
-                   'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || false
-              )
-              && (true)
-             )
-             && oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                || false
-               )
-               || (
-                false
-                || false
-               )
-              )
-              && (true)
-             )
-             && oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : (
-             (
-              false
-              && (true)
-             )
-             && object.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-           )
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  (
-                   'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                  || (
-                   'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || false
-              )
-              && (true)
-             )
-             && oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : (
-             (
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              && (true)
-             )
-             && oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-           )
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             false
-             && (true)
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              || (
-               false
-               || false
-              )
-             )
-             && (true)
-            )
-            : (
-             (
-              false
-              && (true)
-             )
-             || (
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-             )
-            )
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? false
-            : request.operation == 'DELETE' ? false
-            : false
-           )
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? false
-            : false
-           )
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              false
-              && (true)
-             )
-             && (
-              false
-              || (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                && !has(oldObject.metadata.deletionTimestamp)
-               )
-               || (
-                false
-                || (
-                 false
-                 && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-                 && !has(oldObject.metadata.deletionTimestamp)
-                 && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-                )
-               )
-              )
-              && (true)
-             )
-             && (
-              false
-              || (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-            : (
-             (
-              (
-               false
-               && (true)
-              )
-              || (
-               (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-               && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-              )
-             )
-             && (
-              false
-              || (
-               object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-           )
-           : request.resource.resource == 'namespaces' ? (
-            request.operation == 'UPDATE' ? (
-             false
-             && (true)
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              || false
-             )
-             && (true)
-            )
-            : (
-             false
-             && (true)
-            )
-           )
-           : request.resource.resource == 'customresourcedefinitions' ? (
-            (
-             !has(oldObject.metadata.deletionTimestamp)
-             && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-            )
-            && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-           )
-           : false
-          )
+          ((request.operation != 'UPDATE'
+            || oldObject.metadata.?generation != object.metadata.?generation
+            || oldObject.metadata.?finalizers != object.metadata.?finalizers
+            || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
+            || oldObject.metadata.name.startsWith('cosi-'))
+           && [oldObject == null ? object : oldObject].exists(subject,
+           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
+            : request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] ? 'namespace-controller'
+            : request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector' ? 'garbage-collector'
+            : request.userInfo.username == 'system:apiserver' ? 'apiserver'
+            : 'person'].exists(caller,
+           (((request.operation == 'UPDATE'
+              && [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
+              [oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
+              [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
+              ((// ShadowManaged
+                kind == 'GarageBucket'
+                && caller != 'controller'
+                && shadow
+                && (policyChanged
+                 || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                 || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
+               || (// PolicyLocked
+                (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')))
+               || (// IdentityLocked
+                caller != 'controller'
+                && ((kind == 'GarageBucket'
+                  && oldObject.?status.?bucketId.orValue('') != ''
+                  && (oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                   || (oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace'] && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
+                   || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                   || (oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue(''))))
+                 || (kind == 'Bucket.v1alpha2' && oldObject.?status.?bucketID.orValue('') != '' && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue(''))))
+               || (// a guarded finalizer is removed
+                caller != 'controller'
+                && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped)))))))))
+             || (request.operation == 'DELETE'
+              && [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
+              [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
+              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
+              (((// DeleteProtected
+                 !terminating && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']) && labelled)))
+                || (// ShadowManaged
+                 kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
+               || (// DeleteProtected
+                !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'])))))))
+             || (request.operation == 'CREATE'
+              && (// ProbeAnswered
+               kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+               && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
+               && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))
+            && (// and the guard may cover the object
+             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && kind != 'Bucket.v1alpha1'
+             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && kind != 'BucketAccess.v1alpha1'
+             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())
+             && (kind != 'CustomResourceDefinition'
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io'])))))))
   - name: advise.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -1133,630 +714,90 @@ webhooks:
     matchConditions:
       - name: worth-a-look
         expression: |-
-          (
-           request.resource.resource == 'garagebuckets' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               oldObject.metadata.?generation != object.metadata.?generation
-               && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-               && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-              )
-              || (
-               (
-                oldObject.metadata.?generation != object.metadata.?generation
-                && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-               )
-               && object.?spec.?bucketId.orValue('') != ''
-               && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-              || (
-               has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-               && !has(request.subResource)
-              )
-              || (
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-               )
-               || false
-              )
-              || (
-               oldObject.metadata.?generation != object.metadata.?generation
-               && object.?spec.?lifecycle.hasValue()
-               && (
-                oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                || (
-                 object.?spec.?bucketId.orValue('') != ''
-                 && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-                )
-               )
-               && (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                || false
-                || (
-                 oldObject.metadata.name.startsWith('cosi-')
-                 && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                 && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                 && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                )
-                || object.?spec.?bucketId.orValue('') != ''
-               )
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-             )
-             && !(
-              (
-               (
-                oldObject.metadata.name.startsWith('cosi-')
-                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               )
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               && (
-                oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                || (
-                 oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')
-                 || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')
-                )
-               )
-              )
-              || (
-               oldObject.metadata.?generation != object.metadata.?generation
-               && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-               && !(
-                oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-               )
-              )
-              || (
-               (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               && oldObject.?status.?bucketId.orValue('') != ''
-               && (
-                (
-                 oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('')
-                 || (
-                  oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('')
-                  && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace))
-                 )
-                )
-                || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                || (
-                 oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-                 && object.?spec.?bucketId.orValue('') != ''
-                 && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                )
-               )
-              )
-              || (
-               (
-                oldObject.metadata.?finalizers != object.metadata.?finalizers
-                && (
-                 'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-                 && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-              )
-              || false
-              || false
-             )
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-              )
-              || (
-               (
-                oldObject.?status.?quotaUsage.?objectCount.orValue(0) > 0
-                || oldObject.?status.?objectCount.orValue(0) > 0
-               )
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-              )
-              || (
-               oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-              )
-             )
-             && !(
-              (
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                && (
-                 !(
-                  oldObject.metadata.name.startsWith('cosi-')
-                  && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                  && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                  && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                 )
-                 || !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-                )
-               )
-               || (
-                false
-                && !(
-                 oldObject.metadata.name.startsWith('cosi-')
-                 && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                 && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                 && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                )
-               )
-              )
-              || (
-               (
-                oldObject.metadata.name.startsWith('cosi-')
-                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               )
-               && !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-              )
-              || false
-             )
-            )
-            : (
-             (
-              (
-               (
-                (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-                && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-               )
-               || (
-                object.?spec.?bucketId.orValue('') != ''
-                && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || (
-                object.?spec.?lifecycle.hasValue()
-                && object.?spec.?bucketId.orValue('') != ''
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-              )
-              && !(false)
-             )
-             && !(
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-             )
-            )
-           )
-           : request.resource.resource == 'garageclusters' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-               && (
-                oldObject.metadata.?finalizers != object.metadata.?finalizers
-                && (
-                 'garagecluster.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-                 && !('garagecluster.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-                )
-               )
-              )
-              || (
-               (
-                oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                && !has(oldObject.metadata.deletionTimestamp)
-               )
-               && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-              )
-             )
-             && !(false)
-            )
-            : (
-             (
-              (
-               !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-              )
-              && !(
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-             )
-             && !(false)
-            )
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?generation != object.metadata.?generation
-                && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-               )
-               || (
-                has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-                && !has(request.subResource)
-               )
-               || (
-                (
-                 (
-                  oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                  && !has(oldObject.metadata.deletionTimestamp)
-                 )
-                 && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                )
-                || false
-               )
-              )
-              && !(
-               (
-                oldObject.metadata.?generation != object.metadata.?generation
-                && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                && !(
-                 oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                 && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                )
-               )
-               || (
-                (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-                && oldObject.?status.?bucketID.orValue('') != ''
-                && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-               )
-               || (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  (
-                   'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                  || (
-                   'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || false
-              )
-             )
-             && oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : (
-             (
-              (
-               (
-                has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-               )
-               || (
-                oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                && !has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-               )
-               || (
-                !has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-               )
-              )
-              && !(
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                || false
-               )
-               || (
-                false
-                || false
-               )
-              )
-             )
-             && oldObject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-           )
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                && !has(oldObject.metadata.deletionTimestamp)
-               )
-               && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-              )
-              && !(
-               (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  (
-                   'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                  || (
-                   'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-                   && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-                  )
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || false
-              )
-             )
-             && oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-            : (
-             (
-              (
-               (
-                has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-               )
-               || (
-                !has(oldObject.metadata.deletionTimestamp)
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-               )
-              )
-              && !(
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-             )
-             && oldObject.?status.?driverName.orValue('') in ["garage.rajsingh.info"]
-            )
-           )
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                && !has(oldObject.metadata.deletionTimestamp)
-               )
-               && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-              )
-              || false
-             )
-             && !(false)
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              !has(oldObject.metadata.deletionTimestamp)
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-             )
-             && !(
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              || (
-               false
-               || false
-              )
-             )
-            )
-            : (
-             (
-              (
-               (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-               && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-              )
-              && !(false)
-             )
-             && !(
-              (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-              && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-             )
-            )
-           )
-           : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? false
-            : request.operation == 'DELETE' ? false
-            : false
-           )
-           : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? false
-            : false
-           )
-           : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               (
-                (
-                 (
-                  oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
-                  && object.?spec.?existingBucketName.orValue('') != ''
-                 )
-                 || (
-                  oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
-                  && object.?status.?bucketName.orValue('') != ''
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || (
-                (
-                 oldObject.metadata.?finalizers != object.metadata.?finalizers
-                 && (
-                  'cosi.objectstorage.k8s.io/bucketclaim-protection' in oldObject.metadata.?finalizers.orValue([])
-                  && !('cosi.objectstorage.k8s.io/bucketclaim-protection' in object.metadata.?finalizers.orValue([]))
-                 )
-                )
-                && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-               )
-               || (
-                (
-                 (
-                  oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                  && !has(oldObject.metadata.deletionTimestamp)
-                 )
-                 && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                )
-                || (
-                 false
-                 || (
-                  false
-                  && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                  && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-                  && !has(oldObject.metadata.deletionTimestamp)
-                 )
-                )
-               )
-              )
-              && !(false)
-             )
-             && (
-              false
-              || (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-            : request.operation == 'DELETE' ? (
-             (
-              (
-               !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-              )
-              && !(
-               (
-                oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                && !has(oldObject.metadata.deletionTimestamp)
-               )
-               || (
-                false
-                || (
-                 false
-                 && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-                 && !has(oldObject.metadata.deletionTimestamp)
-                 && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-                )
-               )
-              )
-             )
-             && (
-              false
-              || (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-            : (
-             (
-              (
-               (
-                (
-                 (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-                 && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-                )
-                || (
-                 (object.?spec.?existingBucketName.orValue('') != '' || object.?status.?bucketName.orValue('') != '')
-                 && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])
-                )
-               )
-               && !(false)
-              )
-              && !(
-               (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-               && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-              )
-             )
-             && (
-              false
-              || (
-               object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-              )
-             )
-            )
-           )
-           : request.resource.resource == 'namespaces' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              (
-               has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-               && (
-                'kubernetes' in oldObject.?spec.?finalizers.orValue([])
-                && !('kubernetes' in object.?spec.?finalizers.orValue([]))
-               )
-              )
-              || (
-               (
-                (
-                 oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                 && !has(oldObject.metadata.deletionTimestamp)
-                )
-                && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-               )
-               || false
-              )
-             )
-             && !(false)
-            )
-            : (
-             (
-              !has(oldObject.metadata.deletionTimestamp)
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-             )
-             && !(
-              (
-               oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-               && !has(oldObject.metadata.deletionTimestamp)
-              )
-              || false
-             )
-            )
-           )
-           : request.resource.resource == 'customresourcedefinitions' ? (
-            request.operation == 'UPDATE' ? (
-             (
-              has(oldObject.metadata.deletionTimestamp)
-              && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-              && (
-               oldObject.metadata.?finalizers != object.metadata.?finalizers
-               && (
-                'customresourcecleanup.apiextensions.k8s.io' in oldObject.metadata.?finalizers.orValue([])
-                && !('customresourcecleanup.apiextensions.k8s.io' in object.metadata.?finalizers.orValue([]))
-               )
-              )
-             )
-             && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-            )
-            : (
-             (
-              (
-               !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-              )
-              && !(
-               !has(oldObject.metadata.deletionTimestamp)
-               && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator", "system:serviceaccount:garage-operator-system:garage-operator-controller-manager", "system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa", 'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-              )
-             )
-             && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-            )
-           )
-           : false
-          )
+          ((request.operation != 'UPDATE'
+            || oldObject.metadata.?generation != object.metadata.?generation
+            || oldObject.metadata.?finalizers != object.metadata.?finalizers
+            || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])))
+           && [oldObject == null ? object : oldObject].exists(subject,
+           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
+            : request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] ? 'namespace-controller'
+            : request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector' ? 'garbage-collector'
+            : request.userInfo.username == 'system:apiserver' ? 'apiserver'
+            : 'person'].exists(caller,
+           (((request.operation == 'UPDATE'
+              && [(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')].exists(becomesRetain,
+              [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
+              [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
+              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
+              [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
+              [oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
+              (((// PolicyLocked
+                 (kind in ['GarageBucket', 'Bucket.v1alpha2'] && becomesRetain))
+                || (// AdoptedWithDelete
+                 caller != 'controller' && (kind == 'GarageBucket' && oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
+                || (// StillHoldsBuckets
+                 terminating && caller == 'person' && ((kind in ['GarageCluster', 'CustomResourceDefinition'] && oldObject.metadata.?finalizers != object.metadata.?finalizers) || (kind == 'Namespace' && has(request.subResource))))
+                || (// AlreadyDeleting
+                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1'] && terminating && caller == 'person' && !has(request.subResource))
+                || (// ProtectionRemoved
+                 !terminating && (kind != 'CustomResourceDefinition' && labelled && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'))
+                || (// ExpiryAdded
+                 kind == 'GarageBucket'
+                 && caller != 'controller'
+                 && object.?spec.?lifecycle.hasValue()
+                 && (oldObject.?spec.?lifecycle != object.?spec.?lifecycle || (object.?spec.?bucketId.orValue('') != '' && oldObject.?spec.?bucketId != object.?spec.?bucketId))))
+               && (// and the enforce entry does not get it
+                !((kind == 'GarageBucket'
+                 && caller != 'controller'
+                 && shadow
+                 && (policyChanged
+                  || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                  || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
+                || (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !becomesRetain)
+                || (caller != 'controller'
+                 && ((kind == 'GarageBucket'
+                   && oldObject.?status.?bucketId.orValue('') != ''
+                   && (oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                    || (oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace'] && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
+                    || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                    || (oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue(''))))
+                  || (kind == 'Bucket.v1alpha2' && oldObject.?status.?bucketID.orValue('') != '' && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue(''))))
+                || (caller != 'controller'
+                 && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+                  || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))))))))))))
+             || (request.operation == 'DELETE'
+              && [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
+              [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
+              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
+              (((// BucketBlocked, AccessHeld
+                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1'] && terminating && caller in ['person', 'apiserver'])
+                || (// every delete that starts a deletion
+                 !terminating && caller != 'controller' && caller != 'namespace-controller'))
+               && (// and the enforce entry does not get it
+                !(((!terminating && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']) && labelled)))
+                 || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
+                || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'])))))))))
+             || (request.operation == 'CREATE'
+              && [(object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)].exists(probe,
+              (((// ProbeAnswered
+                 kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') != 'bucket-guard-probe-repair')
+                || (// AdoptedWithDelete
+                 caller != 'controller' && (kind == 'GarageBucket' && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
+                || (// ExpiryAdded
+                 kind == 'GarageBucket' && caller != 'controller' && object.?spec.?lifecycle.hasValue() && object.?spec.?bucketId.orValue('') != ''))
+               && (// and the enforce entry does not get it
+                !(kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'))))))
+            && (// and the guard may cover the object
+             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && kind != 'Bucket.v1alpha1'
+             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())
+             && kind != 'BucketAccess.v1alpha1'
+             && (kind != 'CustomResourceDefinition'
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io'])
+             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])))))))

@@ -8,21 +8,22 @@ import { loadKubeconfig, type Overrides } from '../cluster/kubeconfig.js';
 import { apiPath, webhooksPath } from '../cluster/paths.js';
 import { inPod } from '../cluster/pod.js';
 import { SignInClock } from '../cluster/sign-in-clock.js';
-import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
 import { guardNamespace } from '../commands/diagnose/installation.js';
+import { DEFAULT_POLICY } from '../config/default-policy.js';
+import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
+import { ListedSource } from '../inventory/listed.js';
+import { consultOrFail } from '../inventory/view.js';
+import { namespaceFlag, spell } from '../messages/commands.js';
 import { messageOf, UserError } from '../model/errors.js';
 import { textAt, type Json } from '../model/json.js';
 import { GUARD_NAME, POLICY_KEY } from '../model/names.js';
 import type { Named } from '../model/objects.js';
-import { namespaceFlag } from '../messages/commands.js';
-import { printable, shellWord, showName } from '../text/printable.js';
-import { DEFAULT_POLICY } from '../config/default-policy.js';
 import type { Policy } from '../model/policy.js';
+import type { Command } from '../model/remedy.js';
+import type { ResourceType } from '../model/resource-type.js';
 import type { Setting } from '../policy/request.js';
 import { ALL_TYPES } from '../providers/index.js';
-import { ListedSource } from '../inventory/listed.js';
-import { consultOrFail } from '../inventory/view.js';
-import type { ResourceType } from '../model/resource-type.js';
+import { printable, shellWord, showName } from '../text/printable.js';
 
 export interface ClusterOptions extends Overrides {
   kubeconfig?: string;
@@ -44,7 +45,7 @@ export interface Connection {
   /** One of our own commands, spelt as this one was and aimed at the same cluster. */
   command: (words: string, object?: Named) => string;
   /** Aims the kubectl and helm commands in a text at the same cluster. */
-  aim: (text: string) => string;
+  aim: (command: Command) => string;
 }
 
 export class NotInAnyNamespace extends UserError {
@@ -75,8 +76,8 @@ export async function connect(options: ClusterOptions, program: string): Promise
         : '';
       return `${program} ${words}${target}${clusterFlags(options, 'kubectl')}`;
     },
-    aim: (text) =>
-      text.replace(
+    aim: (command) =>
+      spell(command).replace(
         /^ *(?:echo '.*' \| )?(kubectl|helm)(?= )(?! bucket-guard)/gm,
         (start, tool: Tool) => start + clusterFlags(options, tool),
       ),

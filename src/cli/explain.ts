@@ -1,21 +1,21 @@
 // `explain`: the chain that holds an object, and the ways out.
-import type { TreeNode } from '../commands/diagnose/chain.js';
-import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
 import { factsOf } from '../commands/diagnose/advice.js';
 import { failsOnAlias } from '../commands/diagnose/alias-taken.js';
+import type { TreeNode } from '../commands/diagnose/chain.js';
+import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
 import { concerns, requireLeftovers } from '../commands/diagnose/leftovers.js';
+import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
+import { describeCommand } from '../model/remedy.js';
 import { isGuarded } from '../model/resource-type.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
-import { kubectl } from '../messages/commands.js';
-import { show } from '../messages/line.js';
-import { renderRemedies } from '../messages/render.js';
+import { show } from '../text/line.js';
 import { printable, showName } from '../text/printable.js';
 import {
-  findTarget,
   connect,
+  findTarget,
   NotInAnyNamespace,
   type ClusterOptions,
   type Connection,
@@ -88,7 +88,7 @@ function printExplanation(explanation: Explanation, connection: Connection): voi
 function nextCommands({ tree, next, rescuable }: Explanation, connection: Connection): string[] {
   if (rescuable) return [connection.command('rescue', rescuable)];
   // Not `status`, which would send people back here.
-  return (next.length > 0 ? next : [kubectl('describe', tree.object)]).map(connection.aim);
+  return (next.length > 0 ? next : [describeCommand(tree.object)]).map(connection.aim);
 }
 
 function rowsOf(node: TreeNode, branch: string, indent: string, connection: Connection): string[][] {

@@ -1,13 +1,13 @@
 // `status --leftovers`, and the Leftovers that `explain` shows for an object that has gone.
 import { advise, requireLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
-import { namespaceOf, type Leftover } from '../records/leftover.js';
+import { renderRemedies } from '../messages/render.js';
 import { refKey } from '../model/objects.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
-import { renderRemedies } from '../messages/render.js';
+import { namespaceOf, type Leftover } from '../records/leftover.js';
 import { printable, showName } from '../text/printable.js';
-import { formatUsage } from '../text/usage.js';
 import { safeJson } from '../text/serialize.js';
+import { formatUsage } from '../text/usage.js';
 import type { Connection } from './connection.js';
 import { paint, print, table } from './terminal.js';
 

@@ -1,13 +1,6 @@
 // `rescue`: asks, shows progress, and says how to finish if it is cut short.
 import { createInterface } from 'node:readline';
-import { messageOf, UserError } from '../model/errors.js';
-import { GUARD_NAME } from '../model/names.js';
-import { refKey, type Bucket, type Claim, type Ref } from '../model/objects.js';
-import { apiVersionOf } from '../model/resource-type.js';
-import { formatDuration } from '../model/time.js';
-import { kubectl, releaseCommand } from '../messages/commands.js';
-import { show } from '../messages/line.js';
-import { printable, shellWord, showName } from '../text/printable.js';
+import { isV1alpha1 } from '../commands/diagnose/cosi/api.js';
 import { credentialsNote } from '../commands/rescue/credentials.js';
 import {
   destinationOf,
@@ -19,10 +12,18 @@ import {
 import { prepareRescue } from '../commands/rescue/prepare.js';
 import { saveRecord } from '../commands/rescue/record.js';
 import { Rescue, SILENCE_MS } from '../commands/rescue/rescue.js';
+import { messageOf, UserError } from '../model/errors.js';
+import { GUARD_NAME } from '../model/names.js';
+import { refKey, type Bucket, type Claim, type Ref } from '../model/objects.js';
+import { describeCommand, releaseCommand } from '../model/remedy.js';
+import { apiVersionOf } from '../model/resource-type.js';
+import { formatDuration } from '../model/time.js';
+import { show } from '../text/line.js';
+import { printable, shellWord, showName } from '../text/printable.js';
 import { safeYaml } from '../text/serialize.js';
 import {
-  findTarget,
   connect,
+  findTarget,
   NotInAnyNamespace,
   type ClusterOptions,
   type Connection,
@@ -111,7 +112,7 @@ function describe(plan: Plan): string[] {
   const release = [
     `Save the manifest that re-adopts it, as ${plan.file ?? ''}`,
     'Switch it to Retain, which cannot be switched back',
-    type.hasSidecars
+    isV1alpha1(type)
       ? `Wait for it to go, and release it if ${type.words.operator} does not`
       : 'Wait for it to go',
   ];
@@ -171,7 +172,7 @@ async function carryOut(
     print(
       '',
       `The rescue is not finished. ${untouched(plan)}Check that ${plan.adopter.listing} still shows the bucket, and follow the object:`,
-      `  ${connection.aim(kubectl('describe', destination))}`,
+      `  ${connection.aim(describeCommand(destination))}`,
       ...(run.claim ? [`Its claim waits until it is ready. ${finish}`] : []),
     );
     throw new UserError(`${show(destination)} has not adopted the bucket: ${failure}`);
@@ -236,7 +237,7 @@ function progress(connection: Connection): (bucket: Bucket | Claim, waited: numb
     print(
       `Waiting for it to go (${formatDuration(waited)}). It still has: ${printable(bucket.finalizers.slice(0, 5).join(', '))}`,
     );
-    if (++reports === 3 && bucket.finalizers.length > 0 && !bucket.type.hasSidecars) {
+    if (++reports === 3 && bucket.finalizers.length > 0 && !isV1alpha1(bucket.type)) {
       print(
         'If the operator is down, you may release it yourself:',
         `  ${connection.aim(releaseCommand(bucket))}`,

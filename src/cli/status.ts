@@ -5,15 +5,16 @@ import { adviceFor, firstCommands, nextStep } from '../commands/diagnose/advice.
 import { isStuckClaim, stuckClaim, stuckGuarded, type Stuck } from '../commands/diagnose/cosi/stuck.js';
 import { howToCover, unlistedAmong } from '../commands/diagnose/cosi/unlisted.js';
 import { retainObstacles } from '../commands/diagnose/retain-trial.js';
-import type { Remedy } from '../policy/finding.js';
-import { withContext } from '../policy/evaluate.js';
-import { COSI_V1ALPHA1_TYPES, V1ALPHA1_CLAIM } from '../providers/cosi-v1alpha1/resources.js';
-import { GUARDED_TYPES } from '../providers/index.js';
+import { terminatingObjects, type Terminating } from '../impact/terminating.js';
 import { bucketIdOf, homeNamespace, type Resource } from '../model/objects.js';
+import type { Command, Remedy } from '../model/remedy.js';
 import { waited, type Stall, type State } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
+import { withContext } from '../policy/evaluate.js';
+import { COSI_V1ALPHA1 } from '../providers/cosi-v1alpha1/index.js';
+import { V1ALPHA1_CLAIM } from '../providers/cosi-v1alpha1/resources.js';
+import { GUARDED_TYPES } from '../providers/index.js';
 import { printable, showName } from '../text/printable.js';
-import { terminatingObjects, type Terminating } from '../policy/terminating.js';
 import { safeJson } from '../text/serialize.js';
 import { connect, type ClusterOptions, type Connection } from './connection.js';
 import { printLeftovers } from './leftovers.js';
@@ -86,7 +87,7 @@ interface Row {
   state: State;
   stall?: Stall;
   step: string;
-  commands: string[];
+  commands: Command[];
 }
 
 async function rowsOf(
@@ -118,11 +119,11 @@ async function warnOfUnlisted(
   namespace: string | undefined,
 ): Promise<void> {
   const unlisted = await withContext(setting, (context) => {
-    const terminating = COSI_V1ALPHA1_TYPES.flatMap((type): Resource[] =>
-      context.view.list(type, type.namespaced ? namespace : undefined),
-    ).filter(
-      (object) => object.terminating && (namespace === undefined || homeNamespace(object) === namespace),
-    );
+    const terminating = COSI_V1ALPHA1.types
+      .flatMap((type): Resource[] => context.view.list(type, type.namespaced ? namespace : undefined))
+      .filter(
+        (object) => object.terminating && (namespace === undefined || homeNamespace(object) === namespace),
+      );
     return unlistedAmong(terminating, context);
   });
   for (const [driver, { length }] of unlisted)

@@ -1,6 +1,5 @@
 import type { Policy } from '../model/policy.js';
-import { COSI_CONTROLLER_ACCOUNT } from '../providers/cosi.js';
-import { GARAGE_GROUP, OPERATOR_ACCOUNTS } from '../providers/garage/operator.js';
+import { PROVIDERS } from '../providers/index.js';
 
 export const DEFAULT_POLICY: Policy = {
   mode: 'enforce',
@@ -8,7 +7,7 @@ export const DEFAULT_POLICY: Policy = {
   protectByDefault: false,
   unprotect: 'anyone',
   maxTeardownWait: 3_600_000,
-  cosiDrivers: [GARAGE_GROUP],
-  controllers: [...OPERATOR_ACCOUNTS, COSI_CONTROLLER_ACCOUNT],
+  cosiDrivers: PROVIDERS.flatMap(({ defaults }) => defaults?.cosiDrivers ?? []),
+  controllers: [...new Set(PROVIDERS.flatMap(({ defaults }) => defaults?.controllers ?? []))],
   namespaces: [],
 };

@@ -1,21 +1,50 @@
-// The facts about a cluster's objects, in memory, by name and by what they refer to.
-import { objectKey, type Named, type Resource, type ResourceOf } from '../model/objects.js';
-import { referencesOf } from '../model/relations.js';
-import type { ResourceType } from '../model/resource-type.js';
+// The facts about a cluster's objects, in memory: by name, by what they refer to, and by bucket ID.
+import {
+  bucketIdOf,
+  objectKey,
+  type Bucket,
+  type Named,
+  type Resource,
+  type ResourceOf,
+} from '../model/objects.js';
+import { questionsOf } from '../model/relations.js';
+import type { BucketType, ResourceType } from '../model/resource-type.js';
+
+/** Most keys have one object, and a set for each would double the inventory's size. */
+class Index {
+  private readonly entries = new Map<string, Resource | Set<Resource>>();
+
+  add(key: string, object: Resource): void {
+    const entry = this.entries.get(key);
+    if (entry instanceof Set) entry.add(object);
+    else this.entries.set(key, entry ? new Set([entry, object]) : object);
+  }
+
+  remove(key: string, object: Resource): void {
+    const entry = this.entries.get(key);
+    if (entry instanceof Set) entry.delete(object);
+    if (entry === object || (entry instanceof Set && entry.size === 0)) this.entries.delete(key);
+  }
+
+  get(key: string): Resource[] {
+    const entry = this.entries.get(key);
+    if (!entry) return [];
+    return entry instanceof Set ? [...entry] : [entry];
+  }
+}
 
 class Table {
   /** By namespace, and then by name. */
   readonly objects = new Map<string, Map<string, Resource>>();
   /** By the objectKey of what they refer to. */
-  readonly referrers = new Map<string, Set<Resource>>();
+  readonly referrers = new Index();
+  readonly byBucketId = new Index();
 
   put(object: Resource): void {
     this.remove(object);
     const names = this.objects.get(object.namespace) ?? new Map<string, Resource>();
     this.objects.set(object.namespace, names.set(object.name, object));
-    for (const key of referencesOf(object).map(objectKey)) {
-      this.referrers.set(key, (this.referrers.get(key) ?? new Set<Resource>()).add(object));
-    }
+    this.index('add', object);
   }
 
   remove({ namespace, name }: Named): void {
@@ -24,11 +53,14 @@ class Table {
     if (!names || !stored) return;
     names.delete(name);
     if (names.size === 0) this.objects.delete(namespace);
-    for (const key of referencesOf(stored).map(objectKey)) {
-      const referrers = this.referrers.get(key);
-      referrers?.delete(stored);
-      if (referrers?.size === 0) this.referrers.delete(key);
-    }
+    this.index('remove', stored);
+  }
+
+  private index(action: 'add' | 'remove', object: Resource): void {
+    for (const target of questionsOf(object).references?.(object) ?? [])
+      if (target) this.referrers[action](objectKey(target), object);
+    if (object.role === 'bucket' && bucketIdOf(object) !== '')
+      this.byBucketId[action](bucketIdOf(object), object);
   }
 }
 
@@ -57,8 +89,12 @@ export class Inventory {
   }
 
   /** The objects of that type that refer to the target. */
-  referrers(type: ResourceType, target: Named): Iterable<Resource> {
-    return this.table(type).referrers.get(objectKey(target)) ?? [];
+  referrers(type: ResourceType, target: Named): Resource[] {
+    return this.table(type).referrers.get(objectKey(target));
+  }
+
+  withBucketId(type: BucketType, id: string): Bucket[] {
+    return this.table(type).byBucketId.get(id) as Bucket[];
   }
 
   private table(type: ResourceType): Table {

@@ -1,23 +1,25 @@
-// How the rules read a cluster: at once, from memory. The view notes what they read, so that `consult` can
-// bring just that up to date and ask them again.
-import { objectKey, type Named, type Resource, type ResourceOf } from '../model/objects.js';
-import type { ResourceType } from '../model/resource-type.js';
+// A view of a source. It notes what is read, so that `consult` can bring just that up to date and ask again.
+import {
+  bucketIdOf,
+  objectKey,
+  type Bucket,
+  type Named,
+  type Resource,
+  type ResourceOf,
+} from '../model/objects.js';
+import type { ResourceType, Role } from '../model/resource-type.js';
 import type { User } from '../model/users.js';
+import type { Checked, StaleRead, View } from '../model/view.js';
 import type { Scope, Source } from './source.js';
-
-/** An answer came from what was last known of this type, which may be nothing. */
-export interface StaleRead {
-  type: ResourceType;
-  cause: Error;
-}
 
 type Permission = boolean | Error;
 
-export class ClusterView {
+export class ClusterView implements View {
   private readonly scopesToRefresh: Scope[] = [];
   private readonly questions: (() => Promise<unknown>)[] = [];
   private permissions: Map<string, Permission> | undefined;
   private stale: StaleRead | undefined;
+  private wantsLastKnown = false;
 
   constructor(private readonly source: Source) {}
 
@@ -40,26 +42,33 @@ export class ClusterView {
     return type && this.get({ type, namespace: '', name });
   }
 
-  /** Like `get`, for what only improves the wording: a request does not wait for it, and is not in doubt over it. */
-  lastKnown<Target extends Named>(target: Target): ResourceOf<Target['type']> | undefined {
-    if (!this.source.watched && this.source.freshness(target) === undefined)
-      this.scopesToRefresh.push(target);
-    return this.source.inventory.get(target);
-  }
-
   list<Type extends ResourceType>(type: Type, namespace?: string): ResourceOf<Type>[] {
     this.note({ type, namespace });
     return this.source.inventory.list(type, namespace);
   }
 
-  /** A cluster's buckets and the clusters that connect to it, a bucket's shadows, or a claim's bucket. */
-  referrers(target: Named): Resource[] {
+  referrers<Wanted extends Role = Role>(target: Named, role?: Wanted): Extract<Resource, { role: Wanted }>[] {
     return this.types
-      .filter((type) => type.refersTo?.().includes(target.type))
+      .filter((type) => (role === undefined || type.role === role) && type.refersTo?.().includes(target.type))
       .flatMap((type) => {
         this.note({ type });
-        return [...this.source.inventory.referrers(type, target)];
+        return this.source.inventory.referrers(type, target) as Extract<Resource, { role: Wanted }>[];
       });
+  }
+
+  withSameId(bucket: Bucket): Bucket[] {
+    const [id, driver] = [bucketIdOf(bucket), bucket.driver ?? ''];
+    const storage = bucket.type.storageOf(driver);
+    const found: Bucket[] = [];
+    for (const type of id === '' ? [] : this.types) {
+      if (type.role !== 'bucket' || type.storageOf(driver) !== storage) continue;
+      // Another API's object is a second road to a holder, so one that cannot be read is no cause for alarm.
+      if (type === bucket.type) this.note({ type });
+      else this.aside(() => this.note({ type }));
+      for (const other of this.source.inventory.withBucketId(type, id))
+        if (type.storageOf(other.driver ?? '') === storage) found.push(other);
+    }
+    return found;
   }
 
   /** Whether the user holds the verb on the object, or why that cannot be found out. */
@@ -72,14 +81,26 @@ export class ClusterView {
     return permissions.get(key) ?? false;
   }
 
-  /** What `read` returns, and whether anything that it read may be out of date. */
-  checking<T>(read: () => T): { value: T; stale: StaleRead | undefined } {
+  checking<T>(read: () => T): Checked<T> {
+    const checked = this.aside(read);
+    this.stale ??= checked.stale;
+    return checked;
+  }
+
+  aside<T>(read: () => T): Checked<T> {
     const earlier = this.stale;
     this.stale = undefined;
-    const value = read();
-    const stale = this.stale as StaleRead | undefined;
-    this.stale = earlier ?? stale;
-    return { value, stale };
+    const checked = { value: read(), stale: this.stale };
+    this.stale = earlier;
+    return checked;
+  }
+
+  lastKnown<T>(read: () => T): T {
+    const earlier = this.wantsLastKnown;
+    this.wantsLastKnown = true;
+    const { value } = this.aside(read);
+    this.wantsLastKnown = earlier;
+    return value;
   }
 
   /** Fetches what was read without being known. Undefined if there is nothing, so the answers stand. */
@@ -91,6 +112,7 @@ export class ClusterView {
   }
 
   private note(scope: Scope): void {
+    if (this.wantsLastKnown && this.source.watched) return;
     const freshness = this.source.freshness(scope);
     if (freshness === undefined) this.scopesToRefresh.push(scope);
     else if (freshness !== 'current') this.stale ??= { type: scope.type, cause: freshness };

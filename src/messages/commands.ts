@@ -1,46 +1,30 @@
-// The commands that messages offer. Each works when pasted into a POSIX shell.
-import { FORCE_ANNOTATION, GUARD_NAME, PROTECT_LABEL } from '../model/names.js';
-import type { Claim, Guarded, Named } from '../model/objects.js';
+// A remedy's commands, spelt so that each works when pasted into a POSIX shell.
+import { withValue, type Json } from '../model/json.js';
+import { FORCE_ANNOTATION, GUARD_NAME } from '../model/names.js';
+import type { Named, Resource } from '../model/objects.js';
+import type { Command } from '../model/remedy.js';
 import { resourceName } from '../model/resource-type.js';
 import { shellWord, showName } from '../text/printable.js';
-import type { Protection } from '../policy/protections.js';
+
+/** How the reader calls our program, and the flags that aim each program at the reader's cluster. */
+export interface Spelling {
+  program: string;
+  flags: Record<'kubectl' | 'helm', string>;
+}
+
+export const PLAIN_SPELLING: Spelling = { program: GUARD_NAME, flags: { kubectl: '', helm: '' } };
 
 const word = (name: string): string => shellWord(showName(name));
+/** A flag or a list of kinds needs no quotes. */
+const words = (args: string[]): string =>
+  args.map((arg) => (/^-{0,2}[a-zA-Z][\w=./,-]{0,200}$/.test(arg) ? arg : word(arg))).join(' ');
 
 export function namespaceFlag({ namespace }: Named): string {
   return namespace === '' ? '' : ` -n ${word(namespace)}`;
 }
 
-export function kubectl(verb: string, object: Named): string {
-  return `kubectl${namespaceFlag(object)} ${verb} ${resourceName(object.type)} ${word(object.name)}`;
-}
-
-export function canICommand(verb: string, object: Named): string {
-  const target = shellWord(`${resourceName(object.type)}/${showName(object.name)}`);
-  return `kubectl${namespaceFlag(object)} auth can-i ${verb} ${target}`;
-}
-
-/** `edit` and `replace` lose the race with the operator, and Flux undoes fields that kubectl owns. */
-function patch(object: Named, type: 'merge' | 'json', body: string): string {
-  return `${kubectl('patch', object)} --field-manager=${GUARD_NAME} --type=${type} -p '${body}'`;
-}
-
-export function retainCommand(bucket: Named): string {
-  return patch(bucket, 'merge', '{"spec":{"deletionPolicy":"Retain"}}');
-}
-
-/** Where the default protects too, removing the label would not be enough. */
-export function liftCommand({ object, byDefault, local, purged }: Protection): string {
-  const value = byDefault || local.protectByDefault || purged ? '"false"' : 'null';
-  return patch(object, 'merge', `{"metadata":{"labels":{"${PROTECT_LABEL}":${value}}}}`);
-}
-
-export function deleteCommand(object: Named): string {
-  return `${kubectl('delete', object)} --wait=false`;
-}
-
 /** Removes by position, from the back, and tests each first: other finalizers stay where they are. */
-function removeFinalizers(object: Guarded | Claim): object[] {
+function removeFinalizers(object: Resource): Json[] {
   return object.type.finalizers
     .map((value) => ({ value, index: object.finalizers.indexOf(value) }))
     .filter(({ index }) => index >= 0)
@@ -51,16 +35,59 @@ function removeFinalizers(object: Guarded | Claim): object[] {
     ]);
 }
 
-export function releaseCommand(object: Guarded | Claim): string {
-  return patch(object, 'json', JSON.stringify(removeFinalizers(object)));
-}
-
-export function forceCommand(object: Guarded): string {
+function giveReason(object: Resource): Json {
   // Only a changed annotation counts, so the suggestion must differ from a stored one.
   const suggestion = 'cleanup is stalled';
   const why = object.forceNote === suggestion ? 'cleanup is still stalled' : suggestion;
-  const annotate = object.hasAnnotations
+  return object.hasAnnotations
     ? { op: 'add', path: `/metadata/annotations/${FORCE_ANNOTATION.replace('/', '~1')}`, value: why }
     : { op: 'add', path: '/metadata/annotations', value: { [FORCE_ANNOTATION]: why } };
-  return patch(object, 'json', JSON.stringify([annotate, ...removeFinalizers(object)]));
+}
+
+type ObjectCommand = Exclude<Extract<Command, { object: Named }>, { do: 'guard' }>;
+
+function onObject(command: ObjectCommand): string {
+  const { type, name } = command.object;
+  const target = `${resourceName(type)} ${word(name)}`;
+  // `edit` and `replace` lose the race with the operator, and Flux undoes fields that kubectl owns.
+  const patch = (form: 'merge' | 'json', body: unknown): string =>
+    `patch ${target} --field-manager=${GUARD_NAME} --type=${form} -p ${shellWord(JSON.stringify(body))}`;
+  switch (command.do) {
+    case 'retain':
+      return patch('merge', withValue({}, command.object.type.policy.path, 'Retain'));
+    case 'patch':
+      return patch('merge', command.patch);
+    case 'release':
+      return patch('json', removeFinalizers(command.object));
+    case 'force':
+      return patch('json', [giveReason(command.object), ...removeFinalizers(command.object)]);
+    case 'delete':
+      return `delete ${target} --wait=false`;
+    case 'describe':
+      return `describe ${target}`;
+    case 'show':
+      return `get ${target} -o yaml`;
+    case 'can-i':
+      return `auth can-i ${command.verb} ${shellWord(`${resourceName(type)}/${showName(name)}`)}`;
+  }
+}
+
+function ownCommand([verb = '', ...rest]: string[], object: Named | undefined): string {
+  const target = object && word(`${object.type.kind.toLowerCase()}/${object.name}`) + namespaceFlag(object);
+  return [verb, target, words(rest)].filter(Boolean).join(' ');
+}
+
+export function spell(command: Command, { program, flags }: Spelling = PLAIN_SPELLING): string {
+  if (typeof command === 'string') return command;
+  switch (command.do) {
+    case 'kubectl':
+    case 'helm':
+      return `${command.do}${flags[command.do]} ${words(command.args)}`;
+    case 'create':
+      return `echo ${shellWord(JSON.stringify(command.manifest))} | kubectl${flags.kubectl} create -f -`;
+    case 'guard':
+      return `${program} ${ownCommand(command.args, command.object)}${flags.kubectl}`;
+    default:
+      return `kubectl${flags.kubectl}${namespaceFlag(command.object)} ${onObject(command)}`;
+  }
 }

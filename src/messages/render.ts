@@ -1,29 +1,29 @@
-// The two forms of a finding that kubectl prints.
-import type { Finding, Remedy } from '../policy/finding.js';
-import { inFull, within, type Line } from './line.js';
+// The two forms of a finding that kubectl prints. Nothing before this puts a finding into words.
+import type { Remedy } from '../model/remedy.js';
+import type { Ruling } from '../policy/verdict.js';
+import { inFull, within } from '../text/line.js';
+import { spell, type Spelling } from './commands.js';
 
 // The API server may cut a longer warning, and drops one that holds a newline.
 const WARNING_LIMIT = 256;
 
-export function renderWarning(reason: string, headline: Line): string {
-  return within([`[${reason}] `, ...headline], WARNING_LIMIT);
-}
-
 /** Each line begins with a newline. */
-export function renderRemedies(remedies: Remedy[]): string {
+export function renderRemedies(remedies: Remedy[], spelling?: Spelling): string {
   let text = '';
   for (const { say, run } of remedies) {
     text += `\n  ${say}`;
-    for (const command of run) text += `\n    ${command}`;
+    for (const command of run) text += `\n    ${spell(command, spelling)}`;
   }
   return text;
 }
 
-export function renderDenial(
-  { reason, headline, stake = '', remedies = [] }: Finding,
-  moreRemedies: Remedy[],
-): string {
-  const text = `[${reason}] ${inFull(headline)}\n${stake}${renderRemedies(remedies)}${renderRemedies(moreRemedies)}`;
+export function renderRuling({ decision, finding, mode }: Ruling, spelling?: Spelling): string {
+  const { reason, headline, refuses, stake = '', remedies = [] } = finding;
+  if (decision !== 'deny') {
+    const excuse = refuses ? [` Allowed only because of mode: ${mode}.`] : [];
+    return within([`[${reason}] `, ...headline, ...excuse], WARNING_LIMIT);
+  }
+  const text = `[${reason}] ${inFull(headline)}\n${stake}${renderRemedies(remedies, spelling)}`;
   // Flux takes this word as its cue to delete and re-create the object. Only a name can bring it here,
   // and a shell reads the empty quotes as nothing, so the commands still work.
   return text.replace(/(immu)(table)/gi, "$1''$2");

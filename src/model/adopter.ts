@@ -1,7 +1,8 @@
 // What `rescue` needs to know of a kind that can take an existing bucket back.
-import type { Coverage } from './drivers.js';
 import type { Json } from './json.js';
 import type { Bucket, Ref } from './objects.js';
+import type { Policy } from './policy.js';
+import type { Remedy } from './remedy.js';
 import type { BucketType, ClaimType } from './resource-type.js';
 
 /** What is known of a bucket apart from its manifest. */
@@ -9,11 +10,6 @@ export interface Whereabouts {
   cluster?: Ref;
   alias?: string;
   driver?: string;
-}
-
-interface Remedy {
-  say: string;
-  run: string[];
 }
 
 /** For an API whose buckets are used through a claim, which is created once the bucket is ready. */
@@ -26,9 +22,9 @@ export interface ClaimAdopter {
   /** Of a stored bucket or claim. */
   isReady(object: Json): boolean;
   /** Why an adoption that succeeds does not show that the data is there. */
-  caution(bucket: Bucket, coverage: Coverage): string;
+  caution(bucket: Bucket, policy: Policy): string;
   /** What became of a bucket that went and left no trace. */
-  tooLate(coverage: Coverage): string;
+  tooLate(policy: Policy): string;
   /** What became of the claim's credentials. */
   accessNote: string;
 }

@@ -1,60 +1,96 @@
-// Putting CEL together. `true` and `false` fold away, so a term that cannot hold for a type costs it nothing.
+// CEL as a tree. `true` and `false` fold away here, and once more in the chart, which knows the policy.
 
-export type Cel = string | boolean;
-/** The two objects of a request, as CEL names them. */
-export type Side = 'object' | 'oldObject';
+/** A leaf is CEL, in which `<name>` stands for a value that the chart's _policy.tpl works out. */
+export type Cel =
+  | boolean
+  | string
+  | { and: Cel[]; note?: string }
+  | { or: Cel[] }
+  | { not: Cel }
+  /** Pieces of one expression, written one after another. */
+  | { text: Cel[] }
+  /** A term that is written once, under this name, wherever it would come twice. It holds no other such term. */
+  | { name: string; is: Cel }
+  | { bind: string; to: Cel; term: Cel };
 
-const LINE = 100;
+/** The stored object where there is one: what a request claims never decides whose object it is. */
+export const SUBJECT = 'subject';
+/** An object of a request, as CEL names it. */
+export type CelObject = 'object' | 'oldObject' | typeof SUBJECT;
+
+/** The conditions bind `caller` to one of these. */
+export type CallerClass =
+  'controller' | 'namespace-controller' | 'garbage-collector' | 'apiserver' | 'person';
+
+export const calledBy = (caller: CallerClass): Cel => `caller == ${quote(caller)}`;
+
+/** A value or a test that comes from the policy. */
+export const fromPolicy = (name: string): string => `<${name}>`;
 
 export function quote(text: string): string {
   return `'${text.replace(/['\\]/g, '\\$&')}'`;
 }
 
-export function listOf(texts: readonly string[]): string {
+export function celList(texts: readonly string[]): string {
   return `[${texts.map(quote).join(', ')}]`;
 }
 
 /** A field that may be absent. An error in a condition counts as a failed call, so no other read is safe. */
-export function field(side: Side, path: readonly string[], otherwise = "''"): string {
+export function optional(side: CelObject, path: readonly string[]): string {
   // CEL reserves the word "namespace".
   const step = (key: string): string =>
     /^\w+$/.test(key) && key !== 'namespace' ? `.?${key}` : `[?${quote(key)}]`;
   const [root, steps] = path[0] === 'metadata' ? [`${side}.metadata`, path.slice(1)] : [side, path];
-  return `${root}${steps.map(step).join('')}.orValue(${otherwise})`;
+  return `${root}${steps.map(step).join('')}`;
 }
 
-export function changed(path: readonly string[], otherwise?: string): Cel {
-  return `${field('oldObject', path, otherwise)} != ${field('object', path, otherwise)}`;
+export function field(side: CelObject, path: readonly string[], otherwise = "''"): string {
+  return `${optional(side, path)}.orValue(${otherwise})`;
 }
 
-function group(parts: string[]): string {
-  const flat = parts.join(' ');
-  if (flat.length <= LINE && !flat.includes('\n')) return `(${flat})`;
-  return `(\n${parts.join('\n').replace(/^/gm, ' ')}\n)`;
+/** An absent field counts as an empty text. */
+export function changed(path: readonly string[]): Cel {
+  return `${field('oldObject', path)} != ${field('object', path)}`;
 }
 
-function join(operator: string, decisive: boolean, terms: Cel[]): Cel {
-  if (terms.includes(decisive)) return decisive;
-  const parts = [...new Set(terms)].filter((term) => typeof term === 'string');
+/** For a field of any type, which also changes by coming or going. */
+export function differs(path: readonly string[]): Cel {
+  return `${optional('oldObject', path)} != ${optional('object', path)}`;
+}
+
+/** The terms of an `and` or an `or`. Anything else is its own only term. */
+export function termsOf(operator: 'and' | 'or', term: Cel): Cel[] {
+  if (typeof term !== 'object') return [term];
+  if (operator === 'or') return 'or' in term ? term.or : [term];
+  return 'and' in term && term.note === undefined ? term.and : [term];
+}
+
+function join(operator: 'and' | 'or', terms: Cel[]): Cel {
+  const decisive = operator === 'or';
+  const flat = terms.flatMap((term) => termsOf(operator, term)).filter((term) => term !== !decisive);
+  if (flat.includes(decisive)) return decisive;
+  const parts = [...new Map(flat.map((term) => [JSON.stringify(term), term])).values()];
   if (parts.length <= 1) return parts[0] ?? !decisive;
-  return group(parts.map((part, index) => (index === 0 ? part : `${operator} ${part}`)));
+  return decisive ? { or: parts } : { and: parts };
 }
 
 /** The API server stops at the first term that decides, so the cheapest and rarest goes first. */
-export const and = (...terms: Cel[]): Cel => join('&&', false, terms);
-export const or = (...terms: Cel[]): Cel => join('||', true, terms);
+export const and = (...terms: Cel[]): Cel => join('and', terms);
+export const or = (...terms: Cel[]): Cel => join('or', terms);
+
+export const named = (name: string, is: Cel): Cel => (typeof is === 'boolean' ? is : { name, is });
+
+/** CEL has no `let`, but `[value].exists(name, term)` does its work. */
+export const bind = (name: string, to: Cel, term: Cel): Cel => ({ bind: name, to, term });
+
+/** The term, under a comment. */
+export const withNote = (text: string, term: Cel): Cel =>
+  typeof term === 'boolean' ? term : { and: termsOf('and', term), note: text };
 
 export function not(term: Cel): Cel {
   if (typeof term === 'boolean') return !term;
-  return /^(\(.*\)|has\([\w.]+\))$/s.test(term) ? `!${term}` : `!(${term})`;
-}
-
-/** The term of the first case whose test holds, or else `otherwise`. */
-export function choose(cases: [test: Cel, term: Cel][], otherwise: Cel): Cel {
-  const live = cases.filter(([test]) => test !== false);
-  if (live.every(([, term]) => term === otherwise)) return otherwise;
-  const parts = live.map(
-    ([test, term], index) => `${index === 0 ? '' : ': '}${String(test)} ? ${String(term)}`,
-  );
-  return group([...parts, `: ${String(otherwise)}`]);
+  const comparison = typeof term === 'string' && /^([^ ]+) (==|!=) ([^ ]+)$/.exec(term);
+  if (comparison)
+    return `${comparison[1] ?? ''} ${comparison[2] === '==' ? '!=' : '=='} ${comparison[3] ?? ''}`;
+  return typeof term === 'object' && 'not' in term ? term.not : { not: term };
 }

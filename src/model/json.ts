@@ -34,3 +34,11 @@ export function recordAt(value: unknown, ...path: string[]): Json {
 export function isUnset(value: unknown): boolean {
   return value === undefined || value === null || value === '';
 }
+
+/** A copy with the value at the path, or with nothing there if it is undefined. The rest is shared, not copied. */
+export function withValue(object: Json, [key, ...rest]: readonly string[], value: unknown): Json {
+  if (key === undefined) return object;
+  const inner = rest.length === 0 ? value : withValue(recordAt(object, key), rest, value);
+  if (inner !== undefined) return { ...object, [key]: inner };
+  return Object.fromEntries(Object.entries(object).filter(([other]) => other !== key));
+}

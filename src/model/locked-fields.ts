@@ -1,5 +1,5 @@
 // The fields that tie a bucket to its data in any API.
-import { and, changed, field } from './cel.js';
+import { and, changed, differs, field } from './cel.js';
 import type { LockedField } from './resource-type.js';
 
 export function lockedId(path: readonly string[]): LockedField {
@@ -16,7 +16,7 @@ export function lockedAdoption(path: readonly string[], idPath: readonly string[
     name: path.join('.'),
     isChanged: (stored, { adoptedId }) => !['', stored.adoptedId, stored.bucketId].includes(adoptedId),
     changed: and(
-      changed(path),
+      differs(path),
       `${field('object', path)} != ''`,
       `${field('object', path)} != ${field('oldObject', idPath)}`,
     ),

@@ -45,7 +45,9 @@ export interface Usage {
 }
 
 /** What the operator last reported about an object. */
-export interface Report {
+export interface OperatorReport {
+  /** Its last reconcile failed, so whatever else it reports may be old. */
+  readonly failing: boolean;
   /** The storage refused to delete the bucket. */
   readonly notEmpty: boolean;
   readonly lastError: string;
@@ -56,7 +58,20 @@ export interface Report {
   readonly unauthorized: boolean;
   /** The operator would not notice if the bucket were emptied. */
   readonly cutOff: boolean;
+  /** The operator refuses it the bucket that it adopts, and would let it go without touching that. */
+  readonly fenced: boolean;
 }
+
+export const NOTHING_REPORTED: OperatorReport = {
+  failing: false,
+  notEmpty: false,
+  lastError: '',
+  waitingFor: undefined,
+  permanent: false,
+  unauthorized: false,
+  cutOff: false,
+  fenced: false,
+};
 
 export interface Bucket extends Common {
   role: 'bucket';
@@ -72,15 +87,15 @@ export interface Bucket extends Common {
   adoptedId: string;
   /** Its name for S3 clients, if known. */
   alias?: string;
-  report: Report;
+  report: OperatorReport;
   /** Undefined if it has none. */
   expiries?: Expiry[];
   usage?: Usage;
   cluster?: Named<ClusterType>;
   claim?: Named<ClaimType> & { uid: string };
   claimDeleted?: boolean;
-  /** The bucket of another API that this is the operator's own record of. That one may be gone. */
-  shadowOf?: Named<BucketType>;
+  /** The bucket of another API that this is only the controller's own record of. That one may be gone. */
+  recordOf?: Named<BucketType>;
 }
 
 export interface Access extends Common {
@@ -90,15 +105,13 @@ export interface Access extends Common {
   /** In an API where it names only this, and no bucket. */
   claim?: Named<ClaimType>;
   buckets: (Named<BucketType> & { bucketId: string; claimName: string })[];
-  report: Report;
+  report: OperatorReport;
 }
 
 export interface Claim extends Common {
   role: 'claim';
   type: ClaimType;
   bucket: Named<BucketType>;
-  /** Deleting it deletes that bucket, even one that has been bound to another claim since. */
-  deletesByName?: boolean;
   /** What the fields in its type's `takesOverBy` name. */
   names?: Named<BucketType>[];
 }
@@ -110,6 +123,8 @@ export interface StorageCluster extends Common {
   /** The cluster whose deletion also takes this one's buckets. */
   connectsTo: Named<ClusterType> | undefined;
   ownsStorage: boolean;
+  /** It shares its buckets with no other storage cluster, here or elsewhere. */
+  standsAlone: boolean;
 }
 
 export interface Namespace extends Common {

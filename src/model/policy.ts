@@ -1,6 +1,4 @@
 // The settings that the rules depend on. docs/configuration.md describes each.
-import type { Coverage } from './drivers.js';
-import type { User } from './users.js';
 
 /** Strictest first. */
 export const MODES = ['enforce', 'warn', 'audit'] as const;
@@ -19,15 +17,21 @@ export interface NamespaceEntry extends Partial<NamespacePolicy> {
   match: readonly string[];
 }
 
-export interface Policy extends NamespacePolicy, Coverage {
+export interface SidecarDriver {
+  name: string;
+  /** The username that its sidecar runs as. */
+  sidecar: string;
+  /** It deletes a bucket that holds data, where others refuse to. */
+  purges: boolean;
+}
+
+export interface Policy extends NamespacePolicy {
+  /** A plain name is a driver that is its own operator. A map is one that has a sidecar. */
+  cosiDrivers: readonly (string | SidecarDriver)[];
   /** In milliseconds. */
   maxTeardownWait: number;
   controllers: readonly string[];
   namespaces: readonly NamespaceEntry[];
-}
-
-export function isController(user: User, policy: Policy): boolean {
-  return policy.controllers.includes(user.username);
 }
 
 /** Not a regular expression, which a pattern of many stars could keep busy. */

@@ -1,8 +1,8 @@
 // From an object as the API serves it to the facts about it.
 import { at, isRecord, isUnset, textAt, type Json } from './json.js';
 import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL } from './names.js';
-import type { Bucket, Common, ResourceOf } from './objects.js';
-import { finalizersPath, type ResourceType } from './resource-type.js';
+import type { Common, ResourceOf } from './objects.js';
+import { finalizersPath, type PolicyField, type ResourceType } from './resource-type.js';
 
 /** The object is so malformed that reading it leniently could hide a finalizer. */
 export class UnreadableError extends Error {}
@@ -52,11 +52,13 @@ function readFinalizers(list: unknown): readonly string[] {
   throw new UnreadableError('finalizers is not a list of strings');
 }
 
-/** `spec.deletionPolicy`, or undefined if it is not set. */
-export function readPolicy({ spec }: Json): Bucket['policy'] | undefined {
-  if (spec !== undefined && spec !== null && !isRecord(spec)) throw new UnreadableError('spec is not a map');
-  const policy = at(spec, 'deletionPolicy');
+/** The policy as it is written, or undefined if it is not set. */
+export function readPolicy(object: Json, { path }: PolicyField): string | undefined {
+  const parent = at(object, ...path.slice(0, -1));
+  if (parent !== undefined && parent !== null && !isRecord(parent))
+    throw new UnreadableError(`${path.slice(0, -1).join('.')} is not a map`);
+  const policy = at(object, ...path);
   if (isUnset(policy)) return undefined;
-  if (typeof policy !== 'string') throw new UnreadableError('deletionPolicy is not a string');
+  if (typeof policy !== 'string') throw new UnreadableError(`${path.at(-1) ?? ''} is not a string`);
   return policy;
 }

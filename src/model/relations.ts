@@ -1,13 +1,22 @@
-// How objects belong together. A name alone never binds two of them: names get reused.
-import { isListed, sidecarDrivers, type Coverage } from './drivers.js';
-import { refKey, type Bucket, type Claim, type Named, type Resource } from './objects.js';
+// What the guard has to do with an object: whether it covers it, who its controller is, and its finalizers.
+import type { Resource } from './objects.js';
+import type { Coverage, TypeQuestions } from './resource-type.js';
+import type { World } from './view.js';
 
-/** Whether the guard may have anything to do with the object. `isOurs` also finds a driver that it does not name. */
-export function isCovered(object: Resource, coverage: Coverage): boolean {
-  if (object.role === 'definition') return object.defines.length > 0;
-  if (object.driver !== undefined) return isListed(object.driver, object.type, coverage);
-  if (!object.type.hasSidecars || sidecarDrivers(coverage).length > 0) return true;
-  return object.role === 'claim' && (object.protected || object.probe);
+/** A type's questions take its own objects, which the compiler cannot tell of an object of any role. */
+export const questionsOf = (object: Resource): TypeQuestions<Resource> => object.type;
+
+export function coverageOf(object: Resource, world: World): Coverage {
+  return questionsOf(object).coverage?.(object, world) ?? 'full';
+}
+
+export const isCovered = (object: Resource, world: World): boolean => coverageOf(object, world) === 'full';
+
+export function isControllerOf(username: string, object: Resource, world: World): boolean {
+  return (
+    world.policy.controllers.includes(username) ||
+    questionsOf(object).isOwnController?.(username, object, world) === true
+  );
 }
 
 export function guardedFinalizers(object: Resource): string[] {
@@ -16,25 +25,4 @@ export function guardedFinalizers(object: Resource): string[] {
 
 export function droppedFinalizers(stored: Resource, next: Resource): string[] {
   return guardedFinalizers(stored).filter((finalizer) => !next.finalizers.includes(finalizer));
-}
-
-export function isBound(claim: Claim, bucket: Bucket): boolean {
-  if (!bucket.claim) return false;
-  const sameClaim = claim.uid === '' || bucket.claim.uid === '' || claim.uid === bucket.claim.uid;
-  return sameClaim && refKey(bucket.claim) === refKey(claim);
-}
-
-/** Anyone can make an object with a shadow's label and name, but only the operator gives it the ID. */
-export function isShadowOf(shadow: Bucket, bucket: Bucket): boolean {
-  return (
-    shadow.shadowOf?.name === bucket.name && bucket.bucketId !== '' && shadow.bucketId === bucket.bucketId
-  );
-}
-
-/** The objects that cannot find this one by its name, and so need an index. */
-export function referencesOf(object: Resource): Named[] {
-  if (object.role === 'cluster') return object.connectsTo ? [object.connectsTo] : [];
-  if (object.role !== 'bucket') return [];
-  const claim = object.type.hasSidecars ? object.claim : undefined;
-  return [object.cluster, object.shadowOf, claim].filter((target) => target !== undefined);
 }

@@ -1,7 +1,21 @@
-// What a bucket API tells the guard about each of its resources. src/providers has one folder for each API.
-import type { Cel, Side } from './cel.js';
+// What a provider tells the guard about each of its resources. Whatever is optional has an ordinary answer.
+import type { Cel, CelObject } from './cel.js';
+import type { Holder } from './holder.js';
 import type { Json } from './json.js';
-import type { Access, Bucket, Claim, StorageCluster, Common, Definition, Namespace } from './objects.js';
+import type {
+  Access,
+  Bucket,
+  Claim,
+  Common,
+  Definition,
+  Named,
+  Namespace,
+  Resource,
+  StorageCluster,
+} from './objects.js';
+import type { Policy } from './policy.js';
+import type { Remedy } from './remedy.js';
+import type { View, World } from './view.js';
 
 /** How messages speak of an API's world. */
 export interface Words {
@@ -14,10 +28,41 @@ export interface Words {
   /** Who belongs in the policy's `controllers`. */
   controllers: string;
   /** How to get credentials for emptying a bucket, whose own are often gone by then. */
-  newKey: (bucketId: string) => { say: string; run: string[] };
+  newKey: (bucketId: string) => Remedy;
 }
 
-interface TypeOf<Facts extends Common & { role: string }> {
+/** `label`: its driver is not listed, so only its protect label counts, and what it does to a covered bucket. */
+export type Coverage = 'full' | 'label' | 'none';
+
+export interface TypeQuestions<Facts> {
+  coverage?(object: Facts, world: World): Coverage;
+  /** For a controller that the policy lists with its driver, and not under `controllers`. */
+  isOwnController?(username: string, object: Facts, world: World): boolean;
+  /** What to tell a refused service account that may be such a controller. Undefined for the ordinary hint. */
+  controllerHint?(username: string, policy: Policy, isFinalizing: boolean): Remedy[] | undefined;
+  /** What its controllers delete with it. */
+  takes?(object: Facts, world: World): Resource[];
+  /** Its controller deletes it only to finish a deletion that was judged elsewhere, so its label must not stop that. */
+  isCleanup?(object: Facts): boolean;
+  /** The objects that have to find this one, and cannot by its name. Their types are in `refersTo`. */
+  references?(object: Facts): (Named | undefined)[];
+}
+
+/** What the API server can tell from a request alone, as CEL. Each is the twin of a question. */
+export interface TypeTerms {
+  /** False for a policy under which none of its objects is covered. */
+  enabled?: Cel;
+  mayBeCovered?: Cel;
+  /** False for a policy under which only its label counts. */
+  mayBeListed?: Cel;
+  /** False where an outage must not stall its finalizers, because it may belong to an unlisted driver. */
+  isSurelyCovered?: Cel;
+  byOwnController?: Cel;
+  mayBeCleanup?: Cel;
+  mayPurge?: (side: CelObject) => Cel;
+}
+
+export interface TypeOf<Facts extends Common & { role: string }> extends TypeQuestions<Facts> {
   role: Facts['role'];
   kind: string;
   group: string;
@@ -30,17 +75,12 @@ interface TypeOf<Facts extends Common & { role: string }> {
   namespaced: boolean;
   /** Guarded on a bucket, a claim or an access. On a container, the one that makes it wait for its contents. */
   finalizers: readonly string[];
-  /**
-   * Its API has many drivers, each listed with its sidecar. A sidecar deletes a bucket with its claim whatever the
-   * policy, and the claim's accesses before that. Only a bucket names its driver.
-   */
-  hasSidecars?: boolean;
-  /** Where its objects name their driver. Without it, and without sidecars, all of them are covered. */
+  /** Where its objects name their driver. */
   driverPath?: readonly string[];
-  /** The types whose objects its own name as their cluster, are the shadows of, or are found by. */
   refersTo?: () => readonly ResourceType[];
   /** A spec that its schema accepts. `doctor` probes the guard with a dry-run create of it, so the type must be namespaced. */
   probeSpec?: Json;
+  cel?: TypeTerms;
   read(object: Json, namespace: string): Omit<Facts, keyof Common | 'role' | 'type'>;
 }
 
@@ -53,6 +93,17 @@ export interface LockedField {
   advice?: string;
 }
 
+/** The field that says Delete or Retain. */
+export interface PolicyField {
+  path: readonly string[];
+  /** What leaving it out comes to. */
+  fallback: 'Delete' | 'Retain';
+  /** The schema fills in the fallback before the guard is asked. */
+  isDefaulted?: boolean;
+  /** The schema takes any text, and all but `Delete` acts as Retain. */
+  isLenient?: boolean;
+}
+
 export interface BucketType extends TypeOf<Bucket> {
   words: Words & {
     /** The kind, as people tell it from its namesakes. */
@@ -62,36 +113,37 @@ export interface BucketType extends TypeOf<Bucket> {
     /** Why a controller might try to change the policy. */
     policyRewritten?: string;
   };
-  /** What a missing policy means. */
-  defaultPolicy: 'Delete' | 'Retain';
-  /** The schema fills in a missing policy before the guard is asked. */
-  schemaDefaultsPolicy: boolean;
+  policy: PolicyField;
+  /** Where its API counts a bucket's objects: how long the count takes to follow. */
+  count?: { lag: string };
   /** Its objects are made for claims, and name theirs here. */
   claimPath?: readonly string[];
-  /** With Retain the operator only drops its finalizer, so anyone may. */
-  releasesOnRetain: boolean;
-  /** It has no count and no error, so nothing shows a bucket empty, or a deletion stalled. */
-  reportsNothing?: boolean;
+  /** Names the storage in which the IDs of that driver's buckets are unique. */
+  storageOf(driver: string): string;
+  holderOf?(bucket: Bucket, world: World): Holder;
   /** Whether it stands for a bucket yet. Until then its locked fields may change. */
   isLocked(bucket: Bucket): boolean;
   lockedFields: readonly LockedField[];
   /** Where its spec names an existing bucket to adopt. */
   adoptedIdPath?: readonly string[];
   /** The manifest that gives its data an object again. `object` is what was stored, or {} if that is not known. */
-  adoption(bucket: Bucket, object: Json, shadow: Bucket | undefined): Json;
-  /** Conditions on the stored object. */
-  cel: {
+  adoption(bucket: Bucket, object: Json, record: Bucket | undefined): Json;
+  cel: TypeTerms & {
     isLocked: Cel;
-    reportsObjects: Cel;
-    isShadow: Cel;
-    shadowMarksChanged: Cel;
-    /** Its lifecycle rules, as an optional. */
-    lifecycle?: (side: Side) => string;
+    /** `mayBe` is the cheap start of `is`. */
+    record?: { mayBe: Cel; is: Cel; marksChanged: Cel };
+    /** Where its lifecycle rules are. */
+    lifecyclePath?: readonly string[];
   };
 }
 
 export interface ClaimType extends TypeOf<Claim> {
   words: Words;
+  bucketType: () => BucketType;
+  /** By default, the bucket that it names, if that is bound to it. */
+  bucketOf?(claim: Claim, view: View): Bucket | undefined;
+  /** For a claim whose bucket is not known: whether it could get one that purges. */
+  mayPurge?(policy: Policy): boolean;
   /** The fields by which it gets a bucket even if that has a claim, in the order of its `names`. */
   takesOverBy?: readonly (readonly string[])[];
 }
@@ -99,7 +151,9 @@ export interface ClaimType extends TypeOf<Claim> {
 export interface AccessType extends TypeOf<Access> {
   words: Words;
   /** Whether the operator keeps the access's key alive, so that the bucket can still be emptied. */
-  isHeldBy(bucket: Bucket, access: Access): boolean;
+  isHeldBy?(bucket: Bucket, access: Access): boolean;
+  /** No controller will finish its deletion. */
+  isOrphaned?(access: Access, view: View): boolean;
 }
 
 export interface ClusterType extends TypeOf<StorageCluster> {
@@ -107,11 +161,7 @@ export interface ClusterType extends TypeOf<StorageCluster> {
 }
 
 export type NamespaceType = TypeOf<Namespace>;
-
-export interface DefinitionType extends TypeOf<Definition> {
-  /** The names of the CRDs that are guarded. */
-  guarded: readonly string[];
-}
+export type DefinitionType = TypeOf<Definition>;
 
 export type ResourceType = BucketType | ClaimType | AccessType | ClusterType | NamespaceType | DefinitionType;
 export type Role = ResourceType['role'];
@@ -127,6 +177,15 @@ export function isGuarded<T extends { role: Role }>(
 ): item is Extract<T, { role: 'bucket' | 'access' }> {
   return item.role === 'bucket' || item.role === 'access';
 }
+
+/** A bucket's own type, or the type of a claim's bucket. */
+export function bucketTypeOf(type: ResourceType): BucketType | undefined {
+  if (type.role === 'claim') return type.bucketType();
+  return type.role === 'bucket' ? type : undefined;
+}
+
+/** As people write it, such as `deletionPolicy`. */
+export const policyNameOf = ({ policy }: { policy: PolicyField }): string => policy.path.at(-1) ?? '';
 
 /** The unambiguous name for kubectl, which is also the name of a custom resource's CRD. */
 export function resourceName({ plural, group }: Pick<ResourceType, 'plural' | 'group'>): string {

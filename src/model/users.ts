@@ -9,15 +9,16 @@ export interface User {
 
 // Without --use-service-account-credentials, every built-in controller has this one name.
 const CONTROLLER_MANAGER = 'system:kube-controller-manager';
-const GARBAGE_COLLECTOR = 'system:serviceaccount:kube-system:generic-garbage-collector';
+export const GARBAGE_COLLECTOR = 'system:serviceaccount:kube-system:generic-garbage-collector';
 
+export const API_SERVER = 'system:apiserver';
 export const NAMESPACE_CONTROLLERS = [
   'system:serviceaccount:kube-system:namespace-controller',
   CONTROLLER_MANAGER,
 ];
-export const GARBAGE_COLLECTORS = [GARBAGE_COLLECTOR, CONTROLLER_MANAGER];
+const GARBAGE_COLLECTORS = [GARBAGE_COLLECTOR, CONTROLLER_MANAGER];
 /** Kubernetes' own cleanup. The API server itself is what finalizes a CRD. */
-export const KUBERNETES_USERS = [...NAMESPACE_CONTROLLERS, GARBAGE_COLLECTOR, 'system:apiserver'];
+const KUBERNETES_USERS = [...NAMESPACE_CONTROLLERS, GARBAGE_COLLECTOR, API_SERVER];
 
 export const isGarbageCollector = ({ username }: User): boolean => GARBAGE_COLLECTORS.includes(username);
 export const isNamespaceController = ({ username }: User): boolean =>

@@ -3,16 +3,15 @@ import { consult } from '../inventory/view.js';
 import { messageOf } from '../model/errors.js';
 import { textAt } from '../model/json.js';
 import type { Named } from '../model/objects.js';
-import { UnreadableError } from '../model/read.js';
-import { isCovered } from '../model/relations.js';
-import { isContainer } from '../model/resource-type.js';
-import { refuse, type Finding } from './finding.js';
-import { line } from '../messages/line.js';
-import { letThroughUnchecked } from '../messages/not-checked.js';
 import { policyIn } from '../model/policy.js';
-import { repair, type Repair } from './repairs.js';
+import { UnreadableError } from '../model/read.js';
+import { coverageOf, isControllerOf } from '../model/relations.js';
+import { isContainer } from '../model/resource-type.js';
+import { line } from '../text/line.js';
+import { letThroughUnchecked } from './advice/not-checked.js';
+import { refuse, type Finding } from './finding.js';
+import { repair, type Mutation } from './repairs.js';
 import { readChange, subjectOf, type Change, type Context, type Request, type Setting } from './request.js';
-import { inScope } from './scope.js';
 import { applyRules } from './validate.js';
 import { verdictOf, type Verdict } from './verdict.js';
 
@@ -38,22 +37,21 @@ export function mutate(request: Request, setting: Setting): Promise<Verdict> {
 async function evaluate(
   request: Request,
   setting: Setting,
-  judge: (change: Change, context: Context) => Repair,
+  judge: (change: Change, context: Context) => Mutation,
 ): Promise<Verdict> {
   const { policy } = setting;
   let subject;
   try {
     const change = readChange(request, policy);
     subject = change && subjectOf(change);
-    if (!change || !subject || !isCovered(subject, policy))
-      return verdictOf([], request.user, policy, { subject });
+    if (!change) return verdictOf([], request.user, policy);
     const { scoped, findings, patch } = await withContext(setting, (context) => {
       const scoped = inScope(change, context);
-      return { scoped, ...judge(scoped, context) };
+      return { scoped, ...(scoped ? judge(scoped, context) : { findings: [], patch: [] }) };
     });
     return verdictOf(findings, request.user, policy, {
       subject,
-      change: scoped.unlisted ? undefined : scoped,
+      change: scoped?.unlisted ? undefined : scoped,
       patch,
     });
   } catch (error) {
@@ -68,6 +66,16 @@ async function evaluate(
       crash,
     };
   }
+}
+
+/** What the cluster adds to a change: whether its driver is listed, and whether it comes from that driver's controller. */
+function inScope(change: Change, context: Context): Change | undefined {
+  const subject = subjectOf(change);
+  const coverage = coverageOf(subject, context);
+  if (coverage === 'none') return undefined;
+  change.byController = isControllerOf(change.user.username, subject, context);
+  change.unlisted = coverage === 'label';
+  return change;
 }
 
 /** The best name that can be had from a request that could not be read. */

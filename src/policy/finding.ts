@@ -1,8 +1,9 @@
 // What a rule has to say. It does not know whether the mode will turn a refusal into a warning.
 import type { Guarded, Named } from '../model/objects.js';
-import type { Stall } from '../model/state.js';
-import type { Line } from '../messages/line.js';
 import type { Mode } from '../model/policy.js';
+import type { Remedy } from '../model/remedy.js';
+import type { Stall } from '../model/state.js';
+import type { Line } from '../text/line.js';
 
 export const REASONS = [
   'AccessHeld',
@@ -12,6 +13,7 @@ export const REASONS = [
   'BucketBlocked',
   'BucketNotEmpty',
   'BucketRetained',
+  'BucketShared',
   'ClaimHeld',
   'CleanupPending',
   'DeleteProtected',
@@ -32,12 +34,6 @@ export const REASONS = [
   'Unreadable',
 ] as const;
 export type Reason = (typeof REASONS)[number];
-
-/** One way out: a sentence, and the commands to run in order. */
-export interface Remedy {
-  say: string;
-  run: string[];
-}
 
 export interface ForcedTeardown {
   object: Guarded;

@@ -1,45 +1,57 @@
-// What one delete of a bucket, by a person, would do to its data now. `audit` and a gauge count these.
-import { LogicalBucket } from '../inventory/logical-bucket.js';
-import { isPurged } from '../model/drivers.js';
-import { homeNamespace, type Bucket } from '../model/objects.js';
-import { isCovered } from '../model/relations.js';
-import { policyFor } from './home.js';
-import { protectionsOf } from './protections.js';
-import type { Context } from './request.js';
+// What one delete by a person would come to now: its impact, and the rules' findings on that.
+import { impactOfDelete, type Impact } from '../impact/impact.js';
+import { holderOf, type Fate, type Holder } from '../model/holder.js';
+import { homeNamespace, type Resource } from '../model/objects.js';
+import { coverageOf, isCovered } from '../model/relations.js';
+import type { World } from '../model/view.js';
+import type { Finding } from './finding.js';
+import type { Context, Delete } from './request.js';
+import { applyRules } from './validate.js';
 
+/** As `audit` and the gauge name them. */
 export const ON_DELETE = ['refused', 'kept', 'blocked', 'destroyed'] as const;
 export type OnDelete = (typeof ON_DELETE)[number];
 
-type Where = Pick<Context, 'policy' | 'view'>;
+/** Stands for whoever may delete the object, and holds none of the guard's verbs. */
+export const SOMEONE = { username: 'someone' };
 
-/** Every covered bucket once: a shadow is part of its owner, for as long as that exists. */
-export function logicalBuckets({ view, policy }: Where, namespace?: string): LogicalBucket[] {
+export interface Forecast {
+  impact: Impact;
+  findings: Finding[];
+  isRefused: boolean;
+}
+
+export function forecastDelete(root: Resource, context: Context): Forecast {
+  const impact = impactOfDelete(root, context);
+  const unlisted = coverageOf(root, context) !== 'full';
+  const change: Delete = { operation: 'DELETE', stored: root, user: SOMEONE, byController: false, unlisted };
+  // Nothing refuses a delete that has begun.
+  const findings = root.terminating ? [] : applyRules(change, context, impact);
+  return { impact, findings, isRefused: findings.some(({ refuses, mode }) => refuses && mode === 'enforce') };
+}
+
+/** Every covered holder once, by its primary object. */
+export function allHolders(world: World, namespace?: string): Holder[] {
+  const { view } = world;
   return view.types
     .flatMap((type) =>
       type.role === 'bucket' ? view.list(type, type.namespaced ? namespace : undefined) : [],
     )
     .filter(
       (bucket) =>
-        isCovered(bucket, policy) && (namespace === undefined || homeNamespace(bucket) === namespace),
+        (namespace === undefined || homeNamespace(bucket) === namespace) && isCovered(bucket, world),
     )
-    .map((bucket) => new LogicalBucket(bucket, view))
-    .filter((bucket) => !bucket.ownerName);
-}
-
-function isRefused(bucket: LogicalBucket, object: Bucket, context: Where): boolean {
-  const { mode, nonEmptyDelete } = policyFor(object, context);
-  if (object.terminating || mode !== 'enforce') return false;
-  if (protectionsOf(object, context).length > 0) return true;
-  return (
-    nonEmptyDelete === 'deny' && object.policy === 'Delete' && bucket.holdsData && !bucket.clusterUnreachable
-  );
+    .map((bucket) => holderOf(bucket, world))
+    .filter((holder) => !holder.recordOf);
 }
 
 /** `destroyed` goes by the last count, so a bucket that is in fact full would be blocked instead. */
-export function onDelete(bucket: LogicalBucket, context: Where): OnDelete {
-  const object = bucket.primary;
-  if (isRefused(bucket, object, context)) return 'refused';
-  if (object.policy !== 'Delete') return 'kept';
-  if (object.type.reportsNothing) return isPurged(object, context.policy) ? 'destroyed' : 'blocked';
-  return bucket.holdsData ? 'blocked' : 'destroyed';
+export function onDelete(
+  { object }: Holder,
+  context: Context,
+): { fate: Fate; outcome: OnDelete | undefined } {
+  const { impact, isRefused } = forecastDelete(object, context);
+  const fate = impact.buckets[0]?.fate ?? 'unknown';
+  const unrefused = fate === 'stranded' ? 'kept' : fate;
+  return { fate, outcome: isRefused ? 'refused' : unrefused === 'unknown' ? undefined : unrefused };
 }

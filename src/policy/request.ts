@@ -3,10 +3,10 @@ import type { Source } from '../inventory/source.js';
 import type { ClusterView } from '../inventory/view.js';
 import { isRecord } from '../model/json.js';
 import type { Resource } from '../model/objects.js';
+import type { Policy } from '../model/policy.js';
 import { readObject, UnreadableError } from '../model/read.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { isNamespaceController, type User } from '../model/users.js';
-import { isController, type Policy } from '../model/policy.js';
 
 /** Where and when a request is judged. */
 export interface Setting {
@@ -40,7 +40,7 @@ export interface Request {
 interface Caller {
   user: User;
   byController: boolean;
-  /** The object names no driver, and its own turned out not to be listed. */
+  /** Its driver is not listed, so only the rules for any driver judge it. */
   unlisted?: boolean;
 }
 
@@ -75,7 +75,7 @@ export function readChange(request: Request, policy: Policy): Change | undefined
   const { type, operation, user, dryRun, subResource } = request;
   if (type === undefined || operation === 'CONNECT' || subResource === 'scale') return undefined;
   if (user.username === '') throw new UnreadableError('it names no user');
-  const byController = isController(user, policy);
+  const byController = policy.controllers.includes(user.username);
   const read = (field: 'object' | 'oldObject'): Resource => {
     if (!isRecord(request[field])) throw new UnreadableError(`it has no ${field}`);
     return readObject(type, request[field], request.namespace);

@@ -1,20 +1,37 @@
-// The bucket APIs that the guard covers. A new one is a folder here, and a line in this list.
-import { isGuarded, type ResourceType } from '../model/resource-type.js';
-import { COSI_V1ALPHA1_TYPES } from './cosi-v1alpha1/resources.js';
-import { COSI_V1ALPHA2_TYPES } from './garage/cosi-resources.js';
-import { GARAGE_TYPES } from './garage/resources.js';
+// The bucket APIs that the guard covers. A new one is a folder here, and a line at the end of this file.
+import type { Adopter } from '../model/adopter.js';
+import type { Provider } from '../model/provider.js';
+import { isGuarded, type AccessType, type BucketType, type ResourceType } from '../model/resource-type.js';
+import { COSI_V1ALPHA1 } from './cosi-v1alpha1/index.js';
+import { GARAGE } from './garage/index.js';
 import { definitionType, NAMESPACE } from './kubernetes.js';
 
-/** The most written comes first, because the matchConditions try them in this order. */
-export const CUSTOM_TYPES: readonly ResourceType[] = [
-  ...GARAGE_TYPES,
-  ...COSI_V1ALPHA2_TYPES,
-  ...COSI_V1ALPHA1_TYPES,
-];
+const providers: Provider[] = [];
+const customTypes: ResourceType[] = [];
+const guardedTypes: (BucketType | AccessType)[] = [];
 
+export const PROVIDERS: readonly Provider[] = providers;
+export const CUSTOM_TYPES: readonly ResourceType[] = customTypes;
+export const GUARDED_TYPES: readonly (BucketType | AccessType)[] = guardedTypes;
 export const DEFINITION = definitionType(CUSTOM_TYPES);
-export const ALL_TYPES: readonly ResourceType[] = [...CUSTOM_TYPES, NAMESPACE, DEFINITION];
-export const GUARDED_TYPES = CUSTOM_TYPES.filter(isGuarded);
+
+const allTypes: ResourceType[] = [NAMESPACE, DEFINITION];
+export const ALL_TYPES: readonly ResourceType[] = allTypes;
+
+/** It has to come before anything that reads these lists is loaded. */
+export function register(provider: Provider): void {
+  providers.push(provider);
+  allTypes.splice(customTypes.length, 0, ...provider.types);
+  customTypes.push(...provider.types);
+  guardedTypes.push(...provider.types.filter(isGuarded));
+}
+
+export function providerOf(type: ResourceType | undefined): Provider | undefined {
+  return providers.find(({ types }) => types.some((own) => own === type));
+}
+
+/** What takes back the data of a bucket of that type's API. */
+export const adopterOf = (type: ResourceType | undefined): Adopter | undefined => providerOf(type)?.adopter;
 
 /** `name` is a kind or a plural. */
 export function findType(group: string, version: string, name: string): ResourceType | undefined {
@@ -25,3 +42,6 @@ export function findType(group: string, version: string, name: string): Resource
       (!type.exactVersion || type.versions.includes(version)),
   );
 }
+
+register(GARAGE);
+register(COSI_V1ALPHA1);

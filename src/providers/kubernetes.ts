@@ -1,4 +1,5 @@
 // Kubernetes' own two containers.
+import { celList, SUBJECT } from '../model/cel.js';
 import { textAt } from '../model/json.js';
 import {
   resourceName,
@@ -30,7 +31,12 @@ export function definitionType(defined: readonly ResourceType[]): DefinitionType
     shortNames: ['crd', 'crds'],
     namespaced: false,
     finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
-    guarded: [...new Set(defined.map(resourceName))],
+    coverage: ({ defines }) => (defines.length > 0 ? 'full' : 'none'),
+    cel: {
+      get mayBeCovered() {
+        return `${SUBJECT}.metadata.name in ${celList([...new Set(defined.map(resourceName))])}`;
+      },
+    },
     read: (object) => ({
       defines: defined.filter((type) => resourceName(type) === textAt(object, 'metadata', 'name')),
     }),

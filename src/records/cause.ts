@@ -22,7 +22,7 @@ function wasRetained({ object, retainedBy, revision }: Departure): boolean {
 
 /** With no finalizer it went at once, and no controller cleaned up. The operator does that only to shadows. */
 function wentAtOnce({ object }: Departure): boolean {
-  const isShadow = object.role === 'bucket' && object.shadowOf !== undefined;
+  const isShadow = object.role === 'bucket' && object.recordOf !== undefined;
   return guardedFinalizers(object).length === 0 && !object.terminating && !isShadow;
 }
 

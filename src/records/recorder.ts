@@ -1,15 +1,16 @@
 // Turns what the watches and admission see of an object's end into a Leftover. Every replica does this.
 import type { KubeApi } from '../cluster/api.js';
 import { findObject } from '../cluster/find.js';
-import { isOurs } from '../inventory/drivers.js';
-import { LogicalBucket } from '../inventory/logical-bucket.js';
 import { ClusterView, consultOrFail } from '../inventory/view.js';
 import type { InventoryListener, WatchedInventory } from '../inventory/watched.js';
+import { bucketKeyOf } from '../model/bucket-key.js';
+import { holderOf } from '../model/holder.js';
 import { textAt, type Json } from '../model/json.js';
 import { objectKey, type Bucket, type Guarded, type Resource } from '../model/objects.js';
+import type { Policy } from '../model/policy.js';
 import { guardedFinalizers, isCovered } from '../model/relations.js';
 import { isGuarded, type ResourceType } from '../model/resource-type.js';
-import type { Policy } from '../model/policy.js';
+import type { World } from '../model/view.js';
 import { isStranded, ownCause, type Departure } from './cause.js';
 import { RecentMap } from './recent-map.js';
 import type { LeftoverStore } from './store.js';
@@ -40,9 +41,11 @@ export class LeftoverRecorder implements InventoryListener {
   private readonly unlistedClaims = new RecentMap<boolean>(REMEMBERED);
   private unknownAllowance = REMEMBERED;
   private readonly memory: ClusterView;
+  private readonly world: World;
 
   constructor(private readonly parts: Parts) {
     this.memory = new ClusterView(parts.watched.asItStands());
+    this.world = { view: this.memory, policy: parts.policy };
   }
 
   changed(object: Resource, stored: Json, before: Resource | undefined): void {
@@ -62,10 +65,10 @@ export class LeftoverRecorder implements InventoryListener {
   removed(object: Resource, stored: Json | undefined): void {
     const revision = stored && Number(object.resourceVersion);
     if (object.role === 'cluster') this.clustersGone.set(objectKey(object), revision);
-    if (object.role === 'bucket' && object.type.hasSidecars && object.claim)
-      this.unlistedClaims.set(objectKey(object.claim), !isCovered(object, this.parts.policy));
+    if (object.role === 'bucket' && object.claim)
+      this.unlistedClaims.set(objectKey(object.claim), !isCovered(object, this.world));
     if (!this.concerns(object)) return;
-    if (object.role === 'bucket' && object.shadowOf) this.shadowsGone.set(objectKey(object.shadowOf), object);
+    if (object.role === 'bucket' && object.recordOf) this.shadowsGone.set(objectKey(object.recordOf), object);
     const trail = stored ? this.trailOf(object, stored) : (this.trails.get(object.uid) ?? { object });
     this.trails.delete(object.uid);
     this.depart({ ...trail, revision });
@@ -105,7 +108,7 @@ export class LeftoverRecorder implements InventoryListener {
   private concerns(object: Resource): object is Guarded {
     if (object.role === 'access' && object.claim && this.unlistedClaims.get(objectKey(object.claim)))
       return false;
-    return isGuarded(object) && isOurs(object, this.memory, this.parts.policy);
+    return isGuarded(object) && isCovered(object, this.world);
   }
 
   private trailOf(object: Guarded, stored: Json): Trail {
@@ -113,9 +116,9 @@ export class LeftoverRecorder implements InventoryListener {
     this.trails.set(object.uid, trail);
     trail.object = object;
     if (object.role === 'bucket') {
-      const { shadow } = new LogicalBucket(object, this.memory);
+      const shadow = holderOf(object, this.world).record;
       const gone = this.shadowsGone.get(objectKey(object));
-      if (!object.shadowOf)
+      if (!object.recordOf)
         trail.shadow = shadow ?? (gone?.bucketId === object.bucketId ? gone : trail.shadow);
       trail.manifest = manifestOf(object, stored, trail.shadow);
     }
@@ -159,13 +162,16 @@ export class LeftoverRecorder implements InventoryListener {
   }
 
   /** A shadow and its owner are one bucket, with one record. */
-  private async isTrackedByOwner({ shadowOf, bucketId }: Bucket): Promise<boolean> {
-    if (!shadowOf) return false;
-    const owner = await consultOrFail(this.parts.watched.forRequest(READ_MS), (view) => view.get(shadowOf));
+  private async isTrackedByOwner(record: Bucket): Promise<boolean> {
+    const { recordOf } = record;
+    if (!recordOf) return false;
+    const owner = await consultOrFail(this.parts.watched.forRequest(READ_MS), (view) => view.get(recordOf));
     const isOwners = (departure: Departure): boolean =>
-      objectKey(departure.object) === objectKey(shadowOf) && ownCause(departure) !== undefined;
+      objectKey(departure.object) === objectKey(recordOf) && ownCause(departure) !== undefined;
     return (
-      owner !== undefined || [...this.departures.values()].some(isOwners) || this.parts.store.tracks(bucketId)
+      owner !== undefined ||
+      [...this.departures.values()].some(isOwners) ||
+      this.parts.store.tracks(bucketKeyOf(record))
     );
   }
 

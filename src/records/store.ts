@@ -8,7 +8,7 @@ import { bucketKeyOf } from '../model/bucket-key.js';
 import { recordAt, textAt, type Json } from '../model/json.js';
 import { GUARD_NAME } from '../model/names.js';
 import type { Bucket } from '../model/objects.js';
-import { LEFTOVER_API, LEFTOVERS, leftoverPath, readLeftover, type LeftoverSpec } from './leftover.js';
+import { LEFTOVER_API, leftoverPath, LEFTOVERS, readLeftover, type LeftoverSpec } from './leftover.js';
 import { bucketKeyIn } from './subject.js';
 import { corrected } from './trail.js';
 import type { WorkQueue } from './work-queue.js';
@@ -25,8 +25,8 @@ const WRITE_MS = 10_000;
 const BATCH_MS = 50;
 
 /** A shadow that outlives its owner does not count: nobody chose to keep it. */
-const isHolder = ({ terminating, shadowOf, bucketId }: Bucket): boolean =>
-  !terminating && !shadowOf && bucketId !== '';
+const isHolder = ({ terminating, recordOf, bucketId }: Bucket): boolean =>
+  !terminating && !recordOf && bucketId !== '';
 
 export class LeftoverStore {
   readonly watch: Watch;
@@ -49,9 +49,9 @@ export class LeftoverStore {
     );
   }
 
-  /** Whether a Released record names the bucket, in an API where the ID alone says which that is. */
-  tracks(bucketId: string): boolean {
-    return this.releasedKeys.has(bucketId);
+  /** Whether a Released record names the bucket. */
+  tracks(bucketKey: string): boolean {
+    return this.releasedKeys.has(bucketKey);
   }
 
   noticeHolder(bucket: Bucket): void {

@@ -1,14 +1,14 @@
 // The gauges that are counted from memory at each scrape.
+import { terminatingObjects } from '../impact/terminating.js';
 import type { Source } from '../inventory/source.js';
 import { ClusterView } from '../inventory/view.js';
 import type { WatchedInventory } from '../inventory/watched.js';
+import type { Policy } from '../model/policy.js';
+import { TERMINATING_STATES, waited } from '../model/state.js';
+import { allHolders, ON_DELETE, onDelete } from '../policy/on-delete.js';
+import { GUARDED_TYPES } from '../providers/index.js';
 import { CAUSES, PHASES } from '../records/leftover.js';
 import type { LeftoverStore } from '../records/store.js';
-import { TERMINATING_STATES, waited } from '../model/state.js';
-import { logicalBuckets, ON_DELETE, onDelete } from '../policy/on-delete.js';
-import type { Policy } from '../model/policy.js';
-import { terminatingObjects } from '../policy/terminating.js';
-import { GUARDED_TYPES } from '../providers/index.js';
 import type { Metrics } from './metrics.js';
 
 /** A kind's gauges keep their values while that kind cannot be listed: half a count would silence an alert. */
@@ -34,10 +34,10 @@ export function countTerminating(source: Source, policy: Policy, metrics: Metric
 
 /** It has no samples while they would rest on something out of date: an old count could call a bucket safe. */
 export function countBuckets(source: Source, policy: Policy, metrics: Metrics): void {
-  const context = { policy, view: new ClusterView(source) };
+  const context = { policy, view: new ClusterView(source), now: Date.now() };
   metrics.buckets.reset();
   const { value: fates, stale } = context.view.checking(() =>
-    logicalBuckets(context).map((bucket) => onDelete(bucket, context)),
+    allHolders(context).map((holder) => onDelete(holder, context).outcome),
   );
   if (stale) return;
   for (const fate of ON_DELETE) {

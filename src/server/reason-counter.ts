@@ -2,7 +2,7 @@
 // the first event of one that is born at 1.
 import { Counter, type Registry } from 'prom-client';
 import { REASONS, type Reason } from '../policy/finding.js';
-import type { Outcome } from '../policy/verdict.js';
+import type { Ruling } from '../policy/verdict.js';
 
 const RESULTS = [
   { decision: 'deny', would_deny: 'false' },
@@ -15,7 +15,7 @@ const SERIES = ['false', 'true'].flatMap((dryRun) =>
 );
 
 /** The outcome's place in SERIES. */
-function seriesOf({ decision, finding }: Outcome, dryRun: boolean): number {
+function seriesOf({ decision, finding }: Ruling, dryRun: boolean): number {
   const first = dryRun ? RESULTS.length : 0;
   if (decision === 'deny') return first;
   if (decision === 'audit') return first + 3;
@@ -34,7 +34,7 @@ export class ReasonCounter {
     this.counter = new Counter({ ...options, labelNames, collect: () => this.flush() });
   }
 
-  count(outcome: Outcome, dryRun: boolean): void {
+  count(outcome: Ruling, dryRun: boolean): void {
     const [counts, series] = [this.pending.get(outcome.finding.reason), seriesOf(outcome, dryRun)];
     if (counts) counts[series] = (counts[series] ?? 0) + 1;
   }

@@ -1,4 +1,5 @@
 // AdmissionReview in, and AdmissionReview out.
+import { renderRuling } from '../messages/render.js';
 import { at, isRecord, textAt, type Json } from '../model/json.js';
 import type { Request } from '../policy/request.js';
 import type { Verdict } from '../policy/verdict.js';
@@ -53,8 +54,10 @@ export function encodeResponse(uid: string, { allowed, outcomes, patch }: Verdic
   const [first] = outcomes;
   if (first) response.auditAnnotations = { reason: outcomes.map(({ finding }) => finding.reason).join(',') };
   // Always 403: on a 409 or 422, `kubectl apply --force` deletes the object and creates it again.
-  if (!allowed) response.status = { code: 403, reason: 'Forbidden', message: first?.message };
-  const warnings = outcomes.filter(({ decision }) => decision === 'warn').map(({ message }) => message);
+  if (!allowed) response.status = { code: 403, reason: 'Forbidden', message: first && renderRuling(first) };
+  const warnings = outcomes
+    .filter(({ decision }) => decision === 'warn')
+    .map((ruling) => renderRuling(ruling));
   if (warnings.length > 0) response.warnings = warnings;
   if (patch.length > 0) {
     response.patchType = 'JSONPatch';

@@ -53,16 +53,18 @@ const REQUESTS = [
 t.test('a request needs only the resources that it reads', async (t) => {
   for (const [what, request, reads, outcome, policy] of REQUESTS) {
     for (const kind of KINDS) {
-      const expected = reads.includes(kind) ? outcome : 'allowed';
+      // Its own kind may have another holder of the same bucket, and missing that refuses nothing.
+      const isOwnKind = request('alice').request.kind.kind === kind && /^(Garage)?Bucket$/.test(kind);
+      const expected = reads.includes(kind) ? outcome : isOwnKind ? WARNED : 'allowed';
       const answer = await judge(request('alice'), { ...policy, ...stale([kind]) });
       t.equal(answer.outcome, expected, `${what} while ${kind} is out of date is ${expected}`);
     }
   }
   table(t, [
     [
-      'deleting an ordinary GarageBucket reads nothing',
+      'deleting an ordinary GarageBucket is never refused for what cannot be read',
       o.deleting(bucket()),
-      'allowed',
+      WARNED,
       { ...deny, ...stale(KINDS) },
     ],
     [

@@ -1,6 +1,6 @@
 // A shadow can outlive its COSI Bucket. Advice to patch that Bucket would then be a dead end.
 import t from 'tap';
-import { LogicalBucket } from '../../dist/inventory/logical-bucket.js';
+import { holderOf } from '../../dist/model/holder.js';
 import { consult } from '../../dist/inventory/view.js';
 import { obstacleTo } from '../../dist/commands/rescue/hindrances.js';
 import { clusterOf, factsOf, judge } from '../support/judge.js';
@@ -67,7 +67,7 @@ t.test('the advice for an orphan includes releasing it, since the operator never
 
 t.test('an orphan is an ordinary bucket, with no shadow of its own', async (t) => {
   const shadowIn = (...objects) =>
-    consult(clusterOf(objects), (view) => new LogicalBucket(factsOf(live), view).shadow?.name);
+    consult(clusterOf(objects), (view) => holderOf(factsOf(live), { view }).record?.name);
   t.equal(await shadowIn(owner), live.metadata.name);
   t.equal(await shadowIn(), undefined);
 });

@@ -20,7 +20,7 @@ const CASES = [
     'a finalizer is put back after those of others',
     o.updating(bucket(), { metadata: { finalizers: ['example.com/a'] } }),
     'warned FinalizerKept',
-    add('/metadata/finalizers/-', o.BUCKET_FINALIZER),
+    add('/metadata/finalizers/1', o.BUCKET_FINALIZER),
   ],
   ['no finalizer is put back in warn mode', strip, 'allowed', undefined, { mode: 'warn' }],
   ['no finalizer is put back in audit mode', strip, 'allowed', undefined, { mode: 'audit' }],

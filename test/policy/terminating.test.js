@@ -1,7 +1,7 @@
 import t from 'tap';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { withContext } from '../../dist/policy/evaluate.js';
-import { terminatingObjects } from '../../dist/policy/terminating.js';
+import { terminatingObjects } from '../../dist/impact/terminating.js';
 import { COSI_BUCKET } from '../../dist/providers/garage/cosi-resources.js';
 import { GARAGE_BUCKET } from '../../dist/providers/garage/resources.js';
 import { clusterOf } from '../support/judge.js';

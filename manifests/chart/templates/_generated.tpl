@@ -31,13 +31,11 @@
 {{- end }}
 
 {{- define "bucket-guard.namespace" -}}
-(
- (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (oldObject == null ? object.?spec.?bucketClaimRef[?'namespace'].orValue('') : oldObject.?spec.?bucketClaimRef[?'namespace'].orValue(''))
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (oldObject == null ? object.?spec.?bucketClaim[?'namespace'].orValue('') : oldObject.?spec.?bucketClaim[?'namespace'].orValue(''))
- : request.resource.resource == 'namespaces' ? (oldObject == null ? object.metadata.?name.orValue('') : oldObject.metadata.?name.orValue(''))
+kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue('')
+ : kind == 'Bucket.v1alpha1' ? subject.?spec.?bucketClaim[?'namespace'].orValue('')
+ : kind == 'Namespace' ? subject.metadata.?name.orValue('')
  : has(request.namespace) ? request.namespace
  : ''
-)
 {{- end }}
 
 {{- define "bucket-guard.enforce.rules" -}}
@@ -113,723 +111,427 @@
   scope: '*'
 {{- end }}
 
-{{- define "bucket-guard.enforce.condition" -}}
-(
- request.resource.resource == 'garagebuckets' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && (
-      oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      || (
-       oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')
-       || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')
-      )
-     )
-    )
-    || (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-     && !(
-      oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     )
-    )
-    || (
-     (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && oldObject.?status.?bucketId.orValue('') != ''
-     && (
-      (
-       oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('')
-       || (
-        oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('')
-        && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace))
-       )
-      )
-      || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-      || (
-       oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-       && object.?spec.?bucketId.orValue('') != ''
-       && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )){{ end }}
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     oldObject.metadata.?generation != object.metadata.?generation
-     && object.?spec.?lifecycle.hasValue()
-     && (
-      oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-      || (
-       object.?spec.?bucketId.orValue('') != ''
-       && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-      )
-     )
-     && (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ .protectsByDefault }}){{ end }}
-      || (
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-      || object.?spec.?bucketId.orValue('') != ''
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}
-   )
-   && (
-    {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-    || {{ if eq .closes "true" }}false{{ else }}(
-     oldObject.metadata.name.startsWith('cosi-')
-     && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-     && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-     && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-    ){{ end }}
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && (
-       !(
-        oldObject.metadata.name.startsWith('cosi-')
-        && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-        && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-        && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-       )
-       || !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      && !(
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-    || {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )){{ end }}
-   )
-   && (
-    {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-    || {{ if eq .closes "true" }}false{{ else }}(
-     oldObject.metadata.name.startsWith('cosi-')
-     && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-     && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-     && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-    ){{ end }}
-   )
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }}
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   || (
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : request.resource.resource == 'garageclusters' ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }}
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
-  : (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   || {{ if eq .anyProtects "false" }}false{{ else }}({{ if ne .anyProtects "true" }}{{ .anyProtects }} && {{ end }}(
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )){{ end }}
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      && !(
-       oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-       && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-      )
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      && oldObject.?status.?bucketID.orValue('') != ''
-      && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-     )){{ end }}
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-     || (
-      {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-       !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      )){{ end }}
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }}
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && object.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )){{ end }}
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }}
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || (
-     {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )){{ end }}
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )){{ end }}
-    )
-   )
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }}
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   || (
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-      && !(object.?spec.?deletionPolicy.orValue('Retain') == 'Retain')
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      && (oldObject.?status.?bucketID.orValue('') != '' || oldObject.?spec.?existingBucketID.orValue('') != '')
-      && (
-       oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-       || (
-        oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-        || oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-        || (
-         oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-         && object.?spec.?bucketClaim.?uid.orValue('') != ''
-        )
-       )
-       || oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-       || (
-        (
-         oldObject.?status.?bucketID.orValue('') != ''
-         && (
-          oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-          && object.?spec.?existingBucketID.orValue('') != ''
-          && object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-         )
-        )
-        || (
-         oldObject.?status.?bucketID.orValue('') == ''
-         && has(oldObject.metadata.deletionTimestamp)
-         && oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-        )
-       )
-      )
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'cosi.objectstorage.k8s.io/bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )){{ end }}
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : request.operation == 'DELETE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-        oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-        && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-       )){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )
-     )
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )){{ end }}
-     || (
-      {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-       object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-       && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      )){{ end }}
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-    )){{ end }}
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }}
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    && !(request.userInfo.username in {{ toJson .drivers.sidecars }})
-   )
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-     )
-    )){{ end }}
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )
-     )
-    )
-    && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : (
-   (
-    (
-     {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )){{ end }}
-     && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-    )
-    || (
-     (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-     && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
- )
- : request.resource.resource == 'namespaces' ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }}
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )){{ end }}
-   )
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
-  : (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-    object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )){{ end }}){{ end }}
-   && {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-  )
- )
- : request.resource.resource == 'customresourcedefinitions' ? (
-  (
-   !has(oldObject.metadata.deletionTimestamp)
-   && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-  )
-  && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
- )
- : false
-)
+{{- define "bucket-guard.enforce.term" -}}
+term:
+  and:
+    - or:
+        - request.operation != 'UPDATE'
+        - oldObject.metadata.?generation != object.metadata.?generation
+        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+        - and:
+            - or:
+                - has(request.subResource)
+                - has(oldObject.metadata.deletionTimestamp)
+            - not: request.userInfo.username in <controllers>
+        - oldObject.metadata.name.startsWith('cosi-')
+    - bind: subject
+      to: "oldObject == null ? object : oldObject"
+      term:
+        bind: kind
+        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
+        term:
+          bind: caller
+          to:
+            text:
+              - or:
+                  - request.userInfo.username in <controllers>
+                  - and:
+                      - <anySidecars>
+                      - kind == 'Bucket.v1alpha1'
+                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+              - |2-
+                 ? 'controller'
+                 : 
+              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
+              - |2-
+                 ? 'namespace-controller'
+                 : 
+              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
+              - |2-
+                 ? 'garbage-collector'
+                 : 
+              - request.userInfo.username == 'system:apiserver'
+              - |2-
+                 ? 'apiserver'
+                 : 
+              - "'person'"
+          term:
+            bind: settings
+            to: <settings>
+            term:
+              and:
+                - or:
+                    - and:
+                        - request.operation == 'UPDATE'
+                        - bind: shadow
+                          to:
+                            and:
+                              - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                          term:
+                            bind: policyChanged
+                            to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
+                            term:
+                              bind: dropped
+                              to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
+                              term:
+                                bind: labelled
+                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                term:
+                                  bind: terminating
+                                  to: has(oldObject.metadata.deletionTimestamp)
+                                  term:
+                                    and:
+                                      - or:
+                                          - <failsClosed>
+                                          - and:
+                                              - <mixedModes>
+                                              - kind == 'GarageBucket'
+                                              - shadow
+                                      - or:
+                                          - and:
+                                              - kind == 'GarageBucket'
+                                              - caller != 'controller'
+                                              - shadow
+                                              - or:
+                                                  - policyChanged
+                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                            note: ShadowManaged
+                                          - and:
+                                              - or:
+                                                  - and:
+                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                      - policyChanged
+                                                      - not:
+                                                          and:
+                                                            - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                            - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                      - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                            note: PolicyLocked
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - oldObject.?status.?bucketId.orValue('') != ''
+                                                      - or:
+                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                          - and:
+                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                          - and:
+                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                              - object.?spec.?bucketId.orValue('') != ''
+                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                  - and:
+                                                      - kind == 'Bucket.v1alpha2'
+                                                      - oldObject.?status.?bucketID.orValue('') != ''
+                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - or:
+                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                      - or:
+                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                          - and:
+                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                          - and:
+                                                              - oldObject.?status.?bucketID.orValue('') != ''
+                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                              - object.?spec.?existingBucketID.orValue('') != ''
+                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                          - and:
+                                                              - oldObject.?status.?bucketID.orValue('') == ''
+                                                              - has(oldObject.metadata.deletionTimestamp)
+                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                            note: IdentityLocked
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - text:
+                                                          - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                          - dropped
+                                                  - and:
+                                                      - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                      - or:
+                                                          - text:
+                                                              - "'garage.rajsingh.info/cosi-protection' in "
+                                                              - dropped
+                                                          - text:
+                                                              - "'objectstorage.k8s.io/protection' in "
+                                                              - dropped
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - or:
+                                                          - text:
+                                                              - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                              - dropped
+                                                          - text:
+                                                              - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                              - dropped
+                                            note: a guarded finalizer is removed
+                                          - and:
+                                              - <authorizes>
+                                              - or:
+                                                  - and:
+                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                      - or:
+                                                          - and:
+                                                              - labelled
+                                                              - not: terminating
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                          - and:
+                                                              - <protectsByDefault>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - not: terminating
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                      - labelled
+                                                      - not: terminating
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - or:
+                                                          - and:
+                                                              - labelled
+                                                              - not: terminating
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                          - and:
+                                                              - <protectsByDefault>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - not: terminating
+                                                          - and:
+                                                              - <anyPurges>
+                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - not: terminating
+                                                  - and:
+                                                      - kind == 'BucketClaim.v1alpha1'
+                                                      - or:
+                                                          - and:
+                                                              - labelled
+                                                              - not: terminating
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                          - and:
+                                                              - <protectsByDefault>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - not: terminating
+                                                          - and:
+                                                              - <anyPurges>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - not: terminating
+                                            note: ProtectionRemoved
+                                          - and:
+                                              - kind == 'GarageBucket'
+                                              - <authorizes>
+                                              - caller != 'controller'
+                                              - object.?spec.?lifecycle.hasValue()
+                                              - or:
+                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                  - and:
+                                                      - object.?spec.?bucketId.orValue('') != ''
+                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                              - or:
+                                                  - and:
+                                                      - labelled
+                                                      - not: terminating
+                                                  - <protectsByDefault>
+                                                  - shadow
+                                                  - object.?spec.?bucketId.orValue('') != ''
+                                            note: ExpiryAdded
+                    - and:
+                        - request.operation == 'DELETE'
+                        - bind: shadow
+                          to:
+                            and:
+                              - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                          term:
+                            bind: terminating
+                            to: has(oldObject.metadata.deletionTimestamp)
+                            term:
+                              bind: labelled
+                              to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                              term:
+                                or:
+                                  - and:
+                                      - or:
+                                          - <failsClosed>
+                                          - and:
+                                              - <mixedModes>
+                                              - kind == 'GarageBucket'
+                                              - shadow
+                                      - or:
+                                          - and:
+                                              - not: terminating
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - labelled
+                                                      - not:
+                                                          and:
+                                                            - caller == 'controller'
+                                                            - shadow
+                                                  - and:
+                                                      - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                      - labelled
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'BucketAccess.v1alpha1'
+                                                      - labelled
+                                                      - not:
+                                                          or:
+                                                            - caller == 'controller'
+                                                            - request.userInfo.username in <sidecars>
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - <protectsByDefault>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - not: shadow
+                                                  - and:
+                                                      - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                      - <protectsByDefault>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - <anyPurges>
+                                                      - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                      - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - kind == 'BucketClaim.v1alpha1'
+                                                      - <anyPurges>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                            note: DeleteProtected
+                                          - and:
+                                              - kind == 'GarageBucket'
+                                              - not: terminating
+                                              - caller in ['person', 'apiserver']
+                                              - shadow
+                                            note: ShadowManaged
+                                          - and:
+                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                              - <deniesNonEmpty>
+                                              - not: terminating
+                                              - caller in ['person', 'apiserver']
+                                            note: BucketNotEmpty
+                                  - and:
+                                      - not: terminating
+                                      - or:
+                                          - and:
+                                              - kind == 'GarageCluster'
+                                              - <anyProtects>
+                                              - caller != 'controller'
+                                              - caller != 'namespace-controller'
+                                          - and:
+                                              - kind == 'CustomResourceDefinition'
+                                              - caller in ['person', 'apiserver']
+                                    note: DeleteProtected
+                    - and:
+                        - request.operation == 'CREATE'
+                        - or:
+                            - and:
+                                - <failsClosed>
+                                - and:
+                                    - <authorizes>
+                                    - or:
+                                        - and:
+                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                            - <protectsByDefault>
+                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                            - caller != 'controller'
+                                        - and:
+                                            - <anySidecars>
+                                            - kind == 'Bucket.v1alpha1'
+                                            - or:
+                                                - and:
+                                                    - <protectsByDefault>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                                - and:
+                                                    - <anyPurges>
+                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                        - and:
+                                            - kind == 'BucketClaim.v1alpha1'
+                                            - or:
+                                                - and:
+                                                    - <protectsByDefault>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                                - and:
+                                                    - <anyPurges>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                  note: UnprotectNotAuthorized
+                            - and:
+                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                - and:
+                                    - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                    - has(request.dryRun)
+                                    - request.dryRun
+                                - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                              note: ProbeAnswered
+                - and:
+                    - or:
+                        - kind != 'Bucket.v1alpha2'
+                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'Bucket.v1alpha1'
+                        - and:
+                            - <anySidecars>
+                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                    - or:
+                        - kind != 'BucketAccess.v1alpha2'
+                        - subject.?status.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'BucketAccess.v1alpha1'
+                        - <anySidecars>
+                    - or:
+                        - kind != 'BucketClaim.v1alpha1'
+                        - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                    - or:
+                        - kind != 'CustomResourceDefinition'
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
+                  note: and the guard may cover the object
 {{- end }}
 
 {{- define "bucket-guard.advise.rules" -}}
@@ -900,1071 +602,582 @@
   scope: '*'
 {{- end }}
 
-{{- define "bucket-guard.advise.condition" -}}
-(
- request.resource.resource == 'garagebuckets' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-     && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-    )
-    || (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-     )
-     && object.?spec.?bucketId.orValue('') != ''
-     && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && !has(request.subResource)
-    )
-    || (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )
-    || (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && object.?spec.?lifecycle.hasValue()
-     && (
-      oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-      || (
-       object.?spec.?bucketId.orValue('') != ''
-       && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-      )
-     )
-     && (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ .protectsByDefault }}){{ end }}
-      || (
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-      || object.?spec.?bucketId.orValue('') != ''
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-   )
-   && !(
-    (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && (
-      oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      || (
-       oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')
-       || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')
-      )
-     )
-    )
-    || (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-     && !(
-      oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     )
-    )
-    || (
-     (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && oldObject.?status.?bucketId.orValue('') != ''
-     && (
-      (
-       oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('')
-       || (
-        oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('')
-        && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace))
-       )
-      )
-      || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-      || (
-       oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-       && object.?spec.?bucketId.orValue('') != ''
-       && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )){{ end }}
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     oldObject.metadata.?generation != object.metadata.?generation
-     && object.?spec.?lifecycle.hasValue()
-     && (
-      oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-      || (
-       object.?spec.?bucketId.orValue('') != ''
-       && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-      )
-     )
-     && (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ .protectsByDefault }}){{ end }}
-      || (
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-      || object.?spec.?bucketId.orValue('') != ''
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-    || (
-     (
-      oldObject.?status.?quotaUsage.?objectCount.orValue(0) > 0
-      || oldObject.?status.?objectCount.orValue(0) > 0
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    || (
-     oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-   )
-   && !(
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && (
-       !(
-        oldObject.metadata.name.startsWith('cosi-')
-        && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-        && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-        && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-       )
-       || !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      && !(
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-    || {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )){{ end }}
-   )
-  )
-  : (
-   (
-    (
-     (
-      (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-      && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-     )
-     || (
-      object.?spec.?bucketId.orValue('') != ''
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      object.?spec.?lifecycle.hasValue()
-      && object.?spec.?bucketId.orValue('') != ''
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-    )
-    && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }})
-   )
-   && !(
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : request.resource.resource == 'garageclusters' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagecluster.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagecluster.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-   )
-   && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }})
-  )
-  : (
-   (
-    (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    && !(
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-   )
-   && !({{ if eq .anyProtects "false" }}false{{ else }}({{ if ne .anyProtects "true" }}{{ .anyProtects }} && {{ end }}(
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )){{ end }})
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     )
-     || (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-      && !has(request.subResource)
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-     )
-    )
-    && !(
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      && !(
-       oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-       && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-      )
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      && oldObject.?status.?bucketID.orValue('') != ''
-      && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-     )){{ end }}
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )
-     || (
-      oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-    )
-    && !(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-     || (
-      {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-       !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      )){{ end }}
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    && !(
-     (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )){{ end }}
-    )
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-    )
-    && !(
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )
-   && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }})
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )
-   && !(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || (
-     {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )){{ end }}
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )){{ end }}
-    )
-   )
-  )
-  : (
-   (
-    (
-     (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-     && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-    )
-    && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }})
-   )
-   && !(
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-     )
-     || (
-      (
-       oldObject.metadata.?generation != object.metadata.?generation
-       && oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-      )
-      && object.?spec.?existingBucketID.orValue('') != ''
-      && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      && !has(request.subResource)
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )
-    )
-    && !(
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-      && !(object.?spec.?deletionPolicy.orValue('Retain') == 'Retain')
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      && (oldObject.?status.?bucketID.orValue('') != '' || oldObject.?spec.?existingBucketID.orValue('') != '')
-      && (
-       oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-       || (
-        oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-        || oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-        || (
-         oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-         && object.?spec.?bucketClaim.?uid.orValue('') != ''
-        )
-       )
-       || oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-       || (
-        (
-         oldObject.?status.?bucketID.orValue('') != ''
-         && (
-          oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-          && object.?spec.?existingBucketID.orValue('') != ''
-          && object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-         )
-        )
-        || (
-         oldObject.?status.?bucketID.orValue('') == ''
-         && has(oldObject.metadata.deletionTimestamp)
-         && oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-        )
-       )
-      )
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'cosi.objectstorage.k8s.io/bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )){{ end }}
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : request.operation == 'DELETE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      oldObject.?spec.?deletionPolicy.orValue('Retain') != 'Delete'
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-    )
-    && !(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-        oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-        && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-       )){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     object.?spec.?existingBucketID.orValue('') != ''
-     && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-    )
-    && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )){{ end }}
-     || (
-      {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-       object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-       && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      )){{ end }}
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-    )){{ end }})
-   )
-   && object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'cosi.objectstorage.k8s.io/bucketaccess-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('cosi.objectstorage.k8s.io/bucketaccess-protection' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-   )
-   && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }})
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )
-   && !(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    && !(request.userInfo.username in {{ toJson .drivers.sidecars }})
-   )
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      (
-       (
-        oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
-        && object.?spec.?existingBucketName.orValue('') != ''
-       )
-       || (
-        oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
-        && object.?status.?bucketName.orValue('') != ''
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        'cosi.objectstorage.k8s.io/bucketclaim-protection' in oldObject.metadata.?finalizers.orValue([])
-        && !('cosi.objectstorage.k8s.io/bucketclaim-protection' in object.metadata.?finalizers.orValue([]))
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )
-    )
-    && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-     )
-    )){{ end }})
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    && !(
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )
-     )
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : (
-   (
-    (
-     (
-      (
-       (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-       && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-      )
-      || (
-       (object.?spec.?existingBucketName.orValue('') != '' || object.?status.?bucketName.orValue('') != '')
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )
-     && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )){{ end }})
-    )
-    && !(
-     (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-     && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
- )
- : request.resource.resource == 'namespaces' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && (
-      'kubernetes' in oldObject.?spec.?finalizers.orValue([])
-      && !('kubernetes' in object.?spec.?finalizers.orValue([]))
-     )
-    )
-    || (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )
-   )
-   && !({{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }})
-  )
-  : (
-   (
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )
-   && !(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )){{ end }}
-   )
-  )
- )
- : request.resource.resource == 'customresourcedefinitions' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-    && (
-     oldObject.metadata.?finalizers != object.metadata.?finalizers
-     && (
-      'customresourcecleanup.apiextensions.k8s.io' in oldObject.metadata.?finalizers.orValue([])
-      && !('customresourcecleanup.apiextensions.k8s.io' in object.metadata.?finalizers.orValue([]))
-     )
-    )
-   )
-   && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-  )
-  : (
-   (
-    (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    && !(
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-   )
-   && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-  )
- )
- : false
-)
+{{- define "bucket-guard.advise.term" -}}
+term:
+  and:
+    - or:
+        - request.operation != 'UPDATE'
+        - oldObject.metadata.?generation != object.metadata.?generation
+        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+        - and:
+            - or:
+                - has(request.subResource)
+                - has(oldObject.metadata.deletionTimestamp)
+            - not: request.userInfo.username in <controllers>
+    - bind: subject
+      to: "oldObject == null ? object : oldObject"
+      term:
+        bind: kind
+        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
+        term:
+          bind: caller
+          to:
+            text:
+              - or:
+                  - request.userInfo.username in <controllers>
+                  - and:
+                      - <anySidecars>
+                      - kind == 'Bucket.v1alpha1'
+                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+              - |2-
+                 ? 'controller'
+                 : 
+              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
+              - |2-
+                 ? 'namespace-controller'
+                 : 
+              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
+              - |2-
+                 ? 'garbage-collector'
+                 : 
+              - request.userInfo.username == 'system:apiserver'
+              - |2-
+                 ? 'apiserver'
+                 : 
+              - "'person'"
+          term:
+            bind: settings
+            to: <settings>
+            term:
+              and:
+                - or:
+                    - and:
+                        - request.operation == 'UPDATE'
+                        - bind: becomesRetain
+                          to:
+                            and:
+                              - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                          term:
+                            bind: dropped
+                            to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
+                            term:
+                              bind: terminating
+                              to: has(oldObject.metadata.deletionTimestamp)
+                              term:
+                                bind: labelled
+                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                term:
+                                  bind: shadow
+                                  to:
+                                    and:
+                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                                  term:
+                                    bind: policyChanged
+                                    to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
+                                    term:
+                                      and:
+                                        - or:
+                                            - and:
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                        - becomesRetain
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                              note: PolicyLocked
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - <anySidecars>
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
+                                                        - object.?spec.?existingBucketName.orValue('') != ''
+                                                    - and:
+                                                        - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
+                                                        - object.?status.?bucketName.orValue('') != ''
+                                              note: IdentityLocked
+                                            - and:
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                        - object.?spec.?bucketId.orValue('') != ''
+                                                        - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                        - object.?spec.?existingBucketID.orValue('') != ''
+                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                              note: AdoptedWithDelete
+                                            - and:
+                                                - <anySidecars>
+                                                - kind == 'BucketAccess.v1alpha1'
+                                                - caller != 'controller'
+                                                - text:
+                                                    - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                                    - dropped
+                                              note: a guarded finalizer is removed
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - caller != 'controller'
+                                                - text:
+                                                    - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                                    - dropped
+                                                - <anySidecars>
+                                              note: ClaimHeld
+                                            - and:
+                                                - terminating
+                                                - caller == 'person'
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageCluster', 'CustomResourceDefinition']
+                                                        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+                                                    - and:
+                                                        - kind == 'Namespace'
+                                                        - has(request.subResource)
+                                              note: StillHoldsBuckets
+                                            - and:
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1']
+                                                - terminating
+                                                - caller == 'person'
+                                                - not: has(request.subResource)
+                                              note: AlreadyDeleting
+                                            - and:
+                                                - not: terminating
+                                                - or:
+                                                    - and:
+                                                        - kind != 'CustomResourceDefinition'
+                                                        - labelled
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                    - and:
+                                                        - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <anyPurges>
+                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - <anyPurges>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              note: ProtectionRemoved
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - caller != 'controller'
+                                                - object.?spec.?lifecycle.hasValue()
+                                                - or:
+                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                    - and:
+                                                        - object.?spec.?bucketId.orValue('') != ''
+                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                              note: ExpiryAdded
+                                        - and:
+                                            - not:
+                                                and:
+                                                  - or:
+                                                      - <failsClosed>
+                                                      - and:
+                                                          - <mixedModes>
+                                                          - kind == 'GarageBucket'
+                                                          - shadow
+                                                  - or:
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - caller != 'controller'
+                                                          - shadow
+                                                          - or:
+                                                              - policyChanged
+                                                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                      - and:
+                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                          - policyChanged
+                                                          - not: becomesRetain
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                      - and:
+                                                          - caller != 'controller'
+                                                          - or:
+                                                              - and:
+                                                                  - kind == 'GarageBucket'
+                                                                  - oldObject.?status.?bucketId.orValue('') != ''
+                                                                  - or:
+                                                                      - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                                      - and:
+                                                                          - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                          - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                                      - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                          - object.?spec.?bucketId.orValue('') != ''
+                                                                          - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                              - and:
+                                                                  - kind == 'Bucket.v1alpha2'
+                                                                  - oldObject.?status.?bucketID.orValue('') != ''
+                                                                  - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - oldObject.?status.?bucketID.orValue('') != ''
+                                                                      - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                                  - or:
+                                                                      - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                                      - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                                      - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                      - and:
+                                                                          - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                          - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                                          - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                          - object.?spec.?existingBucketID.orValue('') != ''
+                                                                          - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?status.?bucketID.orValue('') == ''
+                                                                          - has(oldObject.metadata.deletionTimestamp)
+                                                                          - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                      - and:
+                                                          - caller != 'controller'
+                                                          - or:
+                                                              - and:
+                                                                  - kind == 'GarageBucket'
+                                                                  - text:
+                                                                      - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                      - dropped
+                                                              - and:
+                                                                  - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                                  - or:
+                                                                      - text:
+                                                                          - "'garage.rajsingh.info/cosi-protection' in "
+                                                                          - dropped
+                                                                      - text:
+                                                                          - "'objectstorage.k8s.io/protection' in "
+                                                                          - dropped
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - text:
+                                                                          - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                          - dropped
+                                                                      - text:
+                                                                          - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                          - dropped
+                                                      - and:
+                                                          - <authorizes>
+                                                          - or:
+                                                              - and:
+                                                                  - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                              - and:
+                                                                  - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                                      - and:
+                                                                          - <anyPurges>
+                                                                          - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                          - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                              - and:
+                                                                  - kind == 'BucketClaim.v1alpha1'
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                                      - and:
+                                                                          - <anyPurges>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - <authorizes>
+                                                          - caller != 'controller'
+                                                          - object.?spec.?lifecycle.hasValue()
+                                                          - or:
+                                                              - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                              - and:
+                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                              - <protectsByDefault>
+                                                              - shadow
+                                                              - object.?spec.?bucketId.orValue('') != ''
+                                          note: and the enforce entry does not get it
+                    - and:
+                        - request.operation == 'DELETE'
+                        - bind: terminating
+                          to: has(oldObject.metadata.deletionTimestamp)
+                          term:
+                            bind: shadow
+                            to:
+                              and:
+                                - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                                - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                                - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                            term:
+                              bind: labelled
+                              to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                              term:
+                                and:
+                                  - or:
+                                      - and:
+                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1']
+                                          - terminating
+                                          - caller in ['person', 'apiserver']
+                                        note: BucketBlocked, AccessHeld
+                                      - and:
+                                          - not: terminating
+                                          - caller != 'controller'
+                                          - caller != 'namespace-controller'
+                                        note: every delete that starts a deletion
+                                  - and:
+                                      - not:
+                                          or:
+                                            - and:
+                                                - or:
+                                                    - <failsClosed>
+                                                    - and:
+                                                        - <mixedModes>
+                                                        - kind == 'GarageBucket'
+                                                        - shadow
+                                                - or:
+                                                    - and:
+                                                        - not: terminating
+                                                        - or:
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - labelled
+                                                                - not:
+                                                                    and:
+                                                                      - caller == 'controller'
+                                                                      - shadow
+                                                            - and:
+                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - labelled
+                                                            - and:
+                                                                - <anySidecars>
+                                                                - kind == 'BucketAccess.v1alpha1'
+                                                                - labelled
+                                                                - not:
+                                                                    or:
+                                                                      - caller == 'controller'
+                                                                      - request.userInfo.username in <sidecars>
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: shadow
+                                                            - and:
+                                                                - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                                - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - <anySidecars>
+                                                                - kind == 'Bucket.v1alpha1'
+                                                                - <anyPurges>
+                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'BucketClaim.v1alpha1'
+                                                                - <anyPurges>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - not: terminating
+                                                        - caller in ['person', 'apiserver']
+                                                        - shadow
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                        - <deniesNonEmpty>
+                                                        - not: terminating
+                                                        - caller in ['person', 'apiserver']
+                                            - and:
+                                                - not: terminating
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageCluster'
+                                                        - <anyProtects>
+                                                        - caller != 'controller'
+                                                        - caller != 'namespace-controller'
+                                                    - and:
+                                                        - kind == 'CustomResourceDefinition'
+                                                        - caller in ['person', 'apiserver']
+                                    note: and the enforce entry does not get it
+                    - and:
+                        - request.operation == 'CREATE'
+                        - bind: probe
+                          to:
+                            and:
+                              - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                              - has(request.dryRun)
+                              - request.dryRun
+                          term:
+                            and:
+                              - or:
+                                  - and:
+                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                      - probe
+                                      - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
+                                    note: ProbeAnswered
+                                  - and:
+                                      - kind == 'BucketClaim.v1alpha1'
+                                      - <anySidecars>
+                                      - caller != 'controller'
+                                      - or:
+                                          - object.?spec.?existingBucketName.orValue('') != ''
+                                          - object.?status.?bucketName.orValue('') != ''
+                                    note: IdentityLocked
+                                  - and:
+                                      - caller != 'controller'
+                                      - or:
+                                          - and:
+                                              - kind == 'GarageBucket'
+                                              - object.?spec.?bucketId.orValue('') != ''
+                                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                          - and:
+                                              - <anySidecars>
+                                              - kind == 'Bucket.v1alpha1'
+                                              - object.?spec.?existingBucketID.orValue('') != ''
+                                              - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                    note: AdoptedWithDelete
+                                  - and:
+                                      - kind == 'GarageBucket'
+                                      - caller != 'controller'
+                                      - object.?spec.?lifecycle.hasValue()
+                                      - object.?spec.?bucketId.orValue('') != ''
+                                    note: ExpiryAdded
+                              - and:
+                                  - not:
+                                      or:
+                                        - and:
+                                            - <failsClosed>
+                                            - <authorizes>
+                                            - or:
+                                                - and:
+                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                    - <protectsByDefault>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                                - and:
+                                                    - <anySidecars>
+                                                    - kind == 'Bucket.v1alpha1'
+                                                    - or:
+                                                        - and:
+                                                            - <protectsByDefault>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                        - and:
+                                                            - <anyPurges>
+                                                            - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                            - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                - and:
+                                                    - kind == 'BucketClaim.v1alpha1'
+                                                    - or:
+                                                        - and:
+                                                            - <protectsByDefault>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                        - and:
+                                                            - <anyPurges>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                        - and:
+                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                            - probe
+                                            - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                note: and the enforce entry does not get it
+                - and:
+                    - or:
+                        - kind != 'Bucket.v1alpha2'
+                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'Bucket.v1alpha1'
+                        - and:
+                            - <anySidecars>
+                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                    - or:
+                        - kind != 'BucketClaim.v1alpha1'
+                        - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                    - or:
+                        - kind != 'BucketAccess.v1alpha1'
+                        - <anySidecars>
+                    - or:
+                        - kind != 'CustomResourceDefinition'
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
+                    - or:
+                        - kind != 'BucketAccess.v1alpha2'
+                        - subject.?status.?driverName.orValue('') in <plainDrivers>
+                  note: and the guard may cover the object
 {{- end }}
 
 {{- define "bucket-guard.advise.mixed.rules" -}}
@@ -2050,1104 +1263,848 @@
   scope: '*'
 {{- end }}
 
-{{- define "bucket-guard.advise.mixed.condition" -}}
-(
- request.resource.resource == 'garagebuckets' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && (
-      oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      || (
-       oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('')
-       || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('')
-      )
-     )
-    )
-    || (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-     && !(
-      oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     )
-    )
-    || (
-     (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     && oldObject.?status.?bucketId.orValue('') != ''
-     && (
-      (
-       oldObject.?spec.?clusterRef.?name.orValue('') != object.?spec.?clusterRef.?name.orValue('')
-       || (
-        oldObject.?spec.?clusterRef[?'namespace'].orValue('') != object.?spec.?clusterRef[?'namespace'].orValue('')
-        && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace))
-       )
-      )
-      || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-      || (
-       oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-       && object.?spec.?bucketId.orValue('') != ''
-       && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )){{ end }}
-    || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     oldObject.metadata.?generation != object.metadata.?generation
-     && object.?spec.?lifecycle.hasValue()
-     && (
-      oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-      || (
-       object.?spec.?bucketId.orValue('') != ''
-       && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-      )
-     )
-     && (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ .protectsByDefault }}){{ end }}
-      || (
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-      || object.?spec.?bucketId.orValue('') != ''
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}
-   ) ? !(
-    {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-    || {{ if eq .closes "true" }}false{{ else }}(
-     oldObject.metadata.name.startsWith('cosi-')
-     && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-     && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-     && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-    ){{ end }}
-   )
-   : (
-    (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-     && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-    )
-    || (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-     )
-     && object.?spec.?bucketId.orValue('') != ''
-     && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && !has(request.subResource)
-    )
-    || (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )
-    || (
-     oldObject.metadata.?generation != object.metadata.?generation
-     && object.?spec.?lifecycle.hasValue()
-     && (
-      oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-      || (
-       object.?spec.?bucketId.orValue('') != ''
-       && oldObject.?spec.?bucketId.orValue('') != object.?spec.?bucketId.orValue('')
-      )
-     )
-     && (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ .protectsByDefault }}){{ end }}
-      || (
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-      || object.?spec.?bucketId.orValue('') != ''
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && (
-       !(
-        oldObject.metadata.name.startsWith('cosi-')
-        && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-        && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-        && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-       )
-       || !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      && !(
-       oldObject.metadata.name.startsWith('cosi-')
-       && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-       && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-       && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-    || {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )){{ end }}
-   ) ? !(
-    {{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }}
-    || {{ if eq .closes "true" }}false{{ else }}(
-     oldObject.metadata.name.startsWith('cosi-')
-     && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-     && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-     && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-    ){{ end }}
-   )
-   : (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-    || (
-     (
-      oldObject.?status.?quotaUsage.?objectCount.orValue(0) > 0
-      || oldObject.?status.?objectCount.orValue(0) > 0
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    || (
-     oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-   )
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-      && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-     )
-     || (
-      object.?spec.?bucketId.orValue('') != ''
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      object.?spec.?lifecycle.hasValue()
-      && object.?spec.?bucketId.orValue('') != ''
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-    )
-   )
-   && !(
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : request.resource.resource == 'garageclusters' ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagecluster.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagecluster.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-    )
-    || (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-   )
-  )
-  : (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-   )
-   && !({{ if eq .anyProtects "false" }}false{{ else }}({{ if ne .anyProtects "true" }}{{ .anyProtects }} && {{ end }}(
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )){{ end }})
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-      && !(
-       oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-       && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-      )
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      && oldObject.?status.?bucketID.orValue('') != ''
-      && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-     )){{ end }}
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-     )
-     || (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-      && !has(request.subResource)
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-     || (
-      {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-       !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-      )){{ end }}
-      || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-     )
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )
-     || (
-      oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : false
-   )
-   && object.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )){{ end }}
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )
-    )
-   )
-   && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || (
-     {{ if eq .deniesNonEmpty "false" }}false{{ else }}({{ if ne .deniesNonEmpty "true" }}{{ .deniesNonEmpty }} && {{ end }}(
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-     )){{ end }}
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-     )){{ end }}
-    )
-   ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )
-  )
-  : (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )){{ end }}){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-     && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-    )
-   )
-   && !(
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-   )
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-      && !(object.?spec.?deletionPolicy.orValue('Retain') == 'Retain')
-     )
-     || (
-      (has(request.subResource) || oldObject.metadata.?generation != object.metadata.?generation)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      && (oldObject.?status.?bucketID.orValue('') != '' || oldObject.?spec.?existingBucketID.orValue('') != '')
-      && (
-       oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-       || (
-        oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-        || oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-        || (
-         oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-         && object.?spec.?bucketClaim.?uid.orValue('') != ''
-        )
-       )
-       || oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-       || (
-        (
-         oldObject.?status.?bucketID.orValue('') != ''
-         && (
-          oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-          && object.?spec.?existingBucketID.orValue('') != ''
-          && object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-         )
-        )
-        || (
-         oldObject.?status.?bucketID.orValue('') == ''
-         && has(oldObject.metadata.deletionTimestamp)
-         && oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-        )
-       )
-      )
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'cosi.objectstorage.k8s.io/bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )){{ end }}
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      oldObject.metadata.?generation != object.metadata.?generation
-      && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      && object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-     )
-     || (
-      (
-       oldObject.metadata.?generation != object.metadata.?generation
-       && oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-      )
-      && object.?spec.?existingBucketID.orValue('') != ''
-      && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      && !has(request.subResource)
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : request.operation == 'DELETE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-         oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-         && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-        )){{ end }}
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-        && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-       )
-      )
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-        oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-        && oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-       )){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-      )
-     )
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      oldObject.?spec.?deletionPolicy.orValue('Retain') != 'Delete'
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-     || (
-      !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )){{ end }}
-     || (
-      {{ if eq .anyPurges "false" }}false{{ else }}({{ if ne .anyPurges "true" }}{{ .anyPurges }} && {{ end }}(
-       object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.purging }}
-       && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-      )){{ end }}
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-     )
-    )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     object.?spec.?existingBucketID.orValue('') != ''
-     && object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-     && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, object.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-    )
-   )
-   && object.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-   )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'cosi.objectstorage.k8s.io/bucketaccess-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('cosi.objectstorage.k8s.io/bucketaccess-protection' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    || (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-   )
-  )){{ end }}
-  : {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    && !(request.userInfo.username in {{ toJson .drivers.sidecars }})
-   ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )
-  )){{ end }}
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-     )
-    )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     (
-      (
-       (
-        oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
-        && object.?spec.?existingBucketName.orValue('') != ''
-       )
-       || (
-        oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
-        && object.?status.?bucketName.orValue('') != ''
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        'cosi.objectstorage.k8s.io/bucketclaim-protection' in oldObject.metadata.?finalizers.orValue([])
-        && !('cosi.objectstorage.k8s.io/bucketclaim-protection' in object.metadata.?finalizers.orValue([]))
-       )
-      )
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     || (
-      (
-       (
-        oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-      )
-      || (
-       {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-        object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )){{ end }}
-       || (
-        {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-        && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-        && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-        && !has(oldObject.metadata.deletionTimestamp)
-       )
-      )
-     )
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     || (
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-       && !has(oldObject.metadata.deletionTimestamp)
-       && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-      )
-     )
-    ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-    : (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : (
-   (
-    (
-     {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-      {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-       object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )){{ end }}
-      || (
-       {{ if eq .anyPurges "false" }}false{{ else }}({{ .anyPurges }}){{ end }}
-       && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-     : (
-      (
-       (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-       && !(object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-      )
-      || (
-       (object.?spec.?existingBucketName.orValue('') != '' || object.?status.?bucketName.orValue('') != '')
-       && !(request.userInfo.username in {{ toJson .policy.controllers }})
-      )
-     )
-    )
-    && !(
-     (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-     && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-    )
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
- )
- : request.resource.resource == 'namespaces' ? (
-  request.operation == 'UPDATE' ? (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}(
-    (
-     (
-      oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-      && !has(oldObject.metadata.deletionTimestamp)
-     )
-     && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-     && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-    )){{ end }}
-   )){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    (
-     has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-     && (
-      'kubernetes' in oldObject.?spec.?finalizers.orValue([])
-      && !('kubernetes' in object.?spec.?finalizers.orValue([]))
-     )
-    )
-    || (
-     (
-      (
-       oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-       && !has(oldObject.metadata.deletionTimestamp)
-      )
-      && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-     )
-     || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-      object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-      && !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-      && !has(oldObject.metadata.deletionTimestamp)
-     )){{ end }}
-    )
-   )
-  )
-  : request.operation == 'DELETE' ? (
-   (
-    (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     && !has(oldObject.metadata.deletionTimestamp)
-    )
-    || {{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-     !(oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false')
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )){{ end }}
-   ) ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : (
-    !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-   )
-  )
-  : (
-   {{ if eq .authorizes "false" }}false{{ else }}({{ if ne .authorizes "true" }}{{ .authorizes }} && {{ end }}{{ if eq .protectsByDefault "false" }}false{{ else }}({{ if ne .protectsByDefault "true" }}{{ .protectsByDefault }} && {{ end }}(
-    object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )){{ end }}){{ end }} ? !({{ if eq .closes "false" }}false{{ else }}({{ .closes }}){{ end }})
-   : false
-  )
- )
- : request.resource.resource == 'customresourcedefinitions' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector', 'system:apiserver'])
-    && (
-     oldObject.metadata.?finalizers != object.metadata.?finalizers
-     && (
-      'customresourcecleanup.apiextensions.k8s.io' in oldObject.metadata.?finalizers.orValue([])
-      && !('customresourcecleanup.apiextensions.k8s.io' in object.metadata.?finalizers.orValue([]))
-     )
-    )
-   )
-   && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-  )
-  : (
-   (
-    (
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
-    )
-    && !(
-     !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in [{{ range .policy.controllers }}{{ toJson . }}, {{ end }}'system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])
-    )
-   )
-   && oldObject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
-  )
- )
- : false
-)
+{{- define "bucket-guard.advise.mixed.term" -}}
+term:
+  and:
+    - or:
+        - request.operation != 'UPDATE'
+        - oldObject.metadata.?generation != object.metadata.?generation
+        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+        - and:
+            - or:
+                - has(request.subResource)
+                - has(oldObject.metadata.deletionTimestamp)
+            - not: request.userInfo.username in <controllers>
+        - oldObject.metadata.name.startsWith('cosi-')
+    - bind: subject
+      to: "oldObject == null ? object : oldObject"
+      term:
+        bind: kind
+        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
+        term:
+          bind: caller
+          to:
+            text:
+              - or:
+                  - request.userInfo.username in <controllers>
+                  - and:
+                      - <anySidecars>
+                      - kind == 'Bucket.v1alpha1'
+                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+              - |2-
+                 ? 'controller'
+                 : 
+              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
+              - |2-
+                 ? 'namespace-controller'
+                 : 
+              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
+              - |2-
+                 ? 'garbage-collector'
+                 : 
+              - request.userInfo.username == 'system:apiserver'
+              - |2-
+                 ? 'apiserver'
+                 : 
+              - "'person'"
+          term:
+            bind: settings
+            to: <settings>
+            term:
+              and:
+                - or:
+                    - and:
+                        - request.operation == 'UPDATE'
+                        - bind: becomesRetain
+                          to:
+                            and:
+                              - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                          term:
+                            bind: dropped
+                            to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
+                            term:
+                              bind: terminating
+                              to: has(oldObject.metadata.deletionTimestamp)
+                              term:
+                                bind: labelled
+                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                term:
+                                  bind: shadow
+                                  to:
+                                    and:
+                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                                  term:
+                                    bind: policyChanged
+                                    to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
+                                    term:
+                                      and:
+                                        - or:
+                                            - and:
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                        - becomesRetain
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                              note: PolicyLocked
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - <anySidecars>
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
+                                                        - object.?spec.?existingBucketName.orValue('') != ''
+                                                    - and:
+                                                        - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
+                                                        - object.?status.?bucketName.orValue('') != ''
+                                              note: IdentityLocked
+                                            - and:
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                        - object.?spec.?bucketId.orValue('') != ''
+                                                        - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                        - object.?spec.?existingBucketID.orValue('') != ''
+                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                              note: AdoptedWithDelete
+                                            - and:
+                                                - <anySidecars>
+                                                - kind == 'BucketAccess.v1alpha1'
+                                                - caller != 'controller'
+                                                - text:
+                                                    - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                                    - dropped
+                                              note: a guarded finalizer is removed
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - caller != 'controller'
+                                                - text:
+                                                    - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                                    - dropped
+                                                - <anySidecars>
+                                              note: ClaimHeld
+                                            - and:
+                                                - terminating
+                                                - caller == 'person'
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageCluster', 'CustomResourceDefinition']
+                                                        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+                                                    - and:
+                                                        - kind == 'Namespace'
+                                                        - has(request.subResource)
+                                              note: StillHoldsBuckets
+                                            - and:
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1']
+                                                - terminating
+                                                - caller == 'person'
+                                                - not: has(request.subResource)
+                                              note: AlreadyDeleting
+                                            - and:
+                                                - not: terminating
+                                                - or:
+                                                    - and:
+                                                        - kind != 'CustomResourceDefinition'
+                                                        - labelled
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                    - and:
+                                                        - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <anyPurges>
+                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - <anyPurges>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              note: ProtectionRemoved
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - caller != 'controller'
+                                                - object.?spec.?lifecycle.hasValue()
+                                                - or:
+                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                    - and:
+                                                        - object.?spec.?bucketId.orValue('') != ''
+                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                              note: ExpiryAdded
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - caller != 'controller'
+                                                - shadow
+                                                - or:
+                                                    - policyChanged
+                                                    - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                    - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                              note: ShadowManaged
+                                            - and:
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                        - policyChanged
+                                                        - not: becomesRetain
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                        - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                              note: PolicyLocked
+                                            - and:
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - oldObject.?status.?bucketId.orValue('') != ''
+                                                        - or:
+                                                            - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                            - and:
+                                                                - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                            - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                            - and:
+                                                                - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                - object.?spec.?bucketId.orValue('') != ''
+                                                                - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                    - and:
+                                                        - kind == 'Bucket.v1alpha2'
+                                                        - oldObject.?status.?bucketID.orValue('') != ''
+                                                        - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - or:
+                                                            - oldObject.?status.?bucketID.orValue('') != ''
+                                                            - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                        - or:
+                                                            - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                            - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                            - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                            - and:
+                                                                - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                            - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                            - and:
+                                                                - oldObject.?status.?bucketID.orValue('') != ''
+                                                                - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                - object.?spec.?existingBucketID.orValue('') != ''
+                                                                - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                            - and:
+                                                                - oldObject.?status.?bucketID.orValue('') == ''
+                                                                - has(oldObject.metadata.deletionTimestamp)
+                                                                - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                              note: IdentityLocked
+                                            - and:
+                                                - caller != 'controller'
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - text:
+                                                            - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                            - dropped
+                                                    - and:
+                                                        - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                        - or:
+                                                            - text:
+                                                                - "'garage.rajsingh.info/cosi-protection' in "
+                                                                - dropped
+                                                            - text:
+                                                                - "'objectstorage.k8s.io/protection' in "
+                                                                - dropped
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - or:
+                                                            - text:
+                                                                - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                - dropped
+                                                            - text:
+                                                                - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                - dropped
+                                              note: a guarded finalizer is removed
+                                            - and:
+                                                - <authorizes>
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                        - or:
+                                                            - and:
+                                                                - labelled
+                                                                - not: terminating
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                    - and:
+                                                        - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                        - labelled
+                                                        - not: terminating
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - or:
+                                                            - and:
+                                                                - labelled
+                                                                - not: terminating
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                    - and:
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - or:
+                                                            - and:
+                                                                - labelled
+                                                                - not: terminating
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                              note: ProtectionRemoved
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - <authorizes>
+                                                - caller != 'controller'
+                                                - object.?spec.?lifecycle.hasValue()
+                                                - or:
+                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                    - and:
+                                                        - object.?spec.?bucketId.orValue('') != ''
+                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                - or:
+                                                    - and:
+                                                        - labelled
+                                                        - not: terminating
+                                                    - <protectsByDefault>
+                                                    - shadow
+                                                    - object.?spec.?bucketId.orValue('') != ''
+                                              note: ExpiryAdded
+                                        - and:
+                                            - not:
+                                                and:
+                                                  - or:
+                                                      - <failsClosed>
+                                                      - and:
+                                                          - <mixedModes>
+                                                          - kind == 'GarageBucket'
+                                                          - shadow
+                                                  - or:
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - caller != 'controller'
+                                                          - shadow
+                                                          - or:
+                                                              - policyChanged
+                                                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                      - and:
+                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                          - policyChanged
+                                                          - not: becomesRetain
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                      - and:
+                                                          - caller != 'controller'
+                                                          - or:
+                                                              - and:
+                                                                  - kind == 'GarageBucket'
+                                                                  - oldObject.?status.?bucketId.orValue('') != ''
+                                                                  - or:
+                                                                      - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                                      - and:
+                                                                          - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                          - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                                      - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                          - object.?spec.?bucketId.orValue('') != ''
+                                                                          - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                              - and:
+                                                                  - kind == 'Bucket.v1alpha2'
+                                                                  - oldObject.?status.?bucketID.orValue('') != ''
+                                                                  - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - oldObject.?status.?bucketID.orValue('') != ''
+                                                                      - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                                  - or:
+                                                                      - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                                      - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                                      - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                      - and:
+                                                                          - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                          - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                                          - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                          - object.?spec.?existingBucketID.orValue('') != ''
+                                                                          - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                      - and:
+                                                                          - oldObject.?status.?bucketID.orValue('') == ''
+                                                                          - has(oldObject.metadata.deletionTimestamp)
+                                                                          - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                      - and:
+                                                          - caller != 'controller'
+                                                          - or:
+                                                              - and:
+                                                                  - kind == 'GarageBucket'
+                                                                  - text:
+                                                                      - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                      - dropped
+                                                              - and:
+                                                                  - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                                  - or:
+                                                                      - text:
+                                                                          - "'garage.rajsingh.info/cosi-protection' in "
+                                                                          - dropped
+                                                                      - text:
+                                                                          - "'objectstorage.k8s.io/protection' in "
+                                                                          - dropped
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - text:
+                                                                          - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                          - dropped
+                                                                      - text:
+                                                                          - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                          - dropped
+                                                      - and:
+                                                          - <authorizes>
+                                                          - or:
+                                                              - and:
+                                                                  - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                              - and:
+                                                                  - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <anySidecars>
+                                                                  - kind == 'Bucket.v1alpha1'
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                                      - and:
+                                                                          - <anyPurges>
+                                                                          - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                          - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                              - and:
+                                                                  - kind == 'BucketClaim.v1alpha1'
+                                                                  - or:
+                                                                      - and:
+                                                                          - labelled
+                                                                          - not: terminating
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - and:
+                                                                          - <protectsByDefault>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                                      - and:
+                                                                          - <anyPurges>
+                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                          - not: terminating
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - <authorizes>
+                                                          - caller != 'controller'
+                                                          - object.?spec.?lifecycle.hasValue()
+                                                          - or:
+                                                              - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                              - and:
+                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                              - <protectsByDefault>
+                                                              - shadow
+                                                              - object.?spec.?bucketId.orValue('') != ''
+                                          note: and the enforce entry does not get it
+                    - and:
+                        - request.operation == 'DELETE'
+                        - bind: terminating
+                          to: has(oldObject.metadata.deletionTimestamp)
+                          term:
+                            bind: labelled
+                            to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                            term:
+                              bind: shadow
+                              to:
+                                and:
+                                  - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                              term:
+                                and:
+                                  - or:
+                                      - and:
+                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1']
+                                          - terminating
+                                          - caller in ['person', 'apiserver']
+                                        note: BucketBlocked, AccessHeld
+                                      - and:
+                                          - not: terminating
+                                          - caller != 'controller'
+                                          - caller != 'namespace-controller'
+                                        note: every delete that starts a deletion
+                                      - and:
+                                          - not: terminating
+                                          - or:
+                                              - and:
+                                                  - kind == 'GarageBucket'
+                                                  - labelled
+                                                  - not:
+                                                      and:
+                                                        - caller == 'controller'
+                                                        - shadow
+                                              - and:
+                                                  - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                  - labelled
+                                              - and:
+                                                  - <anySidecars>
+                                                  - kind == 'BucketAccess.v1alpha1'
+                                                  - labelled
+                                                  - not:
+                                                      or:
+                                                        - caller == 'controller'
+                                                        - request.userInfo.username in <sidecars>
+                                              - and:
+                                                  - kind == 'GarageBucket'
+                                                  - <protectsByDefault>
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - not: shadow
+                                              - and:
+                                                  - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                  - <protectsByDefault>
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              - and:
+                                                  - <anySidecars>
+                                                  - kind == 'Bucket.v1alpha1'
+                                                  - <anyPurges>
+                                                  - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                  - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              - and:
+                                                  - kind == 'BucketClaim.v1alpha1'
+                                                  - <anyPurges>
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                        note: DeleteProtected
+                                      - and:
+                                          - kind == 'GarageBucket'
+                                          - not: terminating
+                                          - caller in ['person', 'apiserver']
+                                          - shadow
+                                        note: ShadowManaged
+                                      - and:
+                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                          - <deniesNonEmpty>
+                                          - not: terminating
+                                          - caller in ['person', 'apiserver']
+                                        note: BucketNotEmpty
+                                  - and:
+                                      - not:
+                                          or:
+                                            - and:
+                                                - or:
+                                                    - <failsClosed>
+                                                    - and:
+                                                        - <mixedModes>
+                                                        - kind == 'GarageBucket'
+                                                        - shadow
+                                                - or:
+                                                    - and:
+                                                        - not: terminating
+                                                        - or:
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - labelled
+                                                                - not:
+                                                                    and:
+                                                                      - caller == 'controller'
+                                                                      - shadow
+                                                            - and:
+                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - labelled
+                                                            - and:
+                                                                - <anySidecars>
+                                                                - kind == 'BucketAccess.v1alpha1'
+                                                                - labelled
+                                                                - not:
+                                                                    or:
+                                                                      - caller == 'controller'
+                                                                      - request.userInfo.username in <sidecars>
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: shadow
+                                                            - and:
+                                                                - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                                - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - <anySidecars>
+                                                                - kind == 'Bucket.v1alpha1'
+                                                                - <anyPurges>
+                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'BucketClaim.v1alpha1'
+                                                                - <anyPurges>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - not: terminating
+                                                        - caller in ['person', 'apiserver']
+                                                        - shadow
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                        - <deniesNonEmpty>
+                                                        - not: terminating
+                                                        - caller in ['person', 'apiserver']
+                                            - and:
+                                                - not: terminating
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageCluster'
+                                                        - <anyProtects>
+                                                        - caller != 'controller'
+                                                        - caller != 'namespace-controller'
+                                                    - and:
+                                                        - kind == 'CustomResourceDefinition'
+                                                        - caller in ['person', 'apiserver']
+                                    note: and the enforce entry does not get it
+                    - and:
+                        - request.operation == 'CREATE'
+                        - bind: probe
+                          to:
+                            and:
+                              - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                              - has(request.dryRun)
+                              - request.dryRun
+                          term:
+                            and:
+                              - or:
+                                  - and:
+                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                      - probe
+                                      - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
+                                    note: ProbeAnswered
+                                  - and:
+                                      - kind == 'BucketClaim.v1alpha1'
+                                      - <anySidecars>
+                                      - caller != 'controller'
+                                      - or:
+                                          - object.?spec.?existingBucketName.orValue('') != ''
+                                          - object.?status.?bucketName.orValue('') != ''
+                                    note: IdentityLocked
+                                  - and:
+                                      - caller != 'controller'
+                                      - or:
+                                          - and:
+                                              - kind == 'GarageBucket'
+                                              - object.?spec.?bucketId.orValue('') != ''
+                                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                          - and:
+                                              - <anySidecars>
+                                              - kind == 'Bucket.v1alpha1'
+                                              - object.?spec.?existingBucketID.orValue('') != ''
+                                              - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                    note: AdoptedWithDelete
+                                  - and:
+                                      - kind == 'GarageBucket'
+                                      - caller != 'controller'
+                                      - object.?spec.?lifecycle.hasValue()
+                                      - object.?spec.?bucketId.orValue('') != ''
+                                    note: ExpiryAdded
+                                  - and:
+                                      - <authorizes>
+                                      - or:
+                                          - and:
+                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                              - <protectsByDefault>
+                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                              - caller != 'controller'
+                                          - and:
+                                              - <anySidecars>
+                                              - kind == 'Bucket.v1alpha1'
+                                              - or:
+                                                  - and:
+                                                      - <protectsByDefault>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                                  - and:
+                                                      - <anyPurges>
+                                                      - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                      - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                          - and:
+                                              - kind == 'BucketClaim.v1alpha1'
+                                              - or:
+                                                  - and:
+                                                      - <protectsByDefault>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                                  - and:
+                                                      - <anyPurges>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                    note: UnprotectNotAuthorized
+                              - and:
+                                  - not:
+                                      or:
+                                        - and:
+                                            - <failsClosed>
+                                            - <authorizes>
+                                            - or:
+                                                - and:
+                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                    - <protectsByDefault>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
+                                                - and:
+                                                    - <anySidecars>
+                                                    - kind == 'Bucket.v1alpha1'
+                                                    - or:
+                                                        - and:
+                                                            - <protectsByDefault>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                        - and:
+                                                            - <anyPurges>
+                                                            - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                            - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                - and:
+                                                    - kind == 'BucketClaim.v1alpha1'
+                                                    - or:
+                                                        - and:
+                                                            - <protectsByDefault>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                        - and:
+                                                            - <anyPurges>
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                        - and:
+                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                            - probe
+                                            - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                note: and the enforce entry does not get it
+                - and:
+                    - or:
+                        - kind != 'Bucket.v1alpha2'
+                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'Bucket.v1alpha1'
+                        - and:
+                            - <anySidecars>
+                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                    - or:
+                        - kind != 'BucketClaim.v1alpha1'
+                        - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                    - or:
+                        - kind != 'BucketAccess.v1alpha2'
+                        - subject.?status.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'BucketAccess.v1alpha1'
+                        - <anySidecars>
+                    - or:
+                        - kind != 'CustomResourceDefinition'
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
+                  note: and the guard may cover the object
 {{- end }}
 
 {{- define "bucket-guard.repair.rules" -}}
@@ -3188,182 +2145,143 @@
   scope: '*'
 {{- end }}
 
-{{- define "bucket-guard.repair.condition" -}}
-(
- request.resource.resource == 'garagebuckets' ? (
-  request.operation == 'UPDATE' ? (
-   (
-    object.?spec.?deletionPolicy.orValue('') == ''
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )
-   || (
-    (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'garagebucket.garage.rajsingh.info/finalizer' in oldObject.metadata.?finalizers.orValue([])
-       && !('garagebucket.garage.rajsingh.info/finalizer' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    && (
-     {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
-     || {{ if eq .anyEnforces "false" }}false{{ else }}({{ if ne .anyEnforces "true" }}{{ .anyEnforces }} && {{ end }}(
-      oldObject.metadata.name.startsWith('cosi-')
-      && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-      && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-      && oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-     )){{ end }}
-    )
-   )
-  )
-  : (
-   (
-    object.?spec.?deletionPolicy.orValue('') == ''
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )
-   || (
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-   )
-  )
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha2') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    object.?spec.?deletionPolicy.orValue('') == ''
-    || (
-     (
-      (
-       oldObject.metadata.?finalizers != object.metadata.?finalizers
-       && (
-        (
-         'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-        )
-        || (
-         'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-         && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-        )
-       )
-      )
-      && !has(oldObject.metadata.deletionTimestamp)
-      && !(request.userInfo.username in {{ toJson .policy.controllers }})
-     )
-     && {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
-    )
-   )
-   && oldObject.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
-  : (
-   object.?spec.?deletionPolicy.orValue('') == ''
-   && object.?spec.?driverName.orValue('') in {{ toJson .drivers.plain }}
-  )
- )
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha2') ? (
-  (
-   (
-    (
-     oldObject.metadata.?finalizers != object.metadata.?finalizers
-     && (
-      (
-       'garage.rajsingh.info/cosi-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('garage.rajsingh.info/cosi-protection' in object.metadata.?finalizers.orValue([]))
-      )
-      || (
-       'objectstorage.k8s.io/protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('objectstorage.k8s.io/protection' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-    )
-    && !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in {{ toJson .policy.controllers }})
-   )
-   && {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
-  )
-  && oldObject.?status.?driverName.orValue('') in {{ toJson .drivers.plain }}
- )
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha2') ? (
-  (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-  && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
- )
- : (request.resource.resource == 'buckets' && request.resource.version == 'v1alpha1') ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-  (
-   (
-    (
-     oldObject.metadata.?finalizers != object.metadata.?finalizers
-     && (
-      (
-       'cosi.objectstorage.k8s.io/bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('cosi.objectstorage.k8s.io/bucket-protection' in object.metadata.?finalizers.orValue([]))
-      )
-      || (
-       'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-    )
-    && !has(oldObject.metadata.deletionTimestamp)
-    && !(request.userInfo.username in {{ toJson .policy.controllers }} || [request.userInfo.username, oldObject.?spec.?driverName.orValue('').lowerAscii()] in {{ toJson .drivers.pairs }})
-   )
-   && {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
-  )
-  && oldObject.?spec.?driverName.orValue('').lowerAscii() in {{ toJson .drivers.withSidecar }}
- )){{ end }}
- : (request.resource.resource == 'bucketaccesses' && request.resource.version == 'v1alpha1') ? {{ if eq .anySidecars "false" }}false{{ else }}({{ if ne .anySidecars "true" }}{{ .anySidecars }} && {{ end }}(
-  (
-   (
-    oldObject.metadata.?finalizers != object.metadata.?finalizers
-    && (
-     'cosi.objectstorage.k8s.io/bucketaccess-protection' in oldObject.metadata.?finalizers.orValue([])
-     && !('cosi.objectstorage.k8s.io/bucketaccess-protection' in object.metadata.?finalizers.orValue([]))
-    )
-   )
-   && !has(oldObject.metadata.deletionTimestamp)
-   && !(request.userInfo.username in {{ toJson .policy.controllers }})
-  )
-  && {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
- )){{ end }}
- : (request.resource.resource == 'bucketclaims' && request.resource.version == 'v1alpha1') ? (
-  request.operation == 'UPDATE' ? (
-   (
-    (
-     (
-      oldObject.metadata.?finalizers != object.metadata.?finalizers
-      && (
-       'cosi.objectstorage.k8s.io/bucketclaim-protection' in oldObject.metadata.?finalizers.orValue([])
-       && !('cosi.objectstorage.k8s.io/bucketclaim-protection' in object.metadata.?finalizers.orValue([]))
-      )
-     )
-     && !has(oldObject.metadata.deletionTimestamp)
-     && !(request.userInfo.username in {{ toJson .policy.controllers }})
-    )
-    && {{ if eq .enforces "false" }}false{{ else }}({{ .enforces }}){{ end }}
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || oldObject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
-  : (
-   (
-    (has(request.dryRun) && request.dryRun && object.metadata.?labels[?'bucket-guard/probe'].hasValue())
-    && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-   )
-   && (
-    {{ if eq .anySidecars "false" }}false{{ else }}({{ .anySidecars }}){{ end }}
-    || (
-     object.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-     || object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-    )
-   )
-  )
- )
- : false
-)
+{{- define "bucket-guard.repair.term" -}}
+term:
+  and:
+    - or:
+        - request.operation != 'UPDATE'
+        - object.?spec.?deletionPolicy.orValue('') == ''
+        - oldObject.metadata.?finalizers != object.metadata.?finalizers
+    - bind: subject
+      to: "oldObject == null ? object : oldObject"
+      term:
+        bind: kind
+        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
+        term:
+          bind: caller
+          to:
+            text:
+              - or:
+                  - request.userInfo.username in <controllers>
+                  - and:
+                      - <anySidecars>
+                      - kind == 'Bucket.v1alpha1'
+                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+              - |2-
+                 ? 'controller'
+                 : 
+              - "'person'"
+          term:
+            bind: settings
+            to: <settings>
+            term:
+              and:
+                - or:
+                    - and:
+                        - request.operation == 'UPDATE'
+                        - bind: dropped
+                          to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
+                          term:
+                            or:
+                              - and:
+                                  - object.?spec.?deletionPolicy.orValue('') == ''
+                                  - or:
+                                      - and:
+                                          - kind == 'GarageBucket'
+                                          - caller != 'controller'
+                                      - kind == 'Bucket.v1alpha2'
+                                note: PolicyDefaulted
+                              - and:
+                                  - not: has(oldObject.metadata.deletionTimestamp)
+                                  - caller != 'controller'
+                                  - or:
+                                      - and:
+                                          - kind == 'GarageBucket'
+                                          - text:
+                                              - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                              - dropped
+                                          - or:
+                                              - <enforces>
+                                              - and:
+                                                  - <mixedModes>
+                                                  - and:
+                                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
+                                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                                      - and:
+                                          - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                          - or:
+                                              - text:
+                                                  - "'garage.rajsingh.info/cosi-protection' in "
+                                                  - dropped
+                                              - text:
+                                                  - "'objectstorage.k8s.io/protection' in "
+                                                  - dropped
+                                          - <enforces>
+                                      - and:
+                                          - <anySidecars>
+                                          - kind == 'Bucket.v1alpha1'
+                                          - or:
+                                              - text:
+                                                  - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                  - dropped
+                                              - text:
+                                                  - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                  - dropped
+                                          - <enforces>
+                                      - and:
+                                          - <anySidecars>
+                                          - kind == 'BucketAccess.v1alpha1'
+                                          - text:
+                                              - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                              - dropped
+                                          - <enforces>
+                                      - and:
+                                          - kind == 'BucketClaim.v1alpha1'
+                                          - <anySidecars>
+                                          - text:
+                                              - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                              - dropped
+                                          - <enforces>
+                                note: FinalizerKept
+                    - and:
+                        - request.operation == 'CREATE'
+                        - or:
+                            - and:
+                                - object.?spec.?deletionPolicy.orValue('') == ''
+                                - or:
+                                    - and:
+                                        - kind == 'GarageBucket'
+                                        - caller != 'controller'
+                                    - kind == 'Bucket.v1alpha2'
+                              note: PolicyDefaulted
+                            - and:
+                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                - and:
+                                    - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                    - has(request.dryRun)
+                                    - request.dryRun
+                                - object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
+                              note: ProbeAnswered
+                - and:
+                    - or:
+                        - kind != 'Bucket.v1alpha2'
+                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'BucketAccess.v1alpha2'
+                        - subject.?status.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - kind != 'Bucket.v1alpha1'
+                        - and:
+                            - <anySidecars>
+                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                    - or:
+                        - kind != 'BucketAccess.v1alpha1'
+                        - <anySidecars>
+                    - or:
+                        - kind != 'BucketClaim.v1alpha1'
+                        - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                  note: and the guard may cover the object
 {{- end }}

@@ -51,9 +51,7 @@ clientConfig:
 {{- define "bucket-guard.webhookMatch" -}}
 {{- $policy := (first .).Values.policy }}
 {{- $entry := index . 1 }}
-{{- $closing := list }}
-{{- range (include "bucket-guard.settings" $policy | fromJson).all }}{{ $closing = append $closing .flags.closes }}{{ end }}
-{{- if and (eq $entry "advise") (has false $closing) }}{{ $entry = "advise.mixed" }}{{ end }}
+{{- if and (eq $entry "advise") (include "bucket-guard.settings" $policy | fromJson).any.mixedModes }}{{ $entry = "advise.mixed" }}{{ end }}
 {{- $expression := include "bucket-guard.condition" (list $policy $entry) }}
 {{- if gt (len $expression) 100000 }}
 {{- fail "The policy's lists are too long for a matchCondition, which holds 100,000 characters. Use patterns in policy.namespaces." }}

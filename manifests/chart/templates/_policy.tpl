@@ -1,9 +1,10 @@
 {{/* The policy's settings for each namespace, as the matchConditions in _generated.tpl need them. */}}
 
-{{/* Takes the policy. Returns JSON: {all: [{pattern, flags}], anyEnforces, anyProtects}, with the top level last. */}}
+{{/* Takes the policy. Returns JSON: {all: [{pattern, flags}], any: {…}}, with the top level last. */}}
 {{- define "bucket-guard.settings" -}}
 {{- $policy := . }}
-{{- $result := dict "all" list "anyEnforces" false "anyProtects" false }}
+{{- $any := dict "anyEnforces" false "anyProtects" false "mixedModes" false }}
+{{- $result := dict "all" list "any" $any }}
 {{- range $entry := append ($policy.namespaces | default list) dict }}
   {{- $local := dict }}
   {{- range $key := list "mode" "nonEmptyDelete" "protectByDefault" "unprotect" }}
@@ -17,69 +18,33 @@
     {{- $names = append $names (toString . | regexQuoteMeta | replace "\\*" ".*") }}
   {{- end }}
   {{- $_ := set $result "all" (append $result.all (dict "pattern" (printf "^(%s)$" (join "|" $names)) "flags" $flags)) }}
-  {{- $_ := set $result "anyEnforces" (or $result.anyEnforces $flags.enforces) }}
-  {{- $_ := set $result "anyProtects" (or $result.anyProtects (and $flags.enforces $flags.protectsByDefault)) }}
+  {{- $_ := set $any "anyEnforces" (or $any.anyEnforces $flags.enforces) }}
+  {{- $_ := set $any "anyProtects" (or $any.anyProtects (and $flags.enforces $flags.protectsByDefault)) }}
 {{- end }}
 {{- range $result.all }}
-  {{- $_ := set .flags "closes" (or .flags.enforces (not $result.anyEnforces)) }}
+  {{- $_ := set .flags "failsClosed" (or .flags.enforces (not $any.anyEnforces)) }}
+  {{- if not .flags.failsClosed }}{{ $_ := set $any "mixedModes" true }}{{ end }}
 {{- end }}
 {{- toJson $result }}
 {{- end }}
 
-{{/* Takes the policy. Returns JSON: the lists of drivers and sidecars that src/policy/conditions/values.ts names. */}}
-{{- define "bucket-guard.drivers" -}}
-{{- $lists := dict "plain" list "withSidecar" list "purging" list "sidecars" list "pairs" list }}
+{{/* Takes the policy. Returns JSON: the lists that the providers' terms name, and whether they have anything. */}}
+{{- define "bucket-guard.lists" -}}
+{{- $lists := dict "controllers" .controllers "plainDrivers" list "sidecarDrivers" list "purgingDrivers" list "sidecars" list "sidecarPairs" list }}
 {{- range .cosiDrivers }}
   {{- if kindIs "map" . }}
     {{- $name := lower .name }}
-    {{- $_ := set $lists "withSidecar" (append $lists.withSidecar $name) }}
+    {{- $_ := set $lists "sidecarDrivers" (append $lists.sidecarDrivers $name) }}
     {{- $_ := set $lists "sidecars" (append $lists.sidecars .sidecar) }}
-    {{- $_ := set $lists "pairs" (append $lists.pairs (list .sidecar $name)) }}
-    {{- if ne (toString .purges) "false" }}{{ $_ := set $lists "purging" (append $lists.purging $name) }}{{ end }}
+    {{- $_ := set $lists "sidecarPairs" (append $lists.sidecarPairs (list .sidecar $name)) }}
+    {{- if ne (toString .purges) "false" }}{{ $_ := set $lists "purgingDrivers" (append $lists.purgingDrivers $name) }}{{ end }}
   {{- else }}
-    {{- $_ := set $lists "plain" (append $lists.plain .) }}
+    {{- $_ := set $lists "plainDrivers" (append $lists.plainDrivers .) }}
   {{- end }}
 {{- end }}
+{{- $_ := set $lists "anySidecars" (not (empty $lists.sidecars)) }}
+{{- $_ := set $lists "anyPurges" (not (empty $lists.purgingDrivers)) }}
 {{- toJson $lists }}
-{{- end }}
-
-{{/* Takes (list POLICY ENTRY). A setting that all namespaces share is a constant, and any other is looked up once. */}}
-{{- define "bucket-guard.condition" -}}
-{{- $policy := first . }}
-{{- $template := printf "bucket-guard.%s.condition" (last .) }}
-{{- $settings := include "bucket-guard.settings" $policy | fromJson }}
-{{- $values := dict "policy" $policy "anyEnforces" (toString $settings.anyEnforces) "anyProtects" (toString $settings.anyProtects) }}
-{{- $drivers := include "bucket-guard.drivers" $policy | fromJson }}
-{{- $_ := set $values "drivers" $drivers }}
-{{- $_ := set $values "anySidecars" (toString (not (empty $drivers.sidecars))) }}
-{{- $_ := set $values "anyPurges" (toString (not (empty $drivers.purging))) }}
-{{- $varying := list }}
-{{- range $flag, $value := (last $settings.all).flags }}
-  {{- $same := true }}
-  {{- range $settings.all }}
-    {{- $same = and $same (eq (get .flags $flag) $value) }}
-  {{- end }}
-  {{- $_ := set $values $flag ($same | ternary (toString $value) (printf "'%s' in settings" $flag)) }}
-  {{- if not $same }}{{ $varying = append $varying $flag }}{{ end }}
-{{- end }}
-{{- if not $varying }}
-  {{- include $template $values }}
-{{- else }}
-  {{- $cases := list }}
-  {{- range $local := $settings.all }}
-    {{- $held := list }}
-    {{- range $varying }}{{ if get $local.flags . }}{{ $held = append $held . }}{{ end }}{{ end }}
-    {{- $cases = append $cases (list $local.pattern (toJson $held)) }}
-  {{- end }}
-  {{- $top := last (last $cases) -}}
-[{{ include "bucket-guard.namespace" . }}].map(ns,
-  ns == '' ? {{ $top }}
-  {{- range initial $cases }}
-  : ns.matches({{ toJson (first .) }}) ? {{ last . }}
-  {{- end }}
-  : {{ $top }}
-).exists(settings, {{ include $template $values }})
-{{- end }}
 {{- end }}
 
 {{/* The policy file. New keys that have their defaults are left out, so that an older image or command can read it. */}}

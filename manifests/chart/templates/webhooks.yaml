@@ -5,7 +5,7 @@ metadata:
 webhooks:
   - name: enforce.bucket-guard.internal
     {{- include "bucket-guard.webhookClient" (list . "/validate") | nindent 4 }}
-    failurePolicy: {{ (include "bucket-guard.settings" .Values.policy | fromJson).anyEnforces | ternary "Fail" "Ignore" }}
+    failurePolicy: {{ (include "bucket-guard.settings" .Values.policy | fromJson).any.anyEnforces | ternary "Fail" "Ignore" }}
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
     {{- include "bucket-guard.webhookMatch" (list . "enforce" "cannot-be-undone") | nindent 4 }}

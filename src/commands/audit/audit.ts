@@ -1,14 +1,14 @@
 // What one command could destroy today: every bucket, the Leftovers, and whatever could not be read.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
 import { consultOrFail } from '../../inventory/view.js';
-import { namespaceOf, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
-import { listLeftovers } from '../../records/list.js';
 import { homeNamespace, refKey, type Ref, type Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import { withContext } from '../../policy/evaluate.js';
-import { logicalBuckets, ON_DELETE, type OnDelete } from '../../policy/on-delete.js';
+import { allHolders, ON_DELETE, type OnDelete } from '../../policy/on-delete.js';
 import type { Context, Setting } from '../../policy/request.js';
+import { namespaceOf, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
 import { itemOf, type Item } from './items.js';
 
 export interface LeftoverItem extends Ref, Omit<LeftoverSpec, 'manifest'> {
@@ -85,7 +85,7 @@ interface Survey {
 }
 
 function survey(context: Context, namespace: string | undefined): Survey {
-  const { view, policy } = context;
+  const { view } = context;
   const staleReads: Survey['staleReads'] = [];
   const noting = <T>(read: () => T): T => {
     const { value, stale } = view.checking(read);
@@ -96,9 +96,9 @@ function survey(context: Context, namespace: string | undefined): Survey {
   const unlisted = view.types
     .filter(({ role }) => role === 'bucket')
     .flatMap((type) => noting(() => view.list(type, type.namespaced ? namespace : undefined)))
-    .filter((bucket) => !isCovered(bucket, policy))
+    .filter((bucket) => !isCovered(bucket, context))
     .filter((bucket) => namespace === undefined || homeNamespace(bucket) === namespace);
-  const buckets = noting(() => logicalBuckets(context, namespace));
+  const buckets = noting(() => allHolders(context, namespace));
   return { items: buckets.map((bucket) => noting(() => itemOf(bucket, context))), unlisted, staleReads };
 }
 

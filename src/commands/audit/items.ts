@@ -1,14 +1,13 @@
 // One bucket as `audit` lists it. The fields are its JSON output, so they are only ever added.
-import type { LogicalBucket } from '../../inventory/logical-bucket.js';
-import { isPurged } from '../../model/drivers.js';
+import { assess } from '../../impact/assessment.js';
+import { policyFor } from '../../impact/home.js';
+import { protectionsOf } from '../../impact/protections.js';
+import type { Fate, Holder } from '../../model/holder.js';
 import { bucketIdOf, homeNamespace, objectKey } from '../../model/objects.js';
+import type { NamespacePolicy } from '../../model/policy.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import type { State } from '../../model/state.js';
-import { assess } from '../../policy/assessment.js';
-import { policyFor } from '../../policy/home.js';
 import { onDelete, type OnDelete } from '../../policy/on-delete.js';
-import type { NamespacePolicy } from '../../model/policy.js';
-import { protectionsOf } from '../../policy/protections.js';
 import type { Context } from '../../policy/request.js';
 
 export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
@@ -18,6 +17,8 @@ export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
   name: string;
   /** Null, like `protection`, if it depends on something that could not be read. */
   onDelete: OnDelete | null;
+  /** What becomes of the data if a delete goes through. */
+  fate: Fate;
   deletionPolicy: string;
   protection: 'label' | 'default' | 'none' | null;
   /** The objects whose label has to change to lift it. */
@@ -26,7 +27,7 @@ export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
   /** Null if no object is reported. */
   objectCount: number | null;
   sizeBytes: number | null;
-  /** False where its API has no count, so that null does not suggest an empty bucket. */
+  /** False where it has no current count, so that null does not suggest an empty bucket. */
   counted: boolean;
   /** Its policy is Delete, and its driver would destroy whatever it holds. */
   purged: boolean;
@@ -36,10 +37,7 @@ export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
   object: { apiVersion: string; kind: string; namespace?: string; name: string; uid: string };
 }
 
-function protectionOf(
-  { primary }: LogicalBucket,
-  context: Context,
-): Pick<Item, 'protection' | 'protectedBy'> {
+function protectionOf({ primary }: Holder, context: Context): Pick<Item, 'protection' | 'protectedBy'> {
   const { value: protections, stale } = context.view.checking(() => protectionsOf(primary, context));
   const protectedBy = protections.map(({ object }) => objectKey(object));
   if (protections.some(({ byDefault }) => !byDefault)) return { protection: 'label', protectedBy };
@@ -47,7 +45,7 @@ function protectionOf(
   return { protection: protections.length > 0 ? 'default' : 'none', protectedBy };
 }
 
-export function itemOf(bucket: LogicalBucket, context: Context): Item {
+export function itemOf(bucket: Holder, context: Context): Item {
   const { primary, usage } = bucket;
   const { type, name, uid } = primary;
   const { mode, nonEmptyDelete, unprotect } = policyFor(primary, context);
@@ -56,7 +54,8 @@ export function itemOf(bucket: LogicalBucket, context: Context): Item {
     kind: type.kind,
     namespace: homeNamespace(primary),
     name,
-    onDelete: outcome.stale ? null : outcome.value,
+    onDelete: outcome.stale ? null : (outcome.value.outcome ?? null),
+    fate: outcome.stale ? 'unknown' : outcome.value.fate,
     deletionPolicy: primary.policy,
     ...protectionOf(bucket, context),
     mode,
@@ -65,8 +64,8 @@ export function itemOf(bucket: LogicalBucket, context: Context): Item {
     state: assess(primary, context).state,
     objectCount: usage?.objects ?? null,
     sizeBytes: usage?.bytes ?? null,
-    counted: !type.reportsNothing,
-    purged: isPurged(primary, context.policy),
+    counted: ['empty', 'data'].includes(bucket.contents),
+    purged: bucket.purges,
     bucketId: bucketIdOf(primary),
     alias: bucket.alias,
     claim: primary.claim?.name,

@@ -1,8 +1,8 @@
 // Buckets and Leftovers as the results of a policy report.
 import { createHash } from 'node:crypto';
-import { LEFTOVER_API } from '../../records/leftover.js';
 import { GUARD_NAME } from '../../model/names.js';
 import type { OnDelete } from '../../policy/on-delete.js';
+import { LEFTOVER_API } from '../../records/leftover.js';
 import { showName } from '../../text/printable.js';
 import { wasOf, type LeftoverItem, type PolicyUsed } from './audit.js';
 import type { Item } from './items.js';
@@ -39,7 +39,7 @@ const GRADES: Record<OnDelete | 'unknown', Grade> = {
 /** For a bucket that has no count. */
 const UNCOUNTED: Partial<Record<OnDelete | 'unknown', string>> = {
   blocked:
-    'A delete would be accepted and revoke its keys. The bucket would be destroyed unless it holds data, which nothing shows.',
+    'A delete would be accepted, and may revoke its keys. The bucket would be destroyed unless it holds data, which nothing shows.',
   destroyed:
     'One delete would destroy the bucket and all data in it: its driver purges a bucket that holds data.',
 };

@@ -2,7 +2,6 @@
 import jsonPatch from 'fast-json-patch';
 import { mutate, validate } from '../../policy/evaluate.js';
 import type { Request, Setting } from '../../policy/request.js';
-import type { Outcome } from '../../policy/verdict.js';
 import { findingAt, type CheckFinding } from './finding.js';
 import type { Step, Version } from './plan.js';
 import { offlineMessage } from './wording.js';
@@ -33,7 +32,7 @@ export async function admissionFindings(
   const verdict = await validate(request, setting);
   return [...outcomes, ...verdict.outcomes]
     .filter(({ decision }) => decision !== 'audit')
-    .map((outcome: Outcome) => {
+    .map((outcome) => {
       const {
         decision,
         finding: { reason },

@@ -1,8 +1,7 @@
 // Judges a change of one cluster's manifests, offline.
 import type { Manifest } from '../../gitops/files/manifest.js';
 import { isVariable } from '../../gitops/files/policy-field.js';
-import { fixedSource } from '../../inventory/source.js';
-import { ClusterView } from '../../inventory/view.js';
+import { withValue } from '../../model/json.js';
 import type { Policy } from '../../model/policy.js';
 import type { Setting } from '../../policy/request.js';
 import { traitsOf } from '../../providers/manifests.js';
@@ -15,8 +14,6 @@ import { invalidPolicy, variablePolicy } from './rules/policy-value.js';
 import { bucketsPruned } from './rules/pruned.js';
 import { classChanged, idAdded, lockedChanges, movedBetweenApis } from './rules/unknowable.js';
 import { unlistedDrivers } from './unlisted.js';
-import { withValue } from './with-value.js';
-import { NO_CLUSTER } from './wording.js';
 
 export interface CheckResult {
   findings: CheckFinding[];
@@ -34,20 +31,15 @@ export async function checkManifests(
 ): Promise<CheckResult & { unlisted: string[] }> {
   const plan = new Plan(head, base, policy, bystanders);
   const steps = [...plan.steps.values()];
-  const source = {
-    ...fixedSource(steps.flatMap(({ stored, next }) => (next ?? stored)?.facts ?? [])),
-    authorize: () => Promise.resolve(NO_CLUSTER),
-  };
-  const setting = { policy, source, now: Date.now() };
-  const view = new ClusterView(source);
+  const setting = { policy, source: plan.source, now: Date.now() };
 
   const found: Maybe[][] = [[...head.manifests.values()].map((manifest) => invalidPolicy(manifest, plan))];
   for (const step of steps.filter(({ bystander }) => !bystander)) {
     const { stored, next, kept } = step;
-    if (next) found.push(await judgeApply(step, next, plan, setting), [forcedRecreate(step, plan, view)]);
+    if (next) found.push(await judgeApply(step, next, plan, setting), [forcedRecreate(step, plan)]);
     if (!stored || kept) continue;
     if (!next) found.push(await admitPrune(step, stored, setting));
-    if (!next || stored.manifest.delivery?.race) found.push(bucketsPruned(step, plan, view));
+    if (!next || stored.manifest.delivery?.race) found.push(bucketsPruned(step, plan));
   }
   return {
     findings: distinct(found.flat().filter((finding) => finding !== undefined)),

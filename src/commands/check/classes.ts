@@ -1,9 +1,10 @@
 // What a class gives to a claim or an access, and whether the guard's policy lists that driver.
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
 import { isVariable } from '../../gitops/files/policy-field.js';
-import { isListed, sidecarDrivers, type Coverage } from '../../model/drivers.js';
 import { textAt } from '../../model/json.js';
-import { traitsOf, type ManifestType } from '../../providers/manifests.js';
+import type { ManifestType } from '../../model/manifest-traits.js';
+import type { Policy } from '../../model/policy.js';
+import { traitsOf } from '../../providers/manifests.js';
 
 /** Each is '' if it is not known. */
 export interface FromClass {
@@ -28,14 +29,8 @@ export function classOf({ type, object }: Manifest, among: ReadonlyMap<string, M
 
 export const isUnknown = (value: string): boolean => value === '' || isVariable(value);
 
-export function mayBeCovered(driver: string, type: ManifestType, coverage: Coverage): boolean {
-  if (!isUnknown(driver)) return isListed(driver, type, coverage);
-  return !type.hasSidecars || sidecarDrivers(coverage).length > 0;
-}
-
-/** What stands in for a driver that is not known: the listed one with which most can be lost. */
-export function worstDriver({ hasSidecars }: ManifestType, coverage: Coverage): string | undefined {
-  if (!hasSidecars) return coverage.cosiDrivers.find((entry) => typeof entry === 'string');
-  const listed = sidecarDrivers(coverage);
-  return (listed.find(({ purges }) => purges) ?? listed[0])?.name;
+export function mayBeCovered(driver: string, type: ManifestType, policy: Policy): boolean {
+  const { isListed, worstDriver, unlistedNote } = traitsOf(type);
+  if (!isUnknown(driver)) return isListed?.(driver, policy) ?? true;
+  return !unlistedNote || worstDriver?.(policy) !== undefined;
 }

@@ -3,18 +3,22 @@
 import { InputError } from '../../config/text-file.js';
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
 import { isVariable } from '../../gitops/files/policy-field.js';
-import { messageOf } from '../../model/errors.js';
-import { at, recordAt, textAt, type Json } from '../../model/json.js';
-import type { ResourceType } from '../../model/resource-type.js';
-import { objectKey, type Resource } from '../../model/objects.js';
-import { readObject } from '../../model/read.js';
-import { isCovered } from '../../model/relations.js';
-import type { Policy } from '../../model/policy.js';
-import { traitsOf } from '../../providers/manifests.js';
-import { classOf, mayBeCovered, worstDriver, type FromClass } from './classes.js';
-import { addProvisioned } from './provisioned.js';
-import { withValue } from './with-value.js';
 import { isDump, sparedByFlux, sparedFromArgoPrune } from '../../gitops/marks.js';
+import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
+import { fixedSource, type Source } from '../../inventory/source.js';
+import { ClusterView } from '../../inventory/view.js';
+import { messageOf } from '../../model/errors.js';
+import { at, recordAt, textAt, withValue, type Json } from '../../model/json.js';
+import { objectKey, type Resource } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
+import { readObject } from '../../model/read.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import type { World } from '../../model/view.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { classOf, mayBeCovered, type FromClass } from './classes.js';
+import { addProvisioned } from './provisioned.js';
+
+export const NO_CLUSTER = new Error('a check has no cluster to ask');
 
 /** The manifests before a change, or after it, by identity. */
 export interface Side {
@@ -46,6 +50,9 @@ export class Plan {
   readonly steps = new Map<string, Step>();
   /** How many objects are on either side. */
   readonly size: number;
+  /** The cluster as the prunes find it: pipelines apply first, and prune afterwards. */
+  readonly source: Source;
+  readonly world: World;
 
   constructor(
     head: Side,
@@ -61,7 +68,6 @@ export class Plan {
     const before = new Map([...unchanged, ...(base?.manifests ?? [])]);
     const after = new Map([...unchanged, ...head.manifests]);
     const inferred = addProvisioned(before, after);
-    // Pipelines apply first and prune afterwards.
     const all = new Map([...before, ...after]);
 
     for (const [key, { type }] of all) {
@@ -73,19 +79,25 @@ export class Plan {
       const [bystander, inferredFrom] = [!changed.has(key), inferred.get(key)];
       this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
     }
+    const objects = [...this.steps.values()].flatMap(({ stored, next }) => (next ?? stored)?.facts ?? []);
+    this.source = { ...fixedSource(objects), authorize: () => Promise.resolve(NO_CLUSTER) };
+    this.world = { view: new ClusterView(this.source), policy };
   }
 
   /** Whether it is a bucket or a claim of the guard's concern. A claim of an unknown class may be. */
   standsForData(version: Version): boolean {
-    const { facts, fromClass } = this.boundTo(version);
-    if (facts.role === 'bucket') return isCovered(facts, this.policy);
-    return facts.role === 'claim' && mayBeCovered(fromClass.driver, facts.type, this.policy);
+    const { facts } = this.boundTo(version);
+    const isData = facts.role === 'bucket' || facts.role === 'claim';
+    return isData && mayBeCovered(this.driverOf(version), facts.type, this.policy);
   }
 
-  /** Whether deleting the object would have the operator delete a bucket, as far as can be told. */
+  /** Whether deleting the object may destroy a bucket. A claim whose bucket is in no manifest goes by its class. */
   endsBucket(version: Version): boolean {
-    const { facts, fromClass } = this.boundTo(version);
-    return this.standsForData(version) && (facts.role === 'bucket' ? facts : fromClass).policy !== 'Retain';
+    const [bucket] = impactOfDelete(version.facts, this.world).buckets;
+    return (
+      this.standsForData(version) &&
+      (bucket ? mayDestroy(bucket.fate) : version.fromClass.policy !== 'Retain')
+    );
   }
 
   /** As written: it may be a variable, or '' if it is not known. */
@@ -114,17 +126,16 @@ export class Plan {
     const type = manifest.type as ResourceType;
     let object = withValue(written, ['metadata', 'namespace'], manifest.namespace);
     object.spec = recordAt(written, 'spec');
-    const { policy, classRef } = traitsOf(type);
+    const { policy, classRef, worstDriver } = traitsOf(type);
     if (policy) {
       const given = manifest.policyFault?.rejected ? undefined : at(object, ...policy.path);
-      const isDefaulted = type.role === 'bucket' && type.schemaDefaultsPolicy;
-      object = withValue(object, policy.path, isDefaulted ? (given ?? policy.fallback) : given);
+      object = withValue(object, policy.path, policy.isDefaulted ? (given ?? policy.fallback) : given);
     }
     if (type.driverPath) {
       // The controller copies it from the class. One that is not known may be ours.
       const driver = textAt(object, ...type.driverPath) || fromClass.driver;
       const isUnknown = isVariable(driver) || (driver === '' && classRef !== undefined);
-      object = withValue(object, type.driverPath, isUnknown ? worstDriver(type, this.policy) : driver);
+      object = withValue(object, type.driverPath, isUnknown ? worstDriver?.(this.policy) : driver);
     }
     try {
       return { manifest, object, facts: withVariablePolicy(readObject(type, object)), fromClass };

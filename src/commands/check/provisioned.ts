@@ -2,12 +2,11 @@
 // of each claim, the links between the two, and the bucket's ID.
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
 import { isDump } from '../../gitops/marks.js';
-import { textAt } from '../../model/json.js';
+import { textAt, withValue } from '../../model/json.js';
 import { refKey, type Ref } from '../../model/objects.js';
 import type { BucketType } from '../../model/resource-type.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { classOf, isUnknown } from './classes.js';
-import { withValue } from './with-value.js';
 
 /** Starts a name or an ID that only the cluster knows. No object's name can, since it has capitals. */
 export const UNNAMED = 'UNNAMED-';

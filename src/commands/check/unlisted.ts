@@ -1,22 +1,17 @@
 // Tells the reader which drivers' objects were passed over, since silence would look like safety.
-import { showName } from '../../text/printable.js';
+import { traitsOf } from '../../providers/manifests.js';
 import { isUnknown } from './classes.js';
 import type { Plan } from './plan.js';
 
-/** The drivers that the policy would have to list with a sidecar. '' stands for those that are not known. */
+/** One note for each driver that the policy would have to list. */
 export function unlistedDrivers(plan: Plan): string[] {
   return [...plan.steps.values()]
     .flatMap(({ stored, next, bystander }) => (bystander ? [] : (stored ?? next ?? [])))
-    .filter(({ facts }) => facts.type.hasSidecars === true && facts.role !== 'access')
-    .filter((version) => !plan.standsForData(version))
-    .map((version) => plan.driverOf(version))
-    .map((driver) => (isUnknown(driver) ? '' : driver.toLowerCase()));
+    .filter((version) => version.facts.role !== 'access' && !plan.standsForData(version))
+    .flatMap((version) => {
+      const driver = plan.driverOf(version);
+      return traitsOf(version.facts.type).unlistedNote?.(isUnknown(driver) ? '' : driver) ?? [];
+    });
 }
 
-export function unlistedNotes(drivers: Iterable<string>): string[] {
-  return [...new Set(drivers)].sort().map((driver) => {
-    const whose = driver === '' ? 'an unknown COSI driver' : `the COSI driver ${showName(driver)}`;
-    const entry = `{name: ${driver === '' ? 'DRIVER' : showName(driver)}, sidecar: "system:serviceaccount:NAMESPACE:NAME"}`;
-    return `Claims and Buckets of ${whose} were not checked, except for a claim's protect label. To check them, add ${entry} to cosiDrivers in the policy given with --config.`;
-  });
-}
+export const unlistedNotes = (notes: Iterable<string>): string[] => [...new Set(notes)].sort();

@@ -1,44 +1,72 @@
-// The server's words, corrected for what a check cannot know: a provisioned Bucket's name, and who holds a verb.
-import { UNPROTECT_VERB, PROTECT_LABEL } from '../../model/names.js';
-import type { Resource } from '../../model/objects.js';
-import type { Finding, Remedy } from '../../policy/finding.js';
-import { show } from '../../messages/line.js';
-import { renderDenial } from '../../messages/render.js';
-import type { Outcome } from '../../policy/verdict.js';
+// The server's findings, corrected for what a check cannot know: a provisioned bucket's name, and who holds a verb.
+import { renderRuling } from '../../messages/render.js';
+import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
+import type { Named, Resource } from '../../model/objects.js';
+import { objectsOf, remedy, type Remedy } from '../../model/remedy.js';
+import { bucketTypeOf, policyNameOf } from '../../model/resource-type.js';
+import { retainSetting } from '../../policy/advice/keep.js';
+import type { Finding } from '../../policy/finding.js';
+import type { Ruling } from '../../policy/verdict.js';
+import { providerOf } from '../../providers/index.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { show, type Line } from '../../text/line.js';
+import { showName } from '../../text/printable.js';
+import { NO_CLUSTER } from './plan.js';
 import { UNNAMED } from './provisioned.js';
 
-export const NO_CLUSTER = new Error('a check has no cluster to ask');
-
 const VERB_ASSUMED = `  A check cannot ask a cluster, so it assumes that the pipeline does not hold the verb ${UNPROTECT_VERB}.`;
-const RETAIN_FIRST: Remedy = {
-  say: `To keep the data, set deletionPolicy: Retain before deleting, on the Bucket that the claim's status.bucketName names. Changing the class does not reach it. A check cannot see that Bucket, so then merge ${PROTECT_LABEL}: "false" on the claim.`,
-  run: [],
-};
-const LIFT_FIRST: Remedy = {
-  say: 'A label counts once it has been applied, so merge it before the change that removes the claim.',
-  run: [],
-};
+const LIFT_FIRST = remedy(
+  'A label counts once it has been applied, so merge it before the change that removes the claim.',
+);
 
-const namesUnknown = ({ run }: Remedy): boolean => run.some((command) => command.includes(UNNAMED));
+const isUnnamed = ({ name }: Named): boolean => name.startsWith(UNNAMED);
 
-const byItsClaim = (message: string): string => message.replaceAll(`Bucket ${UNNAMED}`, 'the Bucket of ');
-
-function retained({ about }: Finding, subject: Resource, message: string): string {
-  if (about?.items.some(({ name }) => name.startsWith(UNNAMED))) {
-    return [
-      `[BucketRetained] ${show(subject)} leaves the data of a Retain class in place, unless that said Delete when the claim was made.`,
-      '  COSI deletes the Bucket object too. Look at its deletionPolicy, and note its status.bucketID, before this is merged.',
-    ].join('\n');
-  }
-  return message.includes(UNNAMED)
-    ? `[BucketRetained] ${show(subject)} leaves its data in place when it goes, because of deletionPolicy: Retain.`
-    : message;
+function retainFirst({ type }: Named): Remedy {
+  const claimType =
+    type.role === 'bucket'
+      ? providerOf(type)?.types.find((other) => bucketTypeOf(other) === type && other !== type)
+      : undefined;
+  const boundPath = claimType && traitsOf(claimType).binding?.boundPath.join('.');
+  const setting = type.role === 'bucket' ? retainSetting(type) : 'Retain';
+  return remedy(
+    `To keep the data, set ${setting} before deleting, on the ${type.kind} that the claim's ${boundPath ?? 'status'} names. Changing the class does not reach it. A check cannot see that ${type.kind}, so then merge ${PROTECT_LABEL}: "false" on the claim.`,
+  );
 }
 
-export function offlineMessage({ decision, finding, message }: Outcome, subject: Resource): string {
-  if (finding.cause === NO_CLUSTER.message) return `${message}\n${VERB_ASSUMED}`;
-  if (finding.reason === 'BucketRetained') return retained(finding, subject, message);
-  if (decision !== 'deny' || !finding.remedies?.some(namesUnknown)) return byItsClaim(message);
-  const remedies = finding.remedies.map((remedy) => (namesUnknown(remedy) ? RETAIN_FIRST : remedy));
-  return byItsClaim(renderDenial({ ...finding, remedies: [...remedies, LIFT_FIRST] }, []));
+const byItsClaim = (part: Line[number]): Line[number] =>
+  typeof part !== 'string' && isUnnamed(part)
+    ? `the ${part.type.kind} of ${showName(part.name.slice(UNNAMED.length))}`
+    : part;
+
+/** Undefined if the server's words are true as they are. */
+function retained({ about }: Finding, subject: Resource): string | undefined {
+  const inferred = about?.items.find(isUnnamed);
+  if (inferred) {
+    const { policy, idPath = [] } = traitsOf(inferred.type);
+    return [
+      `${show(subject)} leaves the data of a Retain class in place, unless that said Delete when the claim was made.`,
+      `  The ${inferred.type.kind} object goes too. Look at its ${policy ? policyNameOf({ policy }) : 'policy'}, and note its ${idPath.join('.')}, before this is merged.`,
+    ].join('\n');
+  }
+  const bucket = about?.items[0] ?? subject;
+  const hasNoId = 'bucketId' in bucket && String(bucket.bucketId).startsWith(UNNAMED);
+  if (!hasNoId || bucket.type.role !== 'bucket') return undefined;
+  return `${show(subject)} leaves its data in place when it goes, because of ${retainSetting(bucket.type)}.`;
+}
+
+export function offlineMessage(ruling: Ruling, subject: Resource): string {
+  const { finding } = ruling;
+  if (finding.cause === NO_CLUSTER.message) return `${renderRuling(ruling)}\n${VERB_ASSUMED}`;
+  const own = finding.reason === 'BucketRetained' ? retained(finding, subject) : undefined;
+  if (own !== undefined) return `[BucketRetained] ${own}`;
+  const given = finding.remedies ?? [];
+  const remedies = given.map((one) => {
+    const inferred = objectsOf(one).find(isUnnamed);
+    return inferred ? retainFirst(inferred) : one;
+  });
+  if (remedies.some((one) => !given.includes(one))) remedies.push(LIFT_FIRST);
+  return renderRuling({
+    ...ruling,
+    finding: { ...finding, headline: finding.headline.map(byItsClaim), remedies },
+  });
 }

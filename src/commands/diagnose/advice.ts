@@ -1,12 +1,12 @@
 // A guarded object's state in a few words, and the ways out of it.
 import type { KubeApi } from '../../cluster/api.js';
+import type { Assessment } from '../../impact/assessment.js';
 import type { Guarded, Named } from '../../model/objects.js';
-import type { Remedy } from '../../policy/finding.js';
-import { show } from '../../messages/line.js';
-import { formatUsage } from '../../text/usage.js';
-import { forceRemedy, waysOut } from '../../messages/remedies.js';
+import type { Command, Remedy } from '../../model/remedy.js';
+import { forceRemedy, waysOut } from '../../policy/advice/ways-out.js';
 import type { Context, Setting } from '../../policy/request.js';
-import type { Assessment } from '../../policy/assessment.js';
+import { show } from '../../text/line.js';
+import { formatUsage } from '../../text/usage.js';
 import type { RetainObstacle } from './retain-trial.js';
 
 /** What advice needs of a command's connection. */
@@ -27,7 +27,7 @@ export interface Advice {
   sections: Section[];
   /** The last section's bucket, if `rescue` would take it. */
   rescuable?: Named;
-  next: string[];
+  next: Command[];
 }
 
 /** How many objects of a tree get advice of their own. */
@@ -55,7 +55,7 @@ export function adviceFor(object: Guarded, assessment: Assessment, context: Cont
 }
 
 /** The commands of the first way that has any, after those that clear its obstacle. None if nothing clears it. */
-export function firstCommands(remedies: Remedy[], obstacle?: RetainObstacle): string[] {
+export function firstCommands(remedies: Remedy[], obstacle?: RetainObstacle): Command[] {
   const first = remedies.find(({ run }) => run.length > 0)?.run ?? [];
   if (!obstacle || obstacle.cause === 'lasting') return first;
   const mend = firstCommands(obstacle.remedies);
@@ -63,12 +63,12 @@ export function firstCommands(remedies: Remedy[], obstacle?: RetainObstacle): st
 }
 
 /** The facts behind its state. */
-export function factsOf(object: Guarded, { state, stall, usage, ownerName, stale }: Assessment): string {
+export function factsOf(object: Guarded, { state, stall, usage, recordOf, stale }: Assessment): string {
   const policy = object.role === 'bucket' && object.policy === 'Retain' ? 'Retain' : 'Delete';
   const refused = state === 'Blocked' ? 'not empty' : '';
-  const count = object.role === 'bucket' && object.type.reportsNothing ? 'contents unknown' : refused;
+  const count = object.role === 'bucket' && !object.type.count ? 'contents unknown' : refused;
   const facts = [
-    object.role === 'bucket' && (ownerName ? 'shadow' : policy),
+    object.role === 'bucket' && (recordOf ? 'shadow' : policy),
     usage ? formatUsage(usage) : count,
     stall,
     stale && 'not confirmed',
@@ -76,9 +76,9 @@ export function factsOf(object: Guarded, { state, stall, usage, ownerName, stale
   return facts.filter(Boolean).join(', ');
 }
 
-function retainStep({ ownerName, storageGoing }: Assessment, obstacle?: RetainObstacle): string {
-  const retain = ownerName
-    ? `switch its ${ownerName.type.words.title} to Retain and delete that`
+function retainStep({ recordOf, storageGoing }: Assessment, obstacle?: RetainObstacle): string {
+  const retain = recordOf
+    ? `switch its ${recordOf.type.words.title} to Retain and delete that`
     : 'switch it to Retain';
   return [storageGoing && 'copy the data out', obstacle?.step, retain].filter(Boolean).join(', then ');
 }

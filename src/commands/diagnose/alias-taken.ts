@@ -1,8 +1,8 @@
 // A GarageBucket that a pipeline or a restore created again, and that fails because the old data has its alias.
 import type { Bucket, Resource } from '../../model/objects.js';
-import { show } from '../../messages/line.js';
 import { aliasTakenBy } from '../../providers/garage/refusals.js';
 import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
+import { show } from '../../text/line.js';
 import { rescueAdvice } from '../rescue/obstacles.js';
 import { firstCommands, type Advice, type Asker } from './advice.js';
 import { quoteError } from './quote.js';

@@ -1,10 +1,10 @@
 // The tree of what holds an object, or would go with it.
-import { dataAtStake, dependentsOf } from '../../inventory/cascade.js';
+import { assess, type Assessment } from '../../impact/assessment.js';
+import { impactOfDelete } from '../../impact/impact.js';
 import { objectKey, type Guarded, type Named, type Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
-import { assess, type Assessment } from '../../policy/assessment.js';
-import { protectionsOf } from '../../policy/protections.js';
 import type { Context } from '../../policy/request.js';
+import { isFull } from '../../policy/rules/not-empty.js';
 
 export interface TreeNode {
   object: Resource;
@@ -29,13 +29,14 @@ interface Link {
 const SHOWN = 40;
 
 /** The stuck ones first, then the protected, and then the full. */
-function linksUnder(root: Resource, { view, policy }: Context): Link[] {
+function linksUnder(root: Resource, context: Context): Link[] {
+  const { objects, buckets, protections } = impactOfDelete(root, context);
+  const guarded = new Set(protections.map(({ object }) => object));
+  const full = new Set<Resource>(buckets.filter(isFull).map(({ holder }) => holder.object));
   const found = new Map<string, Link>();
-  for (const dependent of dependentsOf(root, view, policy)) {
-    const { object, via } = dependent;
-    const isProtected = protectionsOf(object, { view, policy }).length > 0;
+  for (const { object, via } of objects) {
     const weight =
-      4 * Number(object.terminating) + 2 * Number(isProtected) + Number(!!dataAtStake(dependent, view));
+      4 * Number(object.terminating) + 2 * Number(guarded.has(object)) + Number(full.has(object));
     if (via ?? !found.has(objectKey(object))) found.set(objectKey(object), { object, parent: via, weight });
   }
   found.delete(objectKey(root));

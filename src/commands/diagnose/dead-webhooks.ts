@@ -3,7 +3,7 @@ import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { typePath, WEBHOOK_TYPES, webhooksPath } from '../../cluster/paths.js';
 import { listAt, textAt } from '../../model/json.js';
 import type { Named } from '../../model/objects.js';
-import type { Remedy } from '../../policy/finding.js';
+import type { Remedy } from '../../model/remedy.js';
 import { shellWord } from '../../text/printable.js';
 
 /** The webhook that an API error blames for not answering, unless it is one of the guard's. */

@@ -6,8 +6,8 @@ import { consultOrFail, type ClusterView } from '../../inventory/view.js';
 import { listAt, textAt } from '../../model/json.js';
 import { GUARD_NAME } from '../../model/names.js';
 import { homeNamespace } from '../../model/objects.js';
-import { isCovered } from '../../model/relations.js';
 import type { Policy } from '../../model/policy.js';
+import { isCovered } from '../../model/relations.js';
 import type { Setting } from '../../policy/request.js';
 import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
 import { CUSTOM_TYPES } from '../../providers/index.js';
@@ -39,7 +39,7 @@ export interface Subject {
 /** A retained bucket outlives its claim's namespace, so only those that exist count. */
 function namespacesInUse(view: ClusterView, policy: Policy): string[] {
   const objects = CUSTOM_TYPES.flatMap((type) => view.list(type)).filter((object) =>
-    isCovered(object, policy),
+    isCovered(object, { view, policy }),
   );
   const used = new Set(objects.map(homeNamespace));
   return view

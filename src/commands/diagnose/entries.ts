@@ -2,8 +2,8 @@
 import type { KubeApi } from '../../cluster/api.js';
 import { typePath, type WebhookType } from '../../cluster/paths.js';
 import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
-import { webhookEntries, type Entry } from '../../policy/conditions/entries.js';
 import { allPolicies, strictestMode, type Policy } from '../../model/policy.js';
+import { webhookEntries, type WebhookRule } from '../../policy/conditions/entries.js';
 import { ALL_TYPES } from '../../providers/index.js';
 import { NAMESPACE } from '../../providers/kubernetes.js';
 import { RESTORE } from './installation.js';
@@ -23,7 +23,7 @@ export function findEntry(entry: EntryName, configurations: Configurations): unk
   return webhooks.find((webhook) => textAt(webhook, 'name') === webhookName(entry));
 }
 
-function wantedRules(entry: EntryName, policy: Policy): Entry['rules'] {
+function wantedRules(entry: EntryName, policy: Policy): WebhookRule[] {
   const isMixed = new Set(allPolicies(policy).map(({ mode }) => mode === 'enforce')).size > 1;
   return webhookEntries(ALL_TYPES)[entry === 'advise' && isMixed ? 'advise.mixed' : entry]?.rules ?? [];
 }
@@ -33,7 +33,7 @@ function patternsFor(resource: string): string[] {
   return [resource, '*/*', `${plural}/*`, subresource === undefined ? '*' : `*/${subresource}`];
 }
 
-function uncovered(webhook: unknown, wanted: Entry['rules']): string[] {
+function uncovered(webhook: unknown, wanted: WebhookRule[]): string[] {
   const holds = (rule: unknown, key: string, values: string[]): boolean =>
     listAt(rule, key).includes('*') || values.every((value) => listAt(rule, key).includes(value));
   const inScope = (rule: unknown, resource: string): boolean => {

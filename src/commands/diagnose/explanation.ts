@@ -1,14 +1,16 @@
 // Works out what holds a terminating object, or what deleting a live one would do.
 import { consultOrFail } from '../../inventory/view.js';
+import { spell } from '../../messages/commands.js';
 import { UserError } from '../../model/errors.js';
 import type { Named, Resource } from '../../model/objects.js';
-import { isCovered } from '../../model/relations.js';
+import { coverageOf } from '../../model/relations.js';
+import { deleteCommand } from '../../model/remedy.js';
 import { withContext } from '../../policy/evaluate.js';
-import { deleteCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
+import { show } from '../../text/line.js';
 import { ADVISED, firstCommands, type Advice, type Asker } from './advice.js';
 import { failsOnAlias, mendAlias } from './alias-taken.js';
 import { chainOf, guardedIn, type Chain, type TreeNode } from './chain.js';
+import { isV1alpha1 } from './cosi/api.js';
 import { howToCover, unlistedAmong, unlistedSections } from './cosi/unlisted.js';
 import { ifDeleted, type Inquirer } from './if-deleted.js';
 import { retainObstacles } from './retain-trial.js';
@@ -24,7 +26,10 @@ export async function explainObject(target: Named, asker: Inquirer): Promise<Exp
   const doctor = asker.command('doctor');
   const [driver] = await withContext(setting, (context) => [...unlistedAmong([root], context).keys()]);
   const isLabelled = root.role === 'claim' && root.protected;
-  if (!isCovered(root, setting.policy) || (driver !== undefined && !isLabelled)) {
+  if (
+    (await withContext(setting, (context) => coverageOf(root, context))) === 'none' ||
+    (driver !== undefined && !isLabelled)
+  ) {
     const assumed =
       asker.policyAssumed === undefined
         ? ''
@@ -42,10 +47,10 @@ async function adviceOn(root: Resource, nodes: TreeNode[], asker: Inquirer): Pro
   const { api, setting } = asker;
   // A sidecar leaves a claim live while it deletes the Bucket behind it.
   const losesBucket =
-    root.type.hasSidecars && nodes.some(({ object }) => object.role === 'bucket' && object.terminating);
+    isV1alpha1(root.type) && nodes.some(({ object }) => object.role === 'bucket' && object.terminating);
   if (root.terminating || losesBucket) return waysOutOf(root, nodes, api, setting);
   if (root.role === 'bucket' && failsOnAlias(root)) return mendAlias(root, asker);
-  const next = [`${deleteCommand(root)} --dry-run=server`];
+  const next = [`${spell(deleteCommand(root))} --dry-run=server`];
   return {
     deleting: await ifDeleted(root, asker),
     sections: [],

@@ -1,10 +1,12 @@
 // What deleting a live object would do: by the running guard's word if it can be had, else by the rules here.
-import { dependentsOf } from '../../inventory/cascade.js';
-import type { StaleRead } from '../../inventory/view.js';
+import type { Impact } from '../../impact/impact.js';
+import { renderRuling } from '../../messages/render.js';
 import { homeNamespace, type Resource } from '../../model/objects.js';
+import { bucketTypeOf, type ResourceType } from '../../model/resource-type.js';
+import type { StaleRead } from '../../model/view.js';
 import { withContext } from '../../policy/evaluate.js';
+import { forecastDelete, SOMEONE } from '../../policy/on-delete.js';
 import type { Context } from '../../policy/request.js';
-import { applyRules } from '../../policy/validate.js';
 import { verdictOf } from '../../policy/verdict.js';
 import { printable } from '../../text/printable.js';
 import type { Asker } from './advice.js';
@@ -35,28 +37,26 @@ interface Judged {
 const wouldBe = (allowed: boolean): string => `Deleting it would be ${allowed ? 'allowed' : 'refused'}:`;
 const CANNOT_TELL = 'This command cannot tell whether deleting it would be refused:';
 
-function nothingAtStake(root: Resource, { view, policy }: Context): string {
+function nothingAtStake({ root, buckets }: Impact): string {
   if (root.role === 'access') return 'Its key would be revoked at once.';
-  const isUncounted = ({ object }: { object: Resource }): boolean => object.type.hasSidecars === true;
-  return isUncounted({ object: root }) || dependentsOf(root, view, policy).some(isUncounted)
-    ? 'No bucket that goes with it is protected. COSI v1alpha1 has no count, so any of them may hold data.'
+  const isUncounted = (type: ResourceType): boolean =>
+    bucketTypeOf(type) !== undefined && !bucketTypeOf(type)?.count;
+  return isUncounted(root.type) || buckets.some(({ holder }) => holder.contents === 'uncounted')
+    ? 'No bucket that goes with it is protected. Its API has no count, so any of them may hold data.'
     : 'No bucket that goes with it is protected, or reported to hold data. The count lags by minutes.';
 }
 
 function judge(root: Resource, context: Context): Judged {
-  const user = { username: 'you' };
-  const { value: findings, stale } = context.view.checking(() =>
-    applyRules({ operation: 'DELETE', stored: root, user, byController: false }, context),
-  );
-  const { allowed, outcomes } = verdictOf(findings, user, context.policy);
+  const { value, stale } = context.view.checking(() => forecastDelete(root, context));
+  const { allowed, outcomes } = verdictOf(value.findings, SOMEONE, context.policy);
   const messages = outcomes
     .filter(({ finding }) => finding.reason !== 'NotChecked')
-    .map(({ message }) => message);
+    .map((ruling) => renderRuling(ruling));
   return {
     allowed,
     messages,
-    otherwise: nothingAtStake(root, context),
-    stale: allowed || messages.length === 0 ? stale : undefined,
+    otherwise: nothingAtStake(value.impact),
+    stale: allowed || messages.length === 0 ? (stale ?? value.impact.unseenHolders) : undefined,
   };
 }
 

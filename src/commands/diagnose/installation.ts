@@ -1,11 +1,11 @@
 // Whether the guard is installed and trusted.
 import type { KubeApi } from '../../cluster/api.js';
 import { typePath, type WebhookType } from '../../cluster/paths.js';
-import { LEFTOVER_CRD } from '../../records/leftover.js';
 import { listAt, textAt, type Json } from '../../model/json.js';
 import { GUARD_NAME } from '../../model/names.js';
-import type { Remedy } from '../../policy/finding.js';
+import type { Remedy } from '../../model/remedy.js';
 import { DEFINITION } from '../../providers/index.js';
+import { LEFTOVER_CRD } from '../../records/leftover.js';
 import { shellWord } from '../../text/printable.js';
 import { bundlesOf } from '../../tls/ca-bundle.js';
 import { parseCertificate } from '../../tls/source.js';

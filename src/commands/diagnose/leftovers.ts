@@ -2,20 +2,20 @@
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
-import { namespaceOf, type Leftover } from '../../records/leftover.js';
-import { listLeftovers } from '../../records/list.js';
-import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { messageOf, UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
-import type { Remedy } from '../../policy/finding.js';
-import { show } from '../../messages/line.js';
-import { adopterOfApi } from '../../providers/adopters.js';
+import type { Remedy } from '../../model/remedy.js';
+import { adopterOf } from '../../providers/index.js';
+import { namespaceOf, type Leftover } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
+import { bucketKeyIn, typeOf } from '../../records/subject.js';
+import { show } from '../../text/line.js';
+import { shellWord, showName } from '../../text/printable.js';
 import { planFromLeftover } from '../rescue/leftovers.js';
 import { destinationOf } from '../rescue/plan.js';
 import { prepareRescue } from '../rescue/prepare.js';
-import { shellWord, showName } from '../../text/printable.js';
 import type { Asker } from './advice.js';
 import { absenceOf, namespaceNamed } from './presence.js';
 import { obstacleRemedies } from './rescue-obstacle.js';
@@ -96,7 +96,7 @@ function destinationIn(leftover: Leftover): Bucket | undefined {
 
 function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
   const { keyId, bucketId } = leftover.spec;
-  const adopter = adopterOfApi(typeOf(leftover));
+  const adopter = adopterOf(typeOf(leftover));
   const forget = (say: string): Remedy => ({
     say,
     run: [`kubectl delete ${RESOURCE} ${shellWord(leftover.name)}`],

@@ -1,5 +1,5 @@
 // What `rescue` would refuse with, in the form of other advice.
-import type { Remedy } from '../../policy/finding.js';
+import type { Remedy } from '../../model/remedy.js';
 import { printable } from '../../text/printable.js';
 
 const COMMAND = /^(kubectl|bucket-guard|garage|echo) /;

@@ -1,4 +1,4 @@
-import type { Remedy } from '../../policy/finding.js';
+import type { Remedy } from '../../model/remedy.js';
 
 /** What one of `doctor`'s checks found. */
 export interface Result {

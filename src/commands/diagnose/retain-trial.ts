@@ -2,10 +2,10 @@
 import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
 import { typePath } from '../../cluster/paths.js';
+import type { Terminating } from '../../impact/terminating.js';
 import { objectKey, type Bucket, type Guarded } from '../../model/objects.js';
-import type { Remedy } from '../../policy/finding.js';
+import type { Remedy } from '../../model/remedy.js';
 import type { Setting } from '../../policy/request.js';
-import type { Terminating } from '../../policy/terminating.js';
 import { missingGrantRemedies } from '../../providers/garage/refusals.js';
 import { showName } from '../../text/printable.js';
 import { deadWebhookIn, reviveRemedies } from './dead-webhooks.js';
@@ -26,7 +26,7 @@ function isOfferedRetain(object: Guarded, { assessment }: Terminating): object i
   return (
     object.role === 'bucket' &&
     object.policy === 'Delete' &&
-    !assessment.ownerName &&
+    !assessment.recordOf &&
     !assessment.clusterUnreachable
   );
 }

@@ -1,17 +1,17 @@
 // What holds a terminating object, and the ways out that would work now.
 import type { KubeApi } from '../../cluster/api.js';
+import type { Terminating } from '../../impact/terminating.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
+import { showCommand, type Remedy } from '../../model/remedy.js';
 import { withContext } from '../../policy/evaluate.js';
-import type { Remedy } from '../../policy/finding.js';
-import { kubectl, retainCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
 import type { Context, Setting } from '../../policy/request.js';
-import type { Terminating } from '../../policy/terminating.js';
 import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
+import { show } from '../../text/line.js';
 import { rescueAdvice } from '../rescue/obstacles.js';
-import { ADVISED, adviceFor, firstCommands, type Advice, type Section } from './advice.js';
+import { adviceFor, ADVISED, firstCommands, type Advice, type Section } from './advice.js';
 import { guardedIn, type TreeNode } from './chain.js';
+import { isV1alpha1 } from './cosi/api.js';
 import { failedDelete } from './cosi/events.js';
 import { isStuckClaim, stuckClaim, stuckGuarded } from './cosi/stuck.js';
 import { deadWebhookOn, reviveRemedies } from './dead-webhooks.js';
@@ -27,10 +27,10 @@ function holdersIn(nodes: TreeNode[]): Terminating[] {
       // A shadow's way out is its Bucket's, and needs saying only once.
       .filter(
         ({ object, assessment }) =>
-          guardedFinalizers(object).length > 0 && (object.terminating || !assessment.ownerName),
+          guardedFinalizers(object).length > 0 && (object.terminating || !assessment.recordOf),
       )
       // A sidecar deletes a bucket's accesses by itself, and a live Bucket is advised on with its claim.
-      .filter(({ object }) => object.terminating || !object.type.hasSidecars)
+      .filter(({ object }) => object.terminating || !isV1alpha1(object.type))
       .sort((a, b) => URGENCY.indexOf(a.assessment.state) - URGENCY.indexOf(b.assessment.state))
       .slice(0, ADVISED)
   );
@@ -66,7 +66,8 @@ export async function waysOutOf(
       // The dead webhook has a section of its own.
       const own = obstacle?.cause === 'deadWebhook' ? undefined : obstacle;
       const isOffered = ({ run }: Remedy): boolean =>
-        own?.cause !== 'lasting' || !run.includes(retainCommand(object));
+        own?.cause !== 'lasting' ||
+        !run.some((command) => typeof command === 'object' && command.do === 'retain');
       const stuck = stuckGuarded(object, assessment, context);
       const remedies = (stuck?.remedies ?? adviceFor(object, assessment, context)).filter(isOffered);
       const said = [...lastError(holder), ...(events[index] ?? [])];
@@ -111,7 +112,7 @@ function unguarded(root: Resource): Section {
     'Its own controller, or a finalizer that the guard does not cover, still has to finish. To see which:';
   return {
     title: 'No guarded object holds it.',
-    remedies: [{ say, run: [`${kubectl('get', root)} -o yaml`] }],
+    remedies: [{ say, run: [showCommand(root)] }],
   };
 }
 

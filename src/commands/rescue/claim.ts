@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { typePath } from '../../cluster/paths.js';
+import { spell } from '../../messages/commands.js';
 import type { ClaimAdopter } from '../../model/adopter.js';
 import { UserError } from '../../model/errors.js';
 import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
@@ -9,9 +10,9 @@ import { GUARD_NAME } from '../../model/names.js';
 import { refKey, type Bucket, type Claim, type Ref } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
 import { guardedFinalizers } from '../../model/relations.js';
+import { deleteCommand } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
-import { deleteCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
+import { show } from '../../text/line.js';
 import { POLL_MS } from './letting-go.js';
 import { destinationOf, ELSEWHERE, type ClaimPlan, type Plan } from './plan.js';
 import { create, handBack, patch, setFinalizers } from './writes.js';
@@ -51,7 +52,7 @@ export class ClaimRescue {
     if (former && adopting && former.terminating)
       return `${show(former)} is being deleted, and takes the new ${show(adopting)} with it. Wait for both to go`;
     if (former && !former.terminating && refKey(former) !== refKey(this.destination))
-      return `${show(former)} is live, and would still name the Bucket. Leave out --to, or once the Bucket is Retain, delete that claim:\n${deleteCommand(former)}`;
+      return `${show(former)} is live, and would still name the Bucket. Leave out --to, or once the Bucket is Retain, delete that claim:\n${spell(deleteCommand(former))}`;
     const holder = adopting?.claim && (await this.claimAt(adopting.claim));
     if (holder && refKey(holder) !== refKey(this.destination))
       return `${show(this.bucket)} has already adopted it, for ${show(holder)}`;

@@ -1,14 +1,14 @@
 // What the state of the cluster shows to be in a rescue's way, with what to do instead.
 import { hasStatus } from '../../cluster/api.js';
-import { LogicalBucket } from '../../inventory/logical-bucket.js';
 import type { ClusterView } from '../../inventory/view.js';
+import { spell } from '../../messages/commands.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { bucketIdOf, homeNamespace, objectKey, type Bucket, type Named } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
-import { retainCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
-import { adopterFor } from '../../providers/adopters.js';
+import { retainCommand } from '../../model/remedy.js';
+import { adopterOf } from '../../providers/index.js';
 import { NAMESPACE } from '../../providers/kubernetes.js';
+import { show } from '../../text/line.js';
 import { showName } from '../../text/printable.js';
 import { ELSEWHERE, rescueCommand, type Subject } from './plan.js';
 
@@ -31,16 +31,16 @@ export function namespaceAbsence(name: string, view: ClusterView): 'gone' | 'ter
 
 /** Why a terminating bucket cannot be let go and created again as `destination`. */
 export function obstacleTo(bucket: Bucket, view: ClusterView, destination = bucket): string | undefined {
-  const owner = new LogicalBucket(bucket, view).ownerName;
+  const owner = bucket.recordOf && absence(bucket.recordOf, view) !== 'gone' ? bucket.recordOf : undefined;
   if (owner) {
-    return `it is the shadow of ${show(owner)}, and COSI cannot re-adopt a bucket. To keep the data, switch that Bucket to Retain and delete it:\n${retainCommand(owner)}\nOnce it has gone, re-adopt the data with Retain:\n${rescueCommand(owner)}`;
+    return `it is the shadow of ${show(owner)}, and COSI cannot re-adopt a bucket. To keep the data, switch that Bucket to Retain and delete it:\n${spell(retainCommand(owner))}\nOnce it has gone, re-adopt the data with Retain:\n${rescueCommand(owner)}`;
   }
   const { words } = bucket.type;
-  const list = adopterFor(bucket.type)?.listing ?? words.storage;
+  const list = adopterOf(bucket.type)?.listing ?? words.storage;
   if (bucket.terminating && bucket.policy !== 'Retain' && guardedFinalizers(bucket).length === 0)
     return `${words.operator} is done with it, so its ${words.bucket} is probably gone. If ${list} still shows it: ${words.readopt}`;
   if (bucketIdOf(bucket) === '')
-    return `it has no bucket ID. If ${list} shows its bucket: ${words.readopt} To keep the data, first run:\n${retainCommand(bucket)}`;
+    return `it has no bucket ID. If ${list} shows its bucket: ${words.readopt} To keep the data, first run:\n${spell(retainCommand(bucket))}`;
   return clusterObstacle(destination, bucket, view, bucket) ?? namespaceObstacle(destination, bucket, view);
 }
 
@@ -59,7 +59,9 @@ export function clusterObstacle(
     ? ` It owns its storage, which may go with it, so copy the data out over S3${old ? ' before Retain lets it go' : ' now'}.`
     : '';
   const retain =
-    old && old.policy !== 'Retain' ? ` To keep the data, switch it to Retain:\n${retainCommand(old)}\n` : ' ';
+    old && old.policy !== 'Retain'
+      ? ` To keep the data, switch it to Retain:\n${spell(retainCommand(old))}\n`
+      : ' ';
   return `${show(storage)} is ${state}.${copy}${retain}Once that cluster is back on the same storage, re-adopt the data with Retain:\n${rescueCommand(subject)}`;
 }
 

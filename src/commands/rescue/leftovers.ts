@@ -1,21 +1,22 @@
 // Finding the Leftover of an object that has gone, and making a plan of it.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
-import { leftoverPath, readLeftover, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
-import { listLeftovers } from '../../records/list.js';
-import { bucketKeyIn, typeOf } from '../../records/subject.js';
+import { spell } from '../../messages/commands.js';
 import type { Adopter } from '../../model/adopter.js';
 import { recordAt, textAt, type Json } from '../../model/json.js';
 import type { Named, Ref } from '../../model/objects.js';
 import { apiVersionOf, type ResourceType } from '../../model/resource-type.js';
-import { adopterFor, adopterOfApi } from '../../providers/adopters.js';
+import { adopterOf } from '../../providers/index.js';
+import { leftoverPath, readLeftover, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
+import { listLeftovers } from '../../records/list.js';
+import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import { printable, showName } from '../../text/printable.js';
 import {
   bound,
   ELSEWHERE,
-  withoutOptOut,
   rescueCommand,
   RescueRefused,
   withClaim,
+  withoutOptOut,
   type Plan,
 } from './plan.js';
 
@@ -39,7 +40,7 @@ export async function leftoversOf(target: Named, api: KubeApi): Promise<Leftover
     ref?.name === target.name && (target.namespace === '' || ref.namespace === target.namespace);
   const matches = (leftover: Leftover): boolean =>
     target.type.role === 'claim'
-      ? isTarget(leftover.spec.claim) && adopterFor(typeOf(leftover)) === adopterOfApi(target.type)
+      ? isTarget(leftover.spec.claim) && adopterOf(typeOf(leftover)) === adopterOf(target.type)
       : isTarget(leftover.spec.object) && typeOf(leftover) === target.type;
   try {
     return ((await listLeftovers(api)) ?? []).filter(matches);
@@ -64,8 +65,8 @@ export function choices(leftovers: Leftover[], flags = ''): string {
 }
 
 function keyRefusal({ spec }: Leftover, type: ResourceType): RescueRefused {
-  const remedy = spec.keyId ? adopterOfApi(type)?.revokeRemedy(spec.keyId) : undefined;
-  const commands = remedy?.run.map(printable).join('\n');
+  const remedy = spec.keyId ? adopterOf(type)?.revokeRemedy(spec.keyId) : undefined;
+  const commands = remedy?.run.map((command) => spell(command)).join('\n');
   const revoke = commands
     ? `. The old key may still work. To revoke it:\n${commands}`
     : remedy
@@ -81,7 +82,7 @@ export function planFromLeftover(leftover: Leftover): Plan {
   const { spec } = leftover;
   const type = typeOf(leftover);
   if (type?.role === 'access') throw keyRefusal(leftover, type);
-  const adopter = adopterFor(type);
+  const adopter = adopterOf(type);
   if (!adopter)
     throw new RescueRefused(
       `this version cannot re-adopt a ${showName(`${spec.object.kind} of ${spec.object.apiVersion}`)}`,

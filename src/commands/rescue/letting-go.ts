@@ -5,7 +5,7 @@ import { UserError } from '../../model/errors.js';
 import type { Bucket, Claim } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import { formatDuration } from '../../model/time.js';
-import { show } from '../../messages/line.js';
+import { show } from '../../text/line.js';
 import { quoted } from './plan.js';
 import { setFinalizers } from './writes.js';
 

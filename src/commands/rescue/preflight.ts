@@ -1,11 +1,12 @@
 // Decides whether a plan can work, by a dry run of each of its writes.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
 import { consult } from '../../inventory/view.js';
+import { spell } from '../../messages/commands.js';
 import { GUARD_NAME } from '../../model/names.js';
 import type { Bucket } from '../../model/objects.js';
-import { forceCommand, retainCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
+import { retainCommand } from '../../model/remedy.js';
 import type { Setting } from '../../policy/request.js';
+import { show } from '../../text/line.js';
 import { showName } from '../../text/printable.js';
 import type { ClaimRescue } from './claim.js';
 import {
@@ -61,13 +62,13 @@ class Preflight {
   async check(): Promise<string[]> {
     const old = await this.run.old();
     // First, because the other refusals advise Retain. A shadow is never switched itself.
-    if (old && !old.shadowOf) await this.checkRetain(old);
+    if (old && !old.recordOf) await this.checkRetain(old);
     return this.checkRest(old).catch((error: unknown) => {
       const { caution } = this.plan;
       if (!caution || old?.policy !== 'Delete' || !(error instanceof RescueRefused)) throw error;
-      const retain = error.message.includes(retainCommand(old))
+      const retain = error.message.includes(spell(retainCommand(old)))
         ? ''
-        : `\nIts deletion goes on meanwhile, so switch it to Retain now:\n${retainCommand(old)}`;
+        : `\nIts deletion goes on meanwhile, so switch it to Retain now:\n${spell(retainCommand(old))}`;
       throw new RescueRefused(`${error.message}${retain}\n${caution}`);
     });
   }
@@ -82,7 +83,7 @@ class Preflight {
           : (clusterObstacle(destination, subject, view) ?? namespaceObstacle(destination, subject, view)),
       ),
     );
-    if (old?.shadowOf) await this.checkRetain(old);
+    if (old?.recordOf) await this.checkRetain(old);
     await this.checkAdoption(old);
     if (this.run.claim) await this.checkClaim(this.run.claim, old);
     return notes;
@@ -175,11 +176,15 @@ class Preflight {
     const home = bucket.cluster?.namespace ?? '';
     const state = await consult(this.setting.source, (view) => namespaceAbsence(home, view));
     if (!state)
-      return [quoted(message), ...remedies.flatMap(({ say, run }) => [say, ...run]), again].join('\n');
+      return [
+        quoted(message),
+        ...remedies.flatMap(({ say, run }) => [say, ...run.map((command) => spell(command))]),
+        again,
+      ].join('\n');
     return [
       quoted(message),
       `That cannot be mended while the namespace ${showName(home)} is ${state}. The bucket may hold data. Force its teardown, which leaves a Leftover:`,
-      forceCommand(bucket),
+      spell({ do: 'force', object: bucket }),
       'Once its cluster is back on the same storage, re-adopt the data with Retain:',
       rescueCommand(this.subject),
     ].join('\n');

@@ -1,13 +1,15 @@
 // Works out which bucket is meant where it comes back with a claim, whichever of the two was named.
 import type { KubeApi } from '../../cluster/api.js';
 import { typePath } from '../../cluster/paths.js';
-import { isListed, type Coverage } from '../../model/drivers.js';
+import { spell } from '../../messages/commands.js';
 import type { Adopter, ClaimAdopter } from '../../model/adopter.js';
 import type { Json } from '../../model/json.js';
 import { bucketIdOf, type Bucket, type Claim, type Named } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
 import { readObject } from '../../model/read.js';
-import { retainCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
+import { retainCommand } from '../../model/remedy.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { show } from '../../text/line.js';
 import { earlier, leftoversOf, MAY_NOT_READ, planFromLeftover, planFromReleased } from './leftovers.js';
 import { destinationOf, rescueCommand, RescueRefused, withClaim, type Plan } from './plan.js';
 import { fileFor, findRecord } from './record.js';
@@ -17,7 +19,7 @@ interface Search {
   api: KubeApi;
   adopter: Adopter;
   claims: ClaimAdopter;
-  coverage: Coverage;
+  coverage: Policy;
   folder: string | undefined;
 }
 
@@ -80,7 +82,9 @@ async function bucketFor(
 
 function notYetDeleted(bucket: Bucket): RescueRefused {
   const retain =
-    bucket.policy === 'Retain' ? '' : ` To keep the data, switch it to Retain now:\n${retainCommand(bucket)}`;
+    bucket.policy === 'Retain'
+      ? ''
+      : ` To keep the data, switch it to Retain now:\n${spell(retainCommand(bucket))}`;
   return new RescueRefused(
     `${bucket.type.words.controllers} has not deleted ${show(bucket)} yet, and will.${retain}\nOnce it has, run this again.`,
   );
@@ -118,7 +122,7 @@ function savedRescue(target: Named, { api, adopter, folder }: Search): Plan | un
 /** The file is saved before the switch to Retain, and an adoption succeeds even if the bucket is gone. */
 async function checkedSaved(plan: Plan, { api, adopter: { type }, claims, coverage }: Search): Promise<Plan> {
   const destination = destinationOf(plan);
-  if (!plan.old || !isListed(destination.driver ?? '', type, coverage)) return plan;
+  if (!plan.old || !traitsOf(type).isListed?.(destination.driver ?? '', coverage)) return plan;
   if (await api.find(typePath(type, destination))) return plan;
   const leftovers = await leftoversOf({ ...plan.old, type }, api);
   if (!leftovers || leftovers.some(({ spec }) => spec.object.uid === plan.old?.uid)) return plan;

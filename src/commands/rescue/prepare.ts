@@ -2,16 +2,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { typePath } from '../../cluster/paths.js';
+import { spell } from '../../messages/commands.js';
 import type { Adopter } from '../../model/adopter.js';
 import { at, recordAt, type Json } from '../../model/json.js';
 import { GUARD_NAME } from '../../model/names.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
+import { retainCommand } from '../../model/remedy.js';
 import { isContainer } from '../../model/resource-type.js';
-import { retainCommand } from '../../messages/commands.js';
-import { show } from '../../messages/line.js';
 import type { Setting } from '../../policy/request.js';
-import { adopterFor, adopterOfApi } from '../../providers/adopters.js';
+import { adopterOf } from '../../providers/index.js';
+import { show } from '../../text/line.js';
 import {
   earlier,
   isReleased,
@@ -48,7 +49,7 @@ export async function prepareRescue(
   setting: Setting,
   wishes: Wishes,
 ): Promise<Plan> {
-  let adopter = 'leftover' in subject ? undefined : adopterOfApi(subject.type);
+  let adopter = 'leftover' in subject ? undefined : adopterOf(subject.type);
   try {
     const found =
       'leftover' in subject
@@ -92,7 +93,7 @@ async function planFor(target: Named, api: KubeApi, { policy }: Setting, wishes:
       `only buckets can be rescued, one at a time. To list those that are being deleted, and those that have gone:\n${GUARD_NAME} status -A\nkubectl get leftovers`,
     );
   }
-  const adopter = adopterOfApi(type);
+  const adopter = adopterOf(type);
   if (!adopter?.claims || type.role === 'access') return planWithoutClaim(target, api, wishes);
   return planWithClaim(target, {
     api,
@@ -107,7 +108,7 @@ async function planWithoutClaim(target: Named, api: KubeApi, wishes: Wishes): Pr
   const { type } = target;
   const object =
     type.namespaced && target.namespace === '' ? undefined : await api.find(typePath(type, target));
-  const adopter = adopterFor(type);
+  const adopter = adopterOf(type);
   if (adopter?.type !== type) {
     if (object) throw new RescueRefused(await whileItExists(target, object, api));
     return fromLeftovers(target, api);
@@ -162,9 +163,9 @@ async function whileItExists(target: Named, object: Json, api: KubeApi): Promise
   const found = readObject(target.type, object);
   if (found.role === 'access') return `it holds no data. Once it has gone, create a new ${target.type.kind}`;
   if (!found.terminating) return `it is not being deleted${await earlier(target, api)}`;
-  const bucket = found.role === 'claim' ? found.bucket : target;
+  const bucket = found.role === 'claim' ? found.bucket : (found as Bucket);
   if (bucket.name === '') return `it has no bucket${await earlier(target, api)}`;
-  return `COSI cannot re-adopt a bucket. To keep the data, switch ${show(bucket)} to Retain:\n${retainCommand(bucket)}\nOnce both it and its claim have gone, re-adopt the data with Retain:\n${rescueCommand(bucket)}`;
+  return `COSI cannot re-adopt a bucket. To keep the data, switch ${show(bucket)} to Retain:\n${spell(retainCommand(bucket))}\nOnce both it and its claim have gone, re-adopt the data with Retain:\n${rescueCommand(bucket)}`;
 }
 
 async function fromLeftovers(target: Named, api: KubeApi, live?: Bucket): Promise<Plan> {
@@ -173,7 +174,7 @@ async function fromLeftovers(target: Named, api: KubeApi, live?: Bucket): Promis
   const plan = planFromReleased(all ?? []);
   if (plan) return plan;
   const byManifest =
-    adopterFor(target.type)?.type === target.type
+    adopterOf(target.type)?.type === target.type
       ? '. Or apply its old manifest again: that fails on its alias, and this command then mends it'
       : '';
   if (!all) throw new RescueRefused(`not found, and ${MAY_NOT_READ}${byManifest}`);

@@ -10,7 +10,8 @@ import { GUARD_NAME } from '../../model/names.js';
 import { bucketIdOf, type Bucket, type Ref } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
 import { formatDuration } from '../../model/time.js';
-import { show } from '../../messages/line.js';
+import { show } from '../../text/line.js';
+import { isV1alpha1 } from '../diagnose/cosi/api.js';
 import { ClaimRescue } from './claim.js';
 import { letGo, POLL_MS, type Wait } from './letting-go.js';
 import { destinationOf, ELSEWHERE, quoted, type Plan } from './plan.js';
@@ -61,7 +62,7 @@ export class Rescue {
     const old = await this.old();
     if (!old) return false;
     // Releasing it takes the same right, so a dry run tries that even if it is Retain.
-    if (old.policy === 'Retain' && !(dryRun && old.type.hasSidecars)) return true;
+    if (old.policy === 'Retain' && !(dryRun && isV1alpha1(old.type))) return true;
     return patch(this.api, old, { spec: { deletionPolicy: 'Retain' } }, dryRun).then(
       () => true,
       (error: unknown) => {
@@ -74,7 +75,7 @@ export class Rescue {
   /** The bucket goes first, since the guard holds its claim until then. Resolves to whether either was released. */
   async waitUntilGone(timeoutMs: number, report: Wait['report']): Promise<boolean> {
     const { api, claim } = this;
-    const releaseAfterMs = this.destination.type.hasSidecars
+    const releaseAfterMs = isV1alpha1(this.destination.type)
       ? Math.min(SIDECAR_MS, timeoutMs / 2)
       : undefined;
     const released = await letGo(api, () => this.old(), { timeoutMs, releaseAfterMs, report });

@@ -1,16 +1,12 @@
 // One object that matters, with where it is written and what its pipeline does with it.
 import { InputError } from '../../config/text-file.js';
 import { at, isRecord, textAt, type Json } from '../../model/json.js';
+import type { ManifestType } from '../../model/manifest-traits.js';
 import { PROTECT_LABEL } from '../../model/names.js';
 import { refKey, type Ref } from '../../model/objects.js';
-import { DEFINITION } from '../../providers/index.js';
-import {
-  API_GROUPS,
-  API_TYPES,
-  findManifestType,
-  traitsOf,
-  type ManifestType,
-} from '../../providers/manifests.js';
+import { resourceName } from '../../model/resource-type.js';
+import { CUSTOM_TYPES, DEFINITION } from '../../providers/index.js';
+import { API_GROUPS, API_TYPES, findManifestType, traitsOf } from '../../providers/manifests.js';
 import type { Parsed } from './documents.js';
 import { policyFault, type PolicyFault } from './policy-field.js';
 import { hasAction, unrendered } from './templates.js';
@@ -57,7 +53,10 @@ const BUCKET_KINDS = API_TYPES.filter(({ role }) => ['bucket', 'claim', 'access'
 export function manifestOf(parsed: Parsed, file: string, namespace: string): Manifest | undefined {
   const type = typeOf(parsed, file);
   if (type === undefined) return undefined;
-  if (type === DEFINITION && !DEFINITION.guarded.includes(textAt(parsed.object, 'metadata', 'name')))
+  if (
+    type === DEFINITION &&
+    !CUSTOM_TYPES.map(resourceName).includes(textAt(parsed.object, 'metadata', 'name'))
+  )
     return undefined;
 
   const { lineOf } = parsed;

@@ -2,7 +2,7 @@
 // misplaced key with at most a warning, and the bucket then has its API's default.
 import { isDeepStrictEqual } from 'node:util';
 import { at, isRecord, type Json } from '../../model/json.js';
-import type { PolicyField } from '../../providers/manifests.js';
+import type { PolicyField } from '../../model/resource-type.js';
 
 const KEY = 'deletionPolicy';
 // Below these the keys are anyone's to choose.

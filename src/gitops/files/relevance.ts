@@ -1,6 +1,7 @@
 // Telling from its text alone whether a file can concern a bucket, so that the others need no parsing.
 import { decodeText } from '../../config/text-file.js';
-import { DEFINITION } from '../../providers/index.js';
+import { resourceName } from '../../model/resource-type.js';
+import { CUSTOM_TYPES, DEFINITION } from '../../providers/index.js';
 import { API_GROUPS, API_TYPES } from '../../providers/manifests.js';
 
 const anyOf = (words: readonly string[]): string => `(?:${words.join('|').replaceAll('.', '\\.')})`;
@@ -19,7 +20,7 @@ const TELLING_KIND = kindIs(KINDS.filter((kind) => kind !== COMMON_KIND));
 const SHARED_KIND = kindIs([COMMON_KIND]);
 const SOME_KIND = new RegExp(key('kind'));
 const ODD_KIND = new RegExp(`${key('kind')}(?![\\s\\\\"']|[A-Z]\\w*(?:\\\\?["']|[\\s,}]|$))`);
-const GUARDED_DEFINITION = new RegExp(anyOf(DEFINITION.guarded));
+const GUARDED_DEFINITION = new RegExp(anyOf(CUSTOM_TYPES.map(resourceName)));
 const NAMESPACE_KIND = kindIs(['Namespace']);
 const CORE_API = new RegExp(`${key('apiVersion')}v1\\b`);
 const API_VERSION = new RegExp(`${key('apiVersion')}[a-z]`);

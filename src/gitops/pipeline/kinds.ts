@@ -1,7 +1,8 @@
 // The kinds that a check is about, as they appear in a build's output.
 import { textAt, type Json } from '../../model/json.js';
+import type { ManifestType } from '../../model/manifest-traits.js';
 import { ALL_TYPES } from '../../providers/index.js';
-import { API_TYPES, findManifestType, type ManifestType } from '../../providers/manifests.js';
+import { API_TYPES, findManifestType } from '../../providers/manifests.js';
 import { groupOf } from './applier.js';
 
 const TYPES = new Map<string, ManifestType>(

@@ -1,154 +1,157 @@
-// The three webhook entries, put together from the rules' own terms.
-import { and, choose, not, or, quote, type Cel } from '../../model/cel.js';
+// The webhook entries, put together from the rules' own terms.
+import { and, differs, not, or, quote, withNote, type Cel } from '../../model/cel.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import { repairTerm } from '../repairs.js';
-import type { Terms } from '../rule.js';
+import { REPAIRS } from '../repairs.js';
+import type { Routed, Terms } from '../rule.js';
 import { RULES } from '../validate.js';
-import { covered, homeNamespaceOf, withSidecar } from './terms.js';
-import { ifSetting, unlessAlways } from './values.js';
+import { BY_LISTED_CONTROLLER, isNot, isOneOf, withRequest } from './bindings.js';
+import { clausesOf, withNames } from './clauses.js';
+import {
+  FINALIZERS,
+  ifSetting,
+  IS_TERMINATING,
+  isControllerRecord,
+  ON_SUBRESOURCE,
+  PROTECT_PATH,
+  SPEC_CHANGED,
+} from './terms.js';
 
 const OPERATIONS = ['UPDATE', 'DELETE', 'CREATE'] as const;
-type Operation = (typeof OPERATIONS)[number];
+type Verb = (typeof OPERATIONS)[number];
+type Failure = Exclude<keyof Terms, 'subresources' | 'unusual'>;
+type RulesByVerb = Partial<Record<Verb, readonly Routed[]>>;
 
-/** The requests of one operation on one type that an entry gets. */
-interface Route {
-  type: ResourceType;
-  operation: Operation;
-  subresources: string[];
+export interface WebhookRule {
+  apiGroups: string[];
+  apiVersions: string[];
+  operations: string[];
+  resources: string[];
+  scope: '*';
+}
+
+export interface WebhookEntry {
+  rules: WebhookRule[];
+  /** One expression, because the API server evaluates every condition but stops early inside one. */
   condition: Cel;
 }
 
-export interface Entry {
-  rules: {
-    apiGroups: string[];
-    apiVersions: string[];
-    operations: string[];
-    resources: string[];
-    scope: '*';
-  }[];
-  /** One expression, because the API server evaluates every condition but stops early inside one. */
-  expression: string;
-}
+/**
+ * An update is ordinary unless it changes what most rules look at, or someone who is no controller writes a status or
+ * a terminating object. Nearly every request is ordinary, so this comes first, and has to be cheap.
+ */
+const MORE_THAN_ORDINARY = or(
+  SPEC_CHANGED,
+  differs(FINALIZERS),
+  differs(PROTECT_PATH),
+  and(or(ON_SUBRESOURCE, IS_TERMINATING), not(BY_LISTED_CONTROLLER)),
+);
 
-type Sides = Exclude<keyof Terms, 'subresources'>;
-type Selection = Pick<Route, 'subresources' | 'condition'>;
+const isVerb = (verb: Verb): Cel => `request.operation == ${quote(verb)}`;
 
-function selected(sides: Sides[], type: ResourceType, operation: Operation): Selection {
-  const terms = RULES[operation]
-    .map((rule): Terms => rule.terms(type) ?? {})
-    .filter((term) => sides.some((side) => term[side]));
-  return {
-    subresources: [...new Set(terms.flatMap(({ subresources = [''] }) => subresources))],
-    condition: or(...terms.flatMap((term) => sides.map((side) => term[side] ?? false))),
-  };
-}
+/** The terms of some rules, for some types. */
+class TermTable {
+  private readonly rows: { verb: Verb; id: string; type: ResourceType; terms: Terms }[];
 
-/** Whether the request's refusable terms send it to the enforce entry. */
-function closes(type: ResourceType, operation: Operation): Cel {
-  // A shadow belongs to its claim's namespace, which the request does not show.
-  const isShadow = operation !== 'CREATE' && type.role === 'bucket' && type.cel.isShadow;
-  return type.role === 'definition' || or(ifSetting('closes'), unlessAlways('closes', isShadow));
-}
-
-function enforced(type: ResourceType, operation: Operation): Selection {
-  const term = (side: Sides): Cel => selected([side], type, operation).condition;
-  return {
-    subresources: selected(['failClosed', 'failClosedEverywhere'], type, operation).subresources,
-    condition: or(and(term('failClosed'), closes(type, operation)), term('failClosedEverywhere')),
-  };
-}
-
-/** `withRefusable`: some namespaces do not enforce, and their refusable requests come here to fail open. */
-function advised(type: ResourceType, operation: Operation, withRefusable: boolean): Selection {
-  const term = (side: Sides): Cel => selected([side], type, operation).condition;
-  const wanted = withRefusable
-    ? choose([[term('failClosed'), not(closes(type, operation))]], term('failOpen'))
-    : and(term('failOpen'), not(term('failClosed')));
-  return {
-    subresources: selected(withRefusable ? ['failOpen', 'failClosed'] : ['failOpen'], type, operation)
-      .subresources,
-    condition: and(wanted, not(term('failClosedEverywhere'))),
-  };
-}
-
-/** `advise.mixed` takes the place of `advise` when the modes of namespaces differ. */
-export function webhookEntries(types: readonly ResourceType[]): Record<string, Entry> {
-  return {
-    enforce: entry(types, enforced),
-    advise: entry(types, (type, operation) => advised(type, operation, false)),
-    'advise.mixed': entry(types, (type, operation) => advised(type, operation, true)),
-    repair: entry(types, (type, operation) => ({
-      subresources: [''],
-      condition: repairTerm(type, operation),
-    })),
-  };
-}
-
-export function requestNamespace(types: readonly ResourceType[]): string {
-  return String(homeNamespaceOf(types, (type) => isOfType(type, types)));
-}
-
-function entry(
-  types: readonly ResourceType[],
-  select: (type: ResourceType, operation: Operation) => Selection,
-): Entry {
-  const routesOf = (type: ResourceType): Route[] =>
-    OPERATIONS.map((operation) => {
-      const { subresources, condition } = select(type, operation);
-      const side = operation === 'CREATE' ? 'object' : 'oldObject';
-      const term = withSidecar(and(condition, covered(type, side)), type, side);
-      // Without such a driver these are never sent, and the API server need not hold their conditions.
-      const needsSidecar = type.hasSidecars && type.role !== 'claim';
-      return {
-        type,
-        operation,
-        subresources,
-        condition: needsSidecar ? ifSetting('anySidecars', term) : term,
-      };
-    }).filter(({ condition }) => condition !== false);
-  const byType = types
-    .map((type) => ({ type, routes: routesOf(type) }))
-    .filter(({ routes }) => routes.length > 0);
-  const cases = byType.map(({ type, routes }): [Cel, Cel] => [
-    isOfType(type, types),
-    oneOf(routes.map(({ operation, condition }) => [`request.operation == ${quote(operation)}`, condition])),
-  ]);
-  return {
-    rules: byType.flatMap(({ routes }) => rulesFor(routes)),
-    expression: String(choose(cases, false)),
-  };
-}
-
-/** The entry's rules let nothing else through, so the last case needs no test. */
-function oneOf(cases: [Cel, Cel][]): Cel {
-  return choose(cases.slice(0, -1), cases.at(-1)?.[1] ?? false);
-}
-
-function isOfType(type: ResourceType, types: readonly ResourceType[]): Cel {
-  const namesakes = types.filter((other) => other !== type && other.plural === type.plural);
-  return and(
-    `request.resource.resource == ${quote(type.plural)}`,
-    namesakes.every(({ group }) => group === type.group) || `request.resource.group == ${quote(type.group)}`,
-    namesakes.every(({ group }) => group !== type.group) ||
-      `request.resource.version == ${quote(type.versions[0])}`,
-  );
-}
-
-/** One for each set of operations that share their resources. */
-function rulesFor(routes: Route[]): Entry['rules'] {
-  const rules = new Map<string, Entry['rules'][number]>();
-  for (const { type, operation, subresources } of routes) {
-    const resources = subresources.map((subresource) => [type.plural, subresource].filter(Boolean).join('/'));
-    const apiVersions = type.exactVersion ? [...type.versions] : ['*'];
-    const rule = rules.get(resources.join()) ?? {
-      apiGroups: [type.group],
-      apiVersions,
-      operations: [],
-      resources,
-      scope: '*',
-    };
-    rule.operations.push(operation);
-    rules.set(resources.join(), rule);
+  constructor(
+    rules: RulesByVerb,
+    private readonly types: readonly ResourceType[],
+  ) {
+    this.rows = OPERATIONS.flatMap((verb) =>
+      (rules[verb] ?? []).flatMap((rule) =>
+        types.map((type) => ({ verb, id: rule.id, type, terms: rule.terms(type) ?? {} })),
+      ),
+    );
   }
-  return [...rules.values()];
+
+  term(verb: Verb, failure: Failure, noted: boolean): Cel {
+    const rows = this.having([failure]).filter((row) => row.verb === verb);
+    return clausesOf(
+      rows.map(({ id, type, terms }) => ({ id, type, term: terms[failure] ?? false })),
+      this.types,
+      noted,
+    );
+  }
+
+  /** That the guard may cover the object, for the types that come to it. */
+  coverage(failures: Failure[]): Cel {
+    const types = [...new Set(this.having(failures).map(({ type }) => type))];
+    const terms = types.map((type) =>
+      or(isNot(type), and(type.cel?.enabled ?? true, type.cel?.mayBeCovered ?? true)),
+    );
+    return withNote('and the guard may cover the object', and(...terms));
+  }
+
+  first(failures: Failure[], moreThanOrdinary: Cel): Cel {
+    const unusual = this.having(failures).flatMap(
+      ({ verb, terms }) => (verb === 'UPDATE' && terms.unusual) || [],
+    );
+    return or("request.operation != 'UPDATE'", moreThanOrdinary, ...unusual);
+  }
+
+  /** For each type, one for each set of operations that share their resources. */
+  rules(failures: Failure[]): WebhookRule[] {
+    const rules = new Map<string, WebhookRule>();
+    for (const type of this.types) {
+      for (const verb of OPERATIONS) {
+        const rows = this.having(failures).filter((row) => row.type === type && row.verb === verb);
+        const subresources = new Set(rows.flatMap(({ terms }) => terms.subresources ?? ['']));
+        const resources = [...subresources].map((name) =>
+          name === '' ? type.plural : `${type.plural}/${name}`,
+        );
+        if (resources.length === 0) continue;
+        const apiVersions = type.exactVersion ? [...type.versions] : ['*'];
+        const key = [type.group, apiVersions, resources].join(' ');
+        const rule = rules.get(key) ?? {
+          apiGroups: [type.group],
+          apiVersions,
+          operations: [],
+          resources,
+          scope: '*',
+        };
+        rule.operations.push(verb);
+        rules.set(key, rule);
+      }
+    }
+    return [...rules.values()];
+  }
+
+  private having(failures: Failure[]): TermTable['rows'] {
+    return this.rows.filter(({ terms }) => failures.some((failure) => terms[failure]));
+  }
+}
+
+/** `advise.mixed` takes the place of `advise` when some namespaces enforce and some do not. */
+export function webhookEntries(types: readonly ResourceType[]): Record<string, WebhookEntry> {
+  const [judged, repaired] = [new TermTable(RULES, types), new TermTable(REPAIRS, types)];
+  const entry = (table: TermTable, failures: Failure[], termFor: (verb: Verb) => Cel): WebhookEntry => {
+    const term = or(...OPERATIONS.map((verb) => and(isVerb(verb), withNames(termFor(verb)))));
+    const first = table.first(failures, table === judged && MORE_THAN_ORDINARY);
+    const rest = withRequest(and(term, table.coverage(failures)), types, table === judged);
+    return { rules: table.rules(failures), condition: and(first, rest) };
+  };
+  const enforced = (verb: Verb, noted: boolean): Cel => {
+    // A controller's record belongs to its claim's namespace, which the request does not show.
+    const records = types.map((type) =>
+      and(verb !== 'CREATE', isOneOf([type], types), isControllerRecord(type)),
+    );
+    const failsClosed = or(ifSetting('failsClosed'), ifSetting('mixedModes', or(...records)));
+    return or(
+      and(failsClosed, judged.term(verb, 'failClosed', noted)),
+      judged.term(verb, 'failClosedEverywhere', noted),
+    );
+  };
+  // The guard would answer a request that came through both entries twice, and log it twice.
+  const advised = (failures: Failure[]): WebhookEntry =>
+    entry(judged, failures, (verb) =>
+      and(
+        or(...failures.map((failure) => judged.term(verb, failure, true))),
+        withNote('and the enforce entry does not get it', not(enforced(verb, false))),
+      ),
+    );
+  return {
+    enforce: entry(judged, ['failClosed', 'failClosedEverywhere'], (verb) => enforced(verb, true)),
+    advise: advised(['failOpen']),
+    'advise.mixed': advised(['failOpen', 'failClosed']),
+    repair: entry(repaired, ['failOpen'], (verb) => repaired.term(verb, 'failOpen', true)),
+  };
 }

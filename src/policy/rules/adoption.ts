@@ -1,22 +1,21 @@
 // Protects data that someone chose to keep from being adopted by an object that would delete it.
-// Reads: the adopted ID before and after, and the other buckets that hold that ID.
-import { holdersOf } from '../../inventory/logical-bucket.js';
-import { and, changed, field, type Cel } from '../../model/cel.js';
+import { policyFor } from '../../impact/home.js';
+import { asAdopter, keeperOf } from '../../impact/sharing.js';
+import { and, differs, field, type Cel } from '../../model/cel.js';
 import type { Bucket } from '../../model/objects.js';
-import type { ResourceType } from '../../model/resource-type.js';
-import { NOT_BY_CONTROLLER, policyOf, SPEC_CHANGED } from '../conditions/terms.js';
+import { policyNameOf, type ResourceType } from '../../model/resource-type.js';
+import { line } from '../../text/line.js';
+import { retainSetting } from '../advice/keep.js';
+import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { NOT_BY_CONTROLLER, policyOf } from '../conditions/terms.js';
 import { refuse, warn, type Finding } from '../finding.js';
-import { policyFor } from '../home.js';
-import { line } from '../../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
-import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 function adoptsWithDelete(type: ResourceType, isUpdate: boolean): Cel {
-  const path = type.role === 'bucket' ? type.adoptedIdPath : undefined;
-  if (!path) return false;
-  const isNew = !isUpdate || and(SPEC_CHANGED, changed(path));
+  if (type.role !== 'bucket' || !type.adoptedIdPath) return false;
+  const path = type.adoptedIdPath;
+  const isNew = !isUpdate || differs(path);
   return and(
     isNew,
     `${field('object', path)} != ''`,
@@ -26,12 +25,14 @@ function adoptsWithDelete(type: ResourceType, isUpdate: boolean): Cel {
 }
 
 export const createdToAdopt: Rule<Create> = {
+  id: 'AdoptedWithDelete',
   terms: (type) => ({ failOpen: adoptsWithDelete(type, false) }),
   judge: ({ next, byController }, context) =>
     byController || next.role !== 'bucket' ? undefined : judgeAdoption(next, '', context),
 };
 
 export const changedToAdopt: Rule<Update> = {
+  id: 'AdoptedWithDelete',
   terms: (type) => ({ failOpen: adoptsWithDelete(type, true) }),
   judge({ stored, next, byController }, context) {
     if (byController || stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
@@ -39,21 +40,15 @@ export const changedToAdopt: Rule<Update> = {
   },
 };
 
-function keeperOf(bucket: Bucket, context: Context): Bucket | undefined {
-  return holdersOf(bucket, context.view).find(
-    (other) => other.policy === 'Retain' || protectionsOf(other, context).length > 0,
-  );
-}
-
 function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context): Finding[] | undefined {
   if (bucket.policy !== 'Delete' || ['', adoptedBefore].includes(bucket.adoptedId)) return undefined;
   const { view } = context;
   const { words } = bucket.type;
-  const { value: keeper, stale } = view.checking(() => keeperOf(bucket, context));
+  const { value: keeper, stale } = view.checking(() => keeperOf(asAdopter(bucket, context), context));
   if (keeper) {
-    const headline = line`${bucket} would adopt, with deletionPolicy: Delete, the ${words.bucket} that ${keeper} ${keeper.policy === 'Retain' ? 'retains' : 'protects'}.`;
+    const headline = line`${bucket} would adopt, with ${policyNameOf(bucket.type)}: Delete, the ${words.bucket} that ${keeper} ${keeper.policy === 'Retain' ? 'retains' : 'protects'}.`;
     const remedy = {
-      say: 'Set deletionPolicy: Retain on it, in Git too if it is managed there, and apply again.',
+      say: `Set ${retainSetting(bucket.type)} on it, in Git too if it is managed there, and apply again.`,
       run: [],
     };
     // The data is the keeper's, so the mode is too.
@@ -69,7 +64,7 @@ function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context):
       },
     ];
   }
-  const headline = line`${bucket} adopts an existing ${words.bucket} with deletionPolicy: Delete, so deleting it deletes that. To keep the data, set Retain.`;
+  const headline = line`${bucket} adopts an existing ${words.bucket} with ${policyNameOf(bucket.type)}: Delete, so deleting it deletes that. To keep the data, set Retain.`;
   return [
     warn('AdoptedWithDelete', headline),
     ...(stale && !view.offline ? [letThroughUnchecked(bucket, causeOf(stale))] : []),

@@ -1,17 +1,16 @@
 // Protects people from believing that a terminating bucket is fine: a pipeline that applies over it
 // reports success, and the bucket then vanishes as soon as it is empty.
-// Reads: deletionTimestamp, the finalizers, the policy and the state.
-import { LogicalBucket } from '../../inventory/logical-bucket.js';
+import { assess } from '../../impact/assessment.js';
 import { and, not } from '../../model/cel.js';
-import { isPurged } from '../../model/drivers.js';
+import { holderOf } from '../../model/holder.js';
 import type { Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
 import { isKubernetes } from '../../model/users.js';
-import { assess } from '../assessment.js';
+import { line } from '../../text/line.js';
+import { retainSetting } from '../advice/keep.js';
+import { heldHeadline, notEmptyHeadline, untilReleased } from '../advice/notices.js';
 import { BY_PERSON, NOT_BY_CLEANUP, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
 import { warn } from '../finding.js';
-import { line } from '../../messages/line.js';
-import { heldHeadline, notEmptyHeadline, untilReleased } from '../../messages/notices.js';
 import type { Delete, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -21,8 +20,9 @@ function sameFinalizers(stored: Resource, next: Resource): boolean {
 }
 
 export const writtenWhileDeleting: Rule<Update> = {
+  id: 'AlreadyDeleting',
   terms: ({ role }) => ({ failOpen: and(role === 'bucket', TERMINATING, BY_PERSON, not(ON_SUBRESOURCE)) }),
-  judge({ stored, next, user, byController, subResource }, { view, policy }) {
+  judge({ stored, next, user, byController, subResource }, context) {
     if (byController || isKubernetes(user) || subResource !== '' || !stored.terminating) return undefined;
     if (stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
     if (
@@ -32,13 +32,12 @@ export const writtenWhileDeleting: Rule<Update> = {
     )
       return undefined;
     const { words } = stored.type;
-    const { ownerName } = new LogicalBucket(stored, view);
-    const where = ownerName ? ` on its ${ownerName.type.words.title}` : '';
-    const when = isPurged(stored, policy) ? 'and all that it holds' : 'once that is empty';
-    const fate =
-      stored.policy === 'Delete'
-        ? `It goes, with its ${words.bucket}, ${when}. To keep the data, set deletionPolicy: Retain${where}.`
-        : `Its data stays in ${words.storage}, but this object will go.`;
+    const { recordOf, purges, keepsData } = holderOf(stored, context);
+    const where = recordOf ? ` on its ${recordOf.type.words.title}` : '';
+    const when = purges ? 'and all that it holds' : 'once that is empty';
+    const fate = !keepsData
+      ? `It goes, with its ${words.bucket}, ${when}. To keep the data, set ${retainSetting(stored.type)}${where}.`
+      : `Its data stays in ${words.storage}, but this object will go.`;
     return warn(
       'AlreadyDeleting',
       line`${stored} is being deleted, and writing it does not undo that. ${fate}`,
@@ -47,22 +46,18 @@ export const writtenWhileDeleting: Rule<Update> = {
 };
 
 export const deletedAgain: Rule<Delete> = {
+  id: 'BucketBlocked, AccessHeld',
   terms: (type) => ({
-    failOpen: and(
-      isGuarded(type),
-      !(type.hasSidecars && type.role === 'access'),
-      TERMINATING,
-      NOT_BY_CLEANUP,
-    ),
+    failOpen: and(type.role === 'bucket' || 'isHeldBy' in type, TERMINATING, NOT_BY_CLEANUP),
   }),
   judge({ stored }, context) {
     if (!stored.terminating || !isGuarded(stored)) return undefined;
     const assessment = assess(stored, context);
     if (assessment.state === 'Held') return warn('AccessHeld', heldHeadline(stored, assessment));
-    if (assessment.state !== 'Blocked') return undefined;
-    const headline = notEmptyHeadline(stored, assessment.usage);
-    if (isPurged(stored, context.policy))
+    if (assessment.state !== 'Blocked' || stored.role !== 'bucket') return undefined;
+    const headline = notEmptyHeadline(stored, assessment);
+    if (assessment.purges)
       return warn('BucketBlocked', line`${headline} Its driver is about to destroy that data.`);
-    return warn('BucketBlocked', line`${headline} It stays until ${untilReleased(assessment)}.`);
+    return warn('BucketBlocked', line`${headline} It stays until ${untilReleased(stored, assessment)}.`);
   },
 };

@@ -1,24 +1,23 @@
-// Protects a bucket from losing its claim. A sidecar cannot finish a bucket whose claim has gone, even with Retain.
-// Reads: the claim's finalizer before and after, and its bucket.
-import { bucketBehind } from '../../inventory/drivers.js';
+// Protects a bucket from losing its claim. A controller cannot finish a bucket whose claim has gone, even with Retain.
+import { assess } from '../../impact/assessment.js';
 import { and } from '../../model/cel.js';
+import { bucketOfClaim } from '../../model/holder.js';
 import { droppedFinalizers } from '../../model/relations.js';
-import { assess } from '../assessment.js';
-import { dropsFinalizer, NOT_BY_CONTROLLER } from '../conditions/terms.js';
+import { line } from '../../text/line.js';
+import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { claimRemedies } from '../advice/ways-out.js';
+import { dropsFinalizer, NOT_BY_CONTROLLER, whileCovered } from '../conditions/terms.js';
 import { refuse } from '../finding.js';
-import { line } from '../../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
-import { claimRemedies } from '../../messages/remedies.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 export const claimHeld: Rule<Update> = {
-  // The request does not show the driver, and an outage must not stall another driver's sidecar.
-  terms: (type) => ({ failOpen: and(type.role === 'claim', dropsFinalizer(type), NOT_BY_CONTROLLER) }),
+  id: 'ClaimHeld',
+  terms: (type) => whileCovered(type, and(type.role === 'claim', NOT_BY_CONTROLLER, dropsFinalizer(type))),
   judge({ stored, next, byController }, context) {
     if (byController || stored.role !== 'claim' || droppedFinalizers(stored, next).length === 0)
       return undefined;
-    const { value: bucket, stale } = context.view.checking(() => bucketBehind(stored, context.view));
+    const { value: bucket, stale } = context.view.checking(() => bucketOfClaim(stored, context.view));
     if (!bucket) return stale && letThroughUnchecked(stored, causeOf(stale));
     return refuse(
       'ClaimHeld',

@@ -1,42 +1,39 @@
 // Protects a protected bucket from being emptied by its own lifecycle rules, which takes no delete.
-// Reads: its expiries before and after, and what protects it or the bucket that it adopts.
-import { holdersOf } from '../../inventory/logical-bucket.js';
-import { and, changed, field, or, type Cel } from '../../model/cel.js';
+import { protectionsOf } from '../../impact/protections.js';
+import { asAdopter, otherHolders } from '../../impact/sharing.js';
+import { and, differs, field, optional, or } from '../../model/cel.js';
 import { isWithinExpiry } from '../../model/expiry.js';
 import { UNPROTECT_VERB } from '../../model/names.js';
 import type { Bucket } from '../../model/objects.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import type { User } from '../../model/users.js';
-import { NOT_BY_CONTROLLER, PROTECTED, SPEC_CHANGED } from '../conditions/terms.js';
-import { ifSetting } from '../conditions/values.js';
+import { line } from '../../text/line.js';
+import { ifSetting, isControllerRecord, NOT_BY_CONTROLLER, PROTECTED } from '../conditions/terms.js';
 import { warn, type Finding } from '../finding.js';
-import { line } from '../../messages/line.js';
-import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule, Terms } from '../rule.js';
 import { unlessUnauthorized } from './unprotect.js';
 
 function termsFor(type: ResourceType, isUpdate: boolean): Terms | undefined {
-  if (type.role !== 'bucket' || !type.cel.lifecycle) return undefined;
-  const { lifecycle, isShadow } = type.cel;
-  const adopts: Cel = type.adoptedIdPath !== undefined && `${field('object', type.adoptedIdPath)} != ''`;
-  const hasLifecycle = `${lifecycle('object')}.hasValue()`;
-  const failOpen = isUpdate
-    ? and(
-        SPEC_CHANGED,
-        hasLifecycle,
-        or(
-          `${lifecycle('oldObject')} != ${lifecycle('object')}`,
-          type.adoptedIdPath !== undefined && and(adopts, changed(type.adoptedIdPath)),
-        ),
-        or(PROTECTED, ifSetting('protectsByDefault'), isShadow, adopts),
-        NOT_BY_CONTROLLER,
-      )
-    : and(hasLifecycle, adopts, NOT_BY_CONTROLLER);
-  return { failOpen, failClosed: isUpdate && ifSetting('authorizes', failOpen) };
+  if (type.role !== 'bucket' || !type.cel.lifecyclePath) return undefined;
+  const {
+    adoptedIdPath,
+    cel: { lifecyclePath },
+  } = type;
+  const adopts = adoptedIdPath !== undefined && `${field('object', adoptedIdPath)} != ''`;
+  const isExpiring = and(NOT_BY_CONTROLLER, `${optional('object', lifecyclePath)}.hasValue()`);
+  if (!isUpdate) return { failOpen: and(isExpiring, adopts) };
+  const isNew = or(
+    differs(lifecyclePath),
+    adoptedIdPath !== undefined && and(adopts, differs(adoptedIdPath)),
+  );
+  const failOpen = and(isExpiring, isNew);
+  const mayBeProtected = or(PROTECTED, ifSetting('protectsByDefault'), isControllerRecord(type), adopts);
+  return { failOpen, failClosed: ifSetting('authorizes', failOpen, mayBeProtected) };
 }
 
 export const expiryChanged: Rule<Update> = {
+  id: 'ExpiryAdded',
   terms: (type) => termsFor(type, true),
   judge({ stored, next, user, byController }, context) {
     if (byController || stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
@@ -52,6 +49,7 @@ export const expiryChanged: Rule<Update> = {
 
 /** A new bucket has nothing to lose, unless it adopts one that another object protects. */
 export const createdWithExpiry: Rule<Create> = {
+  id: 'ExpiryAdded',
   terms: (type) => termsFor(type, false),
   judge: ({ next, user, byController }, context) =>
     !byController && next.role === 'bucket' && next.expiries
@@ -60,7 +58,10 @@ export const createdWithExpiry: Rule<Create> = {
 };
 
 function judgeExpiry(bucket: Bucket, itself: Bucket[], user: User, context: Context): Finding | undefined {
-  const holders = [...itself, ...holdersOf(bucket, context.view)];
+  const holders = [
+    ...itself,
+    ...otherHolders(asAdopter(bucket, context), context).map(({ object }) => object),
+  ];
   const holder = holders.find((object) => protectionsOf(object, context).length > 0);
   const [protection] = holder ? protectionsOf(holder, context) : [];
   if (!holder || !protection) return undefined;

@@ -1,29 +1,25 @@
 // Protects data and keys from being stranded by a stripped finalizer. Controllers are never judged:
 // the operator removes its finalizer while its own status still says that the bucket is blocked.
-// Reads: the guarded finalizers before and after, and the stored object's state.
+import { assess } from '../../impact/assessment.js';
 import { and } from '../../model/cel.js';
 import type { Guarded } from '../../model/objects.js';
 import { droppedFinalizers } from '../../model/relations.js';
 import { isGuarded } from '../../model/resource-type.js';
 import { waited } from '../../model/state.js';
 import { formatDuration } from '../../model/time.js';
-import { assess } from '../assessment.js';
-import { dropsFinalizer, NOT_BY_CONTROLLER } from '../conditions/terms.js';
+import { line } from '../../text/line.js';
+import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { heldHeadline, notEmptyHeadline, orphaned, retained } from '../advice/notices.js';
+import { waysOut } from '../advice/ways-out.js';
+import { dropsFinalizer, NOT_BY_CONTROLLER, whileCovered } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
-import { line } from '../../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
-import { heldHeadline, notEmptyHeadline, orphaned, retained } from '../../messages/notices.js';
-import { waysOut } from '../../messages/remedies.js';
 import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 import { leftBehind, stalledTeardown } from './forced-teardown.js';
 
 export const finalizerRemoval: Rule<Update> = {
-  terms(type) {
-    const drops = and(isGuarded(type), dropsFinalizer(type), NOT_BY_CONTROLLER);
-    // Where the request does not show the driver, an outage must not stall another driver's sidecar.
-    return type.hasSidecars && !type.driverPath ? { failOpen: drops } : { failClosed: drops };
-  },
+  id: 'a guarded finalizer is removed',
+  terms: (type) => whileCovered(type, and(isGuarded(type), NOT_BY_CONTROLLER, dropsFinalizer(type))),
   judge(change, context) {
     const { stored, next, byController } = change;
     if (byController || !isGuarded(stored) || droppedFinalizers(stored, next).length === 0) return undefined;
@@ -45,7 +41,7 @@ function judgeByState(object: Guarded, change: Update, context: Context): Findin
   const remedies = waysOut(object, assessment, context);
   if (state === 'Blocked') {
     const stake = `Removing its finalizer would leave that data in ${storage} with nothing tracking it.`;
-    return refuse('BucketBlocked', notEmptyHeadline(object, assessment.usage), stake, remedies);
+    return refuse('BucketBlocked', notEmptyHeadline(object, assessment), stake, remedies);
   }
   if (state === 'Held') {
     const stake = `Removing its finalizer would leave that key working in ${storage} with nothing tracking it.`;

@@ -1,19 +1,18 @@
 // The bounded way out: a Stalled object may lose its finalizer to a person who says why and holds the verb.
-// Reads: the force-teardown annotation before and after, and a SubjectAccessReview.
+import type { Assessment } from '../../impact/assessment.js';
 import { FORCE_VERB } from '../../model/names.js';
 import { bucketIdOf, type Guarded } from '../../model/objects.js';
 import { droppedFinalizers } from '../../model/relations.js';
+import type { Remedy } from '../../model/remedy.js';
 import type { Words } from '../../model/resource-type.js';
 import { waited, type Stall } from '../../model/state.js';
 import { formatDuration } from '../../model/time.js';
+import { line } from '../../text/line.js';
 import { capitalize, printable } from '../../text/printable.js';
 import { formatUsage } from '../../text/usage.js';
-import type { Assessment } from '../assessment.js';
-import { refuse, warn, type Finding, type Remedy } from '../finding.js';
-import { canICommand } from '../../messages/commands.js';
-import { line } from '../../messages/line.js';
-import { causeOf } from '../../messages/not-checked.js';
-import { forceRemedy, waysOut } from '../../messages/remedies.js';
+import { causeOf } from '../advice/not-checked.js';
+import { forceRemedy, waysOut } from '../advice/ways-out.js';
+import { refuse, warn, type Finding } from '../finding.js';
 import type { Context, Update } from '../request.js';
 
 const WHY_STALLED: Record<Stall, (words: Words) => string> = {
@@ -101,6 +100,6 @@ export function stalledTeardown(
 function askRemedy(object: Guarded): Remedy {
   return {
     say: 'To force it, ask an administrator to bind the ClusterRole bucket-guard-force-teardown to you. To see whether you have it:',
-    run: [canICommand(FORCE_VERB, object)],
+    run: [{ do: 'can-i', verb: FORCE_VERB, object }],
   };
 }

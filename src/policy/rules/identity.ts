@@ -1,23 +1,23 @@
 // Protects the link to the data. Without it the operator drops its finalizer and strands the bucket.
-// Reads: the bucket ID in status, and the other fields that the bucket's API locks.
+import { assess } from '../../impact/assessment.js';
 import { and, or } from '../../model/cel.js';
+import { showCommand } from '../../model/remedy.js';
+import { line } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
-import { assess } from '../assessment.js';
-import { NOT_BY_CONTROLLER, ON_SUBRESOURCE, SPEC_CHANGED } from '../conditions/terms.js';
+import { keepDataRemedies } from '../advice/keep.js';
+import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse } from '../finding.js';
-import { kubectl } from '../../messages/commands.js';
-import { line } from '../../messages/line.js';
-import { keepDataRemedies } from '../../messages/remedies.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 export const identity: Rule<Update> = {
+  id: 'IdentityLocked',
   onStatus: true,
   terms(type) {
     if (type.role !== 'bucket') return undefined;
     const changed = or(...type.lockedFields.map((field) => field.changed));
     return {
-      failClosed: and(or(ON_SUBRESOURCE, SPEC_CHANGED), NOT_BY_CONTROLLER, type.cel.isLocked, changed),
+      failClosed: and(NOT_BY_CONTROLLER, type.cel.isLocked, changed),
       subresources: ['', 'status'],
     };
   },
@@ -32,7 +32,7 @@ export const identity: Rule<Update> = {
     const stake = `${capitalize(operator)} would lose track of the ${bucket}, and a deletion would strand its data.`;
     const keep = {
       say: [field.advice, 'Keep the stored value here. To see it:'].filter(Boolean).join(' '),
-      run: [`${kubectl('get', stored)} -o yaml`],
+      run: [showCommand(stored)],
     };
     // On a terminating bucket this edit is an attempt to get it unstuck, so show what does that.
     const isStuck = stored.terminating && stored.policy === 'Delete';

@@ -1,44 +1,45 @@
-// Protects the decision to keep data: deletionPolicy moves only from Delete to Retain, for everyone.
-// Reads: spec.deletionPolicy, before and after.
+// Protects the decision to keep data: a bucket's policy moves only from Delete to Retain, for everyone.
 import { and, not } from '../../model/cel.js';
-import { isPurged } from '../../model/drivers.js';
+import { holderOf } from '../../model/holder.js';
 import type { Bucket } from '../../model/objects.js';
+import { remedy, showCommand, type Remedy } from '../../model/remedy.js';
+import { policyNameOf, type BucketType } from '../../model/resource-type.js';
+import { line } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
-import { policyChanged, policyOf, SPEC_CHANGED } from '../conditions/terms.js';
-import { refuse, type Finding, type Remedy } from '../finding.js';
-import { kubectl } from '../../messages/commands.js';
-import { line } from '../../messages/line.js';
-import { retained } from '../../messages/notices.js';
-import { retainedLate } from '../../messages/purge.js';
-import { retainRemedy } from '../../messages/remedies.js';
+import { retainRemedy, retainSetting } from '../advice/keep.js';
+import { retained } from '../advice/notices.js';
+import { retainedLate } from '../advice/purge.js';
+import { becomesRetain, policyChanged, policyOf } from '../conditions/terms.js';
+import { refuse, type Finding } from '../finding.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
-const KEEP_RETAIN: Remedy[] = [
-  { say: "Put deletionPolicy: Retain in Git or in the chart's values, and apply again.", run: [] },
-  { say: 'With Helm, upgrade with Retain set; a rollback to before the switch is refused.', run: [] },
+const keepRetain = (type: BucketType): Remedy[] => [
+  remedy(`Put ${retainSetting(type)} in Git or in the chart's values, and apply again.`),
+  remedy('With Helm, upgrade with Retain set; a rollback to before the switch is refused.'),
 ];
 
 const writtenOn = (bucket: Bucket): string => bucket.writtenPolicy ?? bucket.policy;
 
 export const policyChange: Rule<Update> = {
+  id: 'PolicyLocked',
   terms(type) {
     if (type.role !== 'bucket') return undefined;
-    const wasDelete = `${policyOf(type, 'oldObject')} == 'Delete'`;
-    const isRetain = `${policyOf(type, 'object')} == 'Retain'`;
-    const isAllowed = and(type.defaultPolicy === 'Retain' || wasDelete, isRetain);
     return {
-      failClosed: and(SPEC_CHANGED, policyChanged(type), not(isAllowed)),
-      failOpen: and(SPEC_CHANGED, wasDelete, isRetain),
+      failClosed: and(policyChanged(type), not(becomesRetain(type))),
+      failOpen: and(
+        !type.policy.isLenient || `${policyOf(type, 'oldObject')} == 'Delete'`,
+        becomesRetain(type),
+      ),
     };
   },
-  judge({ stored, next, byController }, { policy }) {
+  judge({ stored, next, byController }, context) {
     if (stored.role !== 'bucket' || next.role !== 'bucket' || writtenOn(stored) === writtenOn(next))
       return undefined;
     if (writtenOn(next) === 'Retain') {
       if (stored.policy === 'Retain') return undefined;
       if (stored.policy === 'Delete')
-        return stored.terminating && stored.type.isLocked(stored) && isPurged(stored, policy)
+        return stored.terminating && stored.type.isLocked(stored) && holderOf(stored, context).purges
           ? retainedLate(stored)
           : retained(stored);
     }
@@ -48,20 +49,21 @@ export const policyChange: Rule<Update> = {
 
 function policyLocked(stored: Bucket, byController: boolean): Finding {
   const { bucket, operator, policyRewritten } = stored.type.words;
-  const isLenient = stored.type.defaultPolicy === 'Retain';
-  const omitted = isLenient ? '' : ' An omitted field means Delete.';
+  const { isLenient, fallback } = stored.type.policy;
+  const name = policyNameOf(stored.type);
+  const omitted = fallback === 'Delete' ? ' An omitted field means Delete.' : '';
   if (stored.policy === 'Retain') {
     return refuse(
       'PolicyLocked',
-      line`${stored} has ${writtenOn(stored) === 'Retain' ? 'deletionPolicy:' : 'a deletionPolicy that acts as'} Retain, which cannot be switched back.${omitted}`,
+      line`${stored} has ${writtenOn(stored) === 'Retain' ? `${name}:` : `a ${name} that acts as`} Retain, which cannot be switched back.${omitted}`,
       `With Delete, removing this object would destroy the ${bucket} that someone chose to keep.`,
-      byController && policyRewritten ? [{ say: policyRewritten, run: [] }, ...KEEP_RETAIN] : KEEP_RETAIN,
+      [...(byController && policyRewritten ? [remedy(policyRewritten)] : []), ...keepRetain(stored.type)],
     );
   }
-  const look = { say: 'Send the stored value. To see it:', run: [`${kubectl('get', stored)} -o yaml`] };
+  const look = { say: 'Send the stored value. To see it:', run: [showCommand(stored)] };
   return refuse(
     'PolicyLocked',
-    line`${stored} may change its deletionPolicy only from Delete to Retain.${omitted}`,
+    line`${stored} may change its ${name} only from Delete to Retain.${omitted}`,
     isLenient
       ? `${capitalize(operator)} takes any other value for Retain, and would strand the data without a word.`
       : `${capitalize(operator)} cannot finish a deletion with any other value.`,

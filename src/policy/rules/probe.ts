@@ -1,14 +1,13 @@
 // Lets `doctor` see that the API server really reaches the guard, through each webhook entry.
-// Reads: the probe label and the name on a dry-run create. For one name, how fresh the inventory is.
 import type { ClusterView } from '../../inventory/view.js';
-import { and, field, not, quote, type Cel } from '../../model/cel.js';
+import { and, field, named, not, optional, quote, type Cel } from '../../model/cel.js';
 import { GUARD_NAME, PROBE_LABEL } from '../../model/names.js';
-import type { ResourceType } from '../../model/resource-type.js';
-import { warn, type Finding } from '../finding.js';
-import { line } from '../../messages/line.js';
 import { policyIn } from '../../model/policy.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import { line } from '../../text/line.js';
+import { warn, type Finding } from '../finding.js';
 import type { Change, Context, Create } from '../request.js';
-import type { Rule } from '../rule.js';
+import type { Repair, Rule } from '../rule.js';
 
 const QUESTIONS = ['enforce', 'advise', 'repair', 'inventory'] as const;
 /** A probe's name says what it asks. All go to the advise entry, except the two named after another. */
@@ -16,13 +15,15 @@ export type Question = (typeof QUESTIONS)[number];
 
 export const probeName = (question: Question): string => `${GUARD_NAME}-probe-${question}`;
 
-const isProbe = (type: ResourceType): Cel =>
+const IS_PROBE = named(
+  'probe',
   and(
-    type.probeSpec !== undefined,
+    `${optional('object', ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
     'has(request.dryRun)',
     'request.dryRun',
-    `object.metadata.?labels[?${quote(PROBE_LABEL)}].hasValue()`,
-  );
+  ),
+);
+const isProbe = (type: ResourceType): Cel => and(type.probeSpec !== undefined, IS_PROBE);
 const asks = (question: Question): Cel =>
   `${field('object', ['metadata', 'name'])} == ${quote(probeName(question))}`;
 
@@ -50,6 +51,7 @@ function answer(change: Change, { policy, view }: Context, mutating: boolean): F
 }
 
 export const probe: Rule<Create> = {
+  id: 'ProbeAnswered',
   anyDriver: true,
   terms: (type) => ({
     failClosedEverywhere: and(isProbe(type), asks('enforce')),
@@ -58,10 +60,8 @@ export const probe: Rule<Create> = {
   judge: (change, context) => answer(change, context, false),
 };
 
-export function probeRepair(change: Change, context: Context): Finding | undefined {
-  return answer(change, context, true);
-}
-
-export function probeRepairTerm(type: ResourceType, operation: Change['operation']): Cel {
-  return and(operation === 'CREATE', isProbe(type), asks('repair'));
-}
+export const probeRepair: Repair<Create> = {
+  id: 'ProbeAnswered',
+  terms: (type) => ({ failOpen: and(isProbe(type), asks('repair')) }),
+  mend: (_object, change, context) => ({ finding: answer(change, context, true) }),
+};

@@ -1,104 +1,77 @@
 // Protects what someone marked as not to be deleted. Unlike the count, a label or a default never lags.
-// Reads: the protect label, the namespace's protectByDefault, and whether the driver purges.
+import { policyFor } from '../../impact/home.js';
+import { protectionsOf, type Protection } from '../../impact/protections.js';
 import { and, not, or, type Cel } from '../../model/cel.js';
-import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
+import { PROTECT_LABEL } from '../../model/names.js';
 import { objectKey, type Resource } from '../../model/objects.js';
+import { questionsOf } from '../../model/relations.js';
 import type { ResourceType } from '../../model/resource-type.js';
+import { isGarbageCollector } from '../../model/users.js';
+import { line, listOf, type Line } from '../../text/line.js';
+import { firstFew, strictestOf } from '../advice/first-few.js';
+import { liftRemedies } from '../advice/lift.js';
+import { takesCredentials } from '../advice/notices.js';
+import { purgeHeadline, purgeStake, retainFirstRemedy } from '../advice/purge.js';
 import {
+  ifSetting,
+  isControllerRecord,
   LIVE,
-  NOT_BY_CASCADE,
-  NOT_BY_CONTROLLER,
-  NOT_BY_SIDECAR,
+  mayPurge,
+  NOT_BY_CLEANUP,
   optedOut,
   PROTECTED,
-  purges,
+  ROOT_DELETE,
 } from '../conditions/terms.js';
-import { ifSetting } from '../conditions/values.js';
-import { refuse, type Finding, type Remedy } from '../finding.js';
-import { policyFor } from '../home.js';
-import { liftCommand } from '../../messages/commands.js';
-import { line, listOf, type Line } from '../../messages/line.js';
-import { purgeHeadline, purgeStake, retainFirstRemedy } from '../../messages/purge.js';
-import { askToUnprotect } from '../../messages/remedies.js';
-import { protectionsOf, type Protection } from '../protections.js';
-import { isRootDelete, type Context, type Delete } from '../request.js';
-import type { Rule } from '../rule.js';
+import { refuse, type Finding } from '../finding.js';
+import type { Delete } from '../request.js';
+import { atTheRoot, type Rule } from '../rule.js';
 
-/** A delete that the default may refuse. That is judged at the root, but the garbage collector counts as one. */
-export function underDefault(type: ResourceType): Cel {
-  const terms = [not(optedOut('oldObject')), LIVE, NOT_BY_CASCADE];
-  return or(ifSetting('protectsByDefault', ...terms), and(purges(type, 'oldObject'), ...terms));
-}
-
-const isShadow = (type: ResourceType): Cel => type.role === 'bucket' && type.cel.isShadow;
-
-/** A sidecar deletes these before it deletes their bucket, so their label is judged at the claim. */
-const goesWithClaim = (type: ResourceType): boolean => type.role === 'access' && type.hasSidecars === true;
-
-/** What has relatives is judged with those, as a cascade. */
-export const protectedDeleted: Rule<Delete> = {
+/** An object's own label refuses everyone, and needs nothing from the cluster. */
+export const labelledDeleted: Rule<Delete> = {
+  id: 'DeleteProtected',
   anyDriver: true,
   terms: (type) => ({
-    failClosed: or(
-      // The operator deletes a shadow last, when the data has gone. Refusing that could only wedge its owner.
-      and(
-        type.role !== 'definition' && !goesWithClaim(type),
-        PROTECTED,
-        or(not(isShadow(type)), NOT_BY_CONTROLLER),
-      ),
-      and(goesWithClaim(type), PROTECTED, NOT_BY_CONTROLLER, NOT_BY_SIDECAR),
-      and(type.role === 'bucket', underDefault(type), not(isShadow(type))),
-    ),
-    // Only the cluster shows whether a sidecar is the access's own.
-    failOpen: and(goesWithClaim(type), PROTECTED, NOT_BY_CONTROLLER),
+    failClosed: and(type.role !== 'definition', PROTECTED, not(type.cel?.mayBeCleanup ?? false)),
   }),
-  judge(change, context) {
-    const { stored, byController } = change;
-    const shadowOf = stored.role === 'bucket' ? stored.shadowOf : undefined;
-    if (byController && (shadowOf || goesWithClaim(stored.type))) return undefined;
-    if (stored.protected) return deleteProtected(stored, { items: [ownLabel(stored, context)], more: false });
-    if (!isRootDelete(change) || stored.role !== 'bucket' || stored.type.claimPath || shadowOf)
-      return undefined;
-    const items = protectionsOf(stored, context);
-    return items.length > 0 ? deleteProtected(stored, { items, more: false }) : undefined;
+  judge({ stored, byController }, context) {
+    if (!stored.protected || (byController && questionsOf(stored).isCleanup?.(stored))) return undefined;
+    const purged = context.view.lastKnown(() => protectionsOf(stored, context))[0]?.purged;
+    return deleteProtected(stored, [
+      { object: stored, byDefault: false, local: policyFor(stored, context), purged },
+    ]);
   },
 };
 
-/** It needs nothing from the cluster, which only adds whether a driver would purge the bucket. */
-function ownLabel(object: Resource, context: Context): Protection {
-  const purged = object.type.hasSidecars ? protectionsOf(object, context)[0]?.purged : undefined;
-  return { object, byDefault: false, local: policyFor(object, context), purged };
+/** The garbage collector counts as a root here, or an owner reference would get round the default. */
+function underDefault(type: ResourceType): Cel {
+  const terms = [ROOT_DELETE, not(optedOut('oldObject')), not(isControllerRecord(type))];
+  return or(ifSetting('protectsByDefault', ...terms), and(mayPurge(type, 'oldObject'), ...terms));
 }
 
-/** What else is lost when these go. */
-export function credentialsNote({ role }: Resource): string {
-  return role === 'namespace' || role === 'cluster' ? ' The credentials go too.' : '';
-}
+export const protectedReached: Rule<Delete> = {
+  id: 'DeleteProtected',
+  terms(type) {
+    // Kubernetes sends no review for the objects that go with a CRD, so nothing later could stop it.
+    if (type.role === 'definition') return { failClosedEverywhere: and(LIVE, NOT_BY_CLEANUP) };
+    // The operator's deletes of a cluster's buckets are not refused for the default, in any namespace.
+    if (type.role === 'cluster') return { failClosedEverywhere: ifSetting('anyProtects', ROOT_DELETE) };
+    return { failClosed: and(type.role !== 'access', underDefault(type)) };
+  },
+  judge: atTheRoot(({ root, protections }, { user }) => {
+    // A controller's record is deleted last, when nothing is left to protect.
+    if (root.role === 'bucket' && root.recordOf && isGarbageCollector(user)) return undefined;
+    const strictest = strictestOf(protections, ({ local }) => local.mode);
+    return strictest && deleteProtected(root, strictest.items);
+  }),
+};
 
 /** The protections are all of one mode. */
-export function deleteProtected(
-  root: Resource,
-  { items, more }: { items: Protection[]; more: boolean },
-): Finding {
-  const itself = items.every(({ object }) => objectKey(object) === objectKey(root));
-  const byDefault = items.some((protection) => protection.byDefault);
-  const marked = byDefault
-    ? 'The policy of its namespace protects it'
-    : 'Someone marked it as not to be deleted';
-  const stake = itself
-    ? `${marked}, and Kubernetes cannot undo a deletion.`
-    : `Deleting it would take down what ${byDefault ? 'is protected' : 'that label protects'}, and Kubernetes cannot undo a deletion.${credentialsNote(root)}`;
+function deleteProtected(root: Resource, protections: Protection[]): Finding {
+  const { items, more } = firstFew(protections, ({ object }) => object);
   const objects = items.map(({ object }) => object);
-  const headline = headlineOf(
-    root,
-    itself
-      ? undefined
-      : listOf(
-          objects.map((object) => [object]),
-          more,
-        ),
-    byDefault,
-  );
+  const itself = objects.every((object) => objectKey(object) === objectKey(root));
+  const byDefault = items.some((protection) => protection.byDefault);
+  const headline = headlineOf(root, itself ? undefined : listOf(objects, more), byDefault);
   const purged = [...new Set(items.flatMap((item) => item.purged ?? []))];
   const finding =
     purged.length > 0
@@ -106,9 +79,14 @@ export function deleteProtected(
           'DeleteProtected',
           purgeHeadline(root, purged, more),
           purgeStake(byDefault ? undefined : headline),
-          [retainFirstRemedy(purged), ...liftRemedies(items)],
+          [retainFirstRemedy(purged), ...liftRemedies(items, 'To destroy the data')],
         )
-      : refuse('DeleteProtected', headline, stake, liftRemedies(items));
+      : refuse(
+          'DeleteProtected',
+          headline,
+          stakeOf(root, itself, byDefault),
+          liftRemedies(items, 'If it really is to go'),
+        );
   return { ...finding, mode: items[0]?.local.mode, about: itself ? undefined : { items: objects, more } };
 }
 
@@ -122,19 +100,9 @@ function headlineOf(root: Resource, others: Line | undefined, byDefault: boolean
     : line`${root} is protected by the label ${PROTECT_LABEL}.`;
 }
 
-function liftRemedies(protections: Protection[]): Remedy[] {
-  const guarded = protections.find(({ local }) => local.unprotect === 'authorized');
-  if (guarded)
-    return [
-      askToUnprotect(
-        guarded.object,
-        `If it really is to go, someone who holds the verb ${UNPROTECT_VERB} has to lift the protection first.`,
-      ),
-    ];
-  const toFalse = protections.some(
-    ({ local, byDefault, purged }) => byDefault || local.protectByDefault || purged,
-  );
-  const goal = protections.some(({ purged }) => purged) ? 'To destroy the data' : 'If it really is to go';
-  const say = `${goal}, ${toFalse ? 'set the label to "false"' : 'remove the label'} (in Git too, if it is managed there) and delete again:`;
-  return [{ say, run: protections.map(liftCommand) }];
+function stakeOf(root: Resource, itself: boolean, byDefault: boolean): string {
+  if (itself)
+    return `${byDefault ? 'The policy of its namespace protects it' : 'Someone marked it as not to be deleted'}, and Kubernetes cannot undo a deletion.`;
+  const credentials = takesCredentials(root) ? ' The credentials go too.' : '';
+  return `Deleting it would take down what ${byDefault ? 'is protected' : 'that label protects'}, and Kubernetes cannot undo a deletion.${credentials}`;
 }

@@ -1,26 +1,26 @@
 // Protects a bucket from a second claim. The controller would rebind it, and deleting that claim would delete it.
-// Reads: the buckets that a claim names before and after, and the claims that those are bound to.
-import { LogicalBucket } from '../../inventory/logical-bucket.js';
+import { policyFor } from '../../impact/home.js';
+import { protectionsOf } from '../../impact/protections.js';
 import { and, changed, field, or, type Cel } from '../../model/cel.js';
+import { holderOf } from '../../model/holder.js';
 import { refKey, type Bucket, type Claim, type Named, type Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
+import { line, show } from '../../text/line.js';
+import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { mayBeListed, NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
-import { policyFor } from '../home.js';
-import { line, show } from '../../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
-import { protectionsOf } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 function namesBucket(type: ResourceType, isUpdate: boolean): Cel {
   const paths = (type.role === 'claim' && type.takesOverBy) || [];
   const terms = paths.map((path) => and(!isUpdate || changed(path), `${field('object', path)} != ''`));
-  return and(or(...terms), NOT_BY_CONTROLLER);
+  return and(mayBeListed(type), NOT_BY_CONTROLLER, or(...terms));
 }
 
 export const createdToTakeOver: Rule<Create> = {
+  id: 'IdentityLocked',
   anyDriver: true,
   terms: (type) => ({ failOpen: namesBucket(type, false) }),
   judge: ({ next, byController }, context) =>
@@ -28,6 +28,7 @@ export const createdToTakeOver: Rule<Create> = {
 };
 
 export const changedToTakeOver: Rule<Update> = {
+  id: 'IdentityLocked',
   onStatus: true,
   anyDriver: true,
   terms: (type) => ({ failOpen: namesBucket(type, true), subresources: ['', 'status'] }),
@@ -36,10 +37,10 @@ export const changedToTakeOver: Rule<Update> = {
 };
 
 /** The other claim that the bucket is bound to. One that does not exist counts if the bucket is protected elsewhere. */
-function holderOf(bucket: Bucket, claim: Claim, context: Context): Named | undefined {
+function rivalOf(bucket: Bucket, claim: Claim, context: Context): Named | undefined {
   const named = bucket.claim;
-  if (!named?.name || refKey(named) === refKey(claim) || !isCovered(bucket, context.policy)) return undefined;
-  const holder = new LogicalBucket(bucket, context.view).claim;
+  if (!named?.name || refKey(named) === refKey(claim) || !isCovered(bucket, context)) return undefined;
+  const holder = holderOf(bucket, context).claim;
   if (holder && !holder.terminating) return holder;
   const isReserved =
     named.namespace !== claim.namespace &&
@@ -56,7 +57,7 @@ function takenFrom(
   const had = before?.role === 'claim' ? before.names : undefined;
   for (const [index, named] of (claim.names ?? []).entries()) {
     const bucket = named.name === had?.[index]?.name ? undefined : context.view.get(named);
-    const holder = bucket && holderOf(bucket, claim, context);
+    const holder = bucket && rivalOf(bucket, claim, context);
     if (holder) return { bucket, holder };
   }
   return undefined;

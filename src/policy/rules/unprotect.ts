@@ -1,21 +1,26 @@
 // Keeps protection in the hands of those who own it: with unprotect: authorized, lifting it takes a verb.
-// Reads: the protect label before and after, the namespace's policy, and a SubjectAccessReview.
-import { bucketBehind, hidesDriver, isOurs } from '../../inventory/drivers.js';
-import { LogicalBucket } from '../../inventory/logical-bucket.js';
+import { policyFor } from '../../impact/home.js';
+import { hasDefaultProtection } from '../../impact/protections.js';
 import { and, not, or, type Cel } from '../../model/cel.js';
-import { isPurged } from '../../model/drivers.js';
+import { holderBehind, holderOf } from '../../model/holder.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
+import type { NamespacePolicy } from '../../model/policy.js';
+import { isCovered } from '../../model/relations.js';
 import type { ResourceType, Role } from '../../model/resource-type.js';
 import type { User } from '../../model/users.js';
-import { LIVE, NOT_BY_CONTROLLER, optedOut, PROTECTED, protectLabelOf, purges } from '../conditions/terms.js';
-import { ifSetting } from '../conditions/values.js';
+import { line, type Line } from '../../text/line.js';
+import { askToUnprotect } from '../advice/lift.js';
+import {
+  ifSetting,
+  isLabelled,
+  LIVE,
+  mayPurge,
+  NOT_BY_CONTROLLER,
+  optedOut,
+  PROTECTED,
+} from '../conditions/terms.js';
 import { refuse, warn, type Finding, type Reason } from '../finding.js';
-import { policyFor } from '../home.js';
-import { line, type Line } from '../../messages/line.js';
-import { askToUnprotect } from '../../messages/remedies.js';
-import type { NamespacePolicy } from '../../model/policy.js';
-import { hasDefaultProtection } from '../protections.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -25,30 +30,26 @@ const HAS_DEFAULT: readonly Role[] = ['bucket', 'claim', 'namespace'];
 const optsOut = (type: ResourceType, ...terms: Cel[]): Cel =>
   or(
     ifSetting('protectsByDefault', HAS_DEFAULT.includes(type.role), optedOut('object'), ...terms),
-    and(purges(type, 'object'), optedOut('object'), ...terms),
+    and(mayPurge(type, 'object'), optedOut('object'), ...terms),
   );
 
 function liftsDefault(object: Resource, context: Context): boolean {
   if (!object.optedOut || !HAS_DEFAULT.includes(object.role)) return false;
-  // On a shadow the label lifts nothing: the claim or its Bucket has to carry it.
-  const isShadow = object.role === 'bucket' && new LogicalBucket(object, context.view).primary !== object;
-  if (isShadow || !isOurs(object, context.view, context.policy)) return false;
+  // On a controller's record the label lifts nothing: the claim or its bucket has to carry it.
+  const isOnlyRecord = object.role === 'bucket' && holderOf(object, context).primary !== object;
+  if (isOnlyRecord || !isCovered(object, context)) return false;
   return object.role === 'namespace'
     ? policyFor(object, context).protectByDefault
     : hasDefaultProtection(object, context);
 }
 
-function purgesOnDelete(object: Resource, { view, policy }: Context): boolean {
-  const bucket = object.role === 'claim' && hidesDriver(object) ? bucketBehind(object, view) : object;
-  return bucket !== undefined && isPurged(bucket, policy);
-}
-
 export const protectionRemoved: Rule<Update> = {
+  id: 'ProtectionRemoved',
   anyDriver: true,
   terms(type) {
     if (type.role === 'definition') return undefined;
     const lifts = or(
-      and(PROTECTED, `${protectLabelOf('object')} == 'false'`),
+      and(PROTECTED, not(isLabelled('object'))),
       optsOut(type, not(optedOut('oldObject')), LIVE),
     );
     // Unlike a custom resource's, a namespace's subresources can change its labels.
@@ -68,7 +69,7 @@ export const protectionRemoved: Rule<Update> = {
       unlessUnauthorized('UnprotectNotAuthorized', refusal, act, context) ??
       warn(
         'ProtectionRemoved',
-        next.optedOut && purgesOnDelete(next, context)
+        next.optedOut && context.view.lastKnown(() => holderBehind(next, context)?.purges)
           ? line`${stored} is no longer protected. Its driver purges, so deleting it destroys all its data.`
           : headline,
       )
@@ -77,6 +78,7 @@ export const protectionRemoved: Rule<Update> = {
 };
 
 export const createdUnprotected: Rule<Create> = {
+  id: 'UnprotectNotAuthorized',
   terms: (type) => ({ failClosed: ifSetting('authorizes', optsOut(type, NOT_BY_CONTROLLER)) }),
   judge({ next, user, byController }, context) {
     if (byController || !liftsDefault(next, context)) return undefined;

@@ -1,63 +1,50 @@
 // Tells whoever deletes an object what will outlive it: a Retain bucket's data, or a Held access's key.
-// Reads: the policy, and the buckets that an access uses.
-import { and } from '../../model/cel.js';
-import type { Bucket, StorageCluster, Resource } from '../../model/objects.js';
-import { assess } from '../assessment.js';
-import { LIVE, NOT_BY_CASCADE, retains } from '../conditions/terms.js';
-import { warn, type Finding } from '../finding.js';
-import { line, listOf, type Line } from '../../messages/line.js';
-import { causeOf, letThroughUnchecked } from '../../messages/not-checked.js';
-import { heldHeadline, retained, shownId } from '../../messages/notices.js';
+import { holdOn } from '../../impact/assessment.js';
+import type { BucketImpact } from '../../impact/impact.js';
+import type { Resource } from '../../model/objects.js';
+import { line, listOf, type Line } from '../../text/line.js';
+import { firstFew, type Few } from '../advice/first-few.js';
+import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { heldHeadline, retained, shownId } from '../advice/notices.js';
+import { warn } from '../finding.js';
 import { isRootDelete, type Delete } from '../request.js';
-import type { Rule } from '../rule.js';
+import { atTheRoot, type Rule } from '../rule.js';
+import { isFull } from './not-empty.js';
 
-export const retainDeleted: Rule<Delete> = {
-  terms: (type) => ({ failOpen: and(retains(type), LIVE, NOT_BY_CASCADE) }),
-  judge(change) {
-    const { stored } = change;
-    return isRootDelete(change) && stored.role === 'bucket' && stored.policy === 'Retain'
-      ? retained(stored)
-      : undefined;
-  },
+export const dataKept: Rule<Delete> = {
+  id: 'BucketRetained',
+  terms: () => undefined,
+  judge: atTheRoot(({ root, buckets }) => {
+    const kept = buckets.filter((bucket) => bucket.holder.keepsData && !isFull(bucket));
+    if (kept.length === 0) return undefined;
+    if (root.role === 'bucket') return retained(root);
+    const few = firstFew(kept, ({ holder }) => holder.object);
+    const about = { items: few.items.map(({ holder }) => holder.object), more: few.more };
+    return { ...warn('BucketRetained', retainedHeadline(root, few)), about };
+  }),
 };
 
 export const accessDeleted: Rule<Delete> = {
-  terms: ({ role, hasSidecars = false }) => ({
-    failOpen: and(role === 'access' && !hasSidecars, LIVE, NOT_BY_CASCADE),
-  }),
-  judge(change, context) {
+  id: 'AccessHeld',
+  terms: () => undefined,
+  judge(change, { view }) {
     const { stored } = change;
-    if (!isRootDelete(change) || stored.role !== 'access' || stored.type.hasSidecars) return undefined;
-    const assessment = assess(stored, context);
-    if (assessment.isHeld) return warn('AccessHeld', heldHeadline(stored, assessment));
-    return assessment.stale && letThroughUnchecked(stored, causeOf(assessment.stale));
+    if (!isRootDelete(change) || stored.role !== 'access') return undefined;
+    const { value: hold, stale } = view.checking(() => holdOn(stored, view));
+    if (hold.isHeld) return warn('AccessHeld', heldHeadline(stored, hold));
+    return stale && letThroughUnchecked(stored, causeOf(stale));
   },
 };
 
-export interface KeptBucket {
-  bucket: Bucket;
-  storageLostWith?: StorageCluster;
-}
-
-/** For a claim or a container that takes Retain buckets. */
-export function retainedUnder(root: Resource, kept: { items: KeptBucket[]; more: boolean }): Finding {
-  const about = { items: kept.items.map(({ bucket }) => bucket), more: kept.more };
-  return { ...warn('BucketRetained', retainedHeadline(root, kept)), about };
-}
-
-function retainedHeadline(root: Resource, { items, more }: { items: KeptBucket[]; more: boolean }): Line {
-  const names = listOf(
-    items.map(({ bucket }) => [bucket]),
-    more,
-  );
-  const [first] = items;
+function retainedHeadline(root: Resource, { items, more }: Few<BucketImpact>): Line {
+  const buckets = items.map(({ holder }) => holder.object);
+  const [first] = buckets;
   const storage = items.find((item) => item.storageLostWith)?.storageLostWith;
-  if (storage || !first) {
-    return line`${root} takes Retain buckets, but not even those outlast the storage of ${storage ?? root}: ${names}.`;
-  }
-  const { words } = first.bucket.type;
-  const id = items.length === 1 ? shownId(first.bucket) : '';
+  if (storage || !first)
+    return line`${root} takes Retain buckets, but not even those outlast the storage of ${storage ?? root}: ${listOf(buckets, more)}.`;
+  const { words } = first.type;
+  const id = items.length === 1 ? shownId(first) : '';
   return id === ''
-    ? line`${root} takes Retain buckets, whose data stays in ${words.storage}: ${names}.`
-    : line`${root} leaves ${words.bucket} ${id} in place, because ${first.bucket} is Retain.`;
+    ? line`${root} takes Retain buckets, whose data stays in ${words.storage}: ${listOf(buckets, more)}.`
+    : line`${root} leaves ${words.bucket} ${id} in place, because ${first} is Retain.`;
 }

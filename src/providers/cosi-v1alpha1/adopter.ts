@@ -1,11 +1,12 @@
 // How a COSI v1alpha1 Bucket, and then a claim, take a bucket back.
 import type { Adopter, Whereabouts } from '../../model/adopter.js';
-import { sidecarDrivers, type Coverage } from '../../model/drivers.js';
 import { at, recordAt, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
 import type { Bucket, Ref } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import { showName } from '../../text/printable.js';
+import { sidecarDrivers } from './drivers.js';
 import { V1ALPHA1_BUCKET, V1ALPHA1_CLAIM } from './resources.js';
 
 const claimBinding = (bucketName: string): Json => ({ existingBucketName: bucketName });
@@ -37,16 +38,16 @@ function claimFor(bucket: Json, old: Json): Json {
   };
 }
 
-function caution({ driver = '', adoptedId }: Bucket, coverage: Coverage): string {
-  const entries = sidecarDrivers(coverage, driver);
+function caution({ driver = '', adoptedId }: Bucket, policy: Policy): string {
+  const entries = sidecarDrivers(policy, driver);
   const unproven = `The sidecar marks an adopted Bucket ready without asking the driver, so that proves nothing. Look in the object store for ${showName(adoptedId)} and its objects.`;
   if (entries.length > 0 && !entries.some(({ purges }) => purges)) return unproven;
   const habit = entries.length > 0 ? 'purges' : 'is not in the policy, and may purge';
   return `The driver ${showName(driver)} ${habit} buckets. Unless Retain was set before the deletion began, it may be too late, and the data destroyed. ${unproven}`;
 }
 
-function tooLate(coverage: Coverage): string {
-  const purging = sidecarDrivers(coverage).filter(({ purges }) => purges);
+function tooLate(policy: Policy): string {
+  const purging = sidecarDrivers(policy).filter(({ purges }) => purges);
   const which = purging.length > 0 ? ` (${purging.map(({ name }) => showName(name)).join(', ')})` : '';
   return `If it went with deletionPolicy: Delete, it is too late: its driver has deleted the bucket, and one that purges${which} has destroyed all the data in it. Only a backup brings that back.`;
 }

@@ -1,47 +1,16 @@
-// What the known drivers do to a Delete bucket that holds data, as read from their source.
-import { textAt, type Json } from '../../model/json.js';
+// The drivers that the policy lists with a sidecar.
+import type { Policy, SidecarDriver } from '../../model/policy.js';
+import { remedy, type Remedy } from '../../model/remedy.js';
 
-interface KnownDriver {
-  name: RegExp;
-  /** Or the parameter, of a class and so of its Buckets, that makes it purge. */
-  purges: boolean | { key: string; value: string };
+/** All of them, or the entries for one driver. A sidecar ignores the case of its driver's name. */
+export function sidecarDrivers({ cosiDrivers }: Pick<Policy, 'cosiDrivers'>, name?: string): SidecarDriver[] {
+  return cosiDrivers
+    .filter((entry) => typeof entry !== 'string')
+    .filter((entry) => name === undefined || entry.name.toLowerCase() === name.toLowerCase());
 }
 
-const KNOWN_DRIVERS: readonly KnownDriver[] = [
-  { name: /^seaweedfs\.objectstorage\.k8s\.io$/i, purges: true },
-  { name: /^noobaa\.objectstorage\.k8s\.io$/i, purges: true },
-  {
-    name: /^objectstorage\.cosi\.linode\.com$/i,
-    purges: { key: 'cosi.linode.com/v1/cleanup', value: 'force' },
-  },
-  // Each installation chooses the prefix.
-  { name: /(^|\.)ceph\.objectstorage\.k8s\.io$/i, purges: false },
-  { name: /^cosi\.scality\.com$/i, purges: false },
-  { name: /^ntnx\.objectstorage\.k8s\.io$/i, purges: false },
-];
-
-export interface Purging {
-  purges: boolean;
-  /** False where `purges` is only the safe guess. */
-  known: boolean;
-  why: string;
-}
-
-/** `parameters` are those of all its classes and Buckets, or undefined if some may have been missed. */
-export function purgingOf(driver: string, parameters?: readonly Json[]): Purging {
-  const purges = KNOWN_DRIVERS.find(({ name }) => name.test(driver))?.purges;
-  if (purges === undefined)
-    return { purges: true, known: false, why: 'the safe guess for an unknown driver' };
-  if (typeof purges === 'boolean')
-    return {
-      purges,
-      known: true,
-      why: `it ${purges ? 'purges' : 'refuses to delete'} a bucket that holds data`,
-    };
-  const setting = `${purges.key}: ${purges.value}`;
-  if (!parameters?.length)
-    return { purges: true, known: false, why: `the safe guess, as it purges where a class has ${setting}` };
-  return parameters.some((one) => textAt(one, purges.key) === purges.value)
-    ? { purges: true, known: true, why: `a class or a Bucket has ${setting}` }
-    : { purges: false, known: true, why: `only while no class has ${setting}` };
+export function sidecarHint(username: string, policy: Policy, isFinalizing: boolean): Remedy[] | undefined {
+  if (sidecarDrivers(policy).some(({ sidecar }) => sidecar === username)) return [];
+  const say = `If ${username} is the sidecar of this object's driver, say so in that driver's entry (Helm value policy.cosiDrivers).`;
+  return isFinalizing ? [remedy(say)] : undefined;
 }

@@ -1,8 +1,24 @@
 // COSI v1alpha1, as people write it. Its classes have no spec, and its CRDs make nothing immutable.
-import type { ClassType, ManifestTraits } from '../manifests.js';
+import type { ClassType, ManifestTraits } from '../../model/manifest-traits.js';
+import type { Bucket } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
+import { showName } from '../../text/printable.js';
+import { sidecarDrivers } from './drivers.js';
 import { V1ALPHA1_ACCESS, V1ALPHA1_BUCKET, V1ALPHA1_CLAIM } from './resources.js';
 
-const POLICY = { fallback: 'Retain', isLenient: true } as const;
+const DRIVERS = {
+  isListed: (driver: string, policy: Policy) => sidecarDrivers(policy, driver).length > 0,
+  worstDriver(policy: Policy) {
+    const listed = sidecarDrivers(policy);
+    return (listed.find(({ purges }) => purges) ?? listed[0])?.name;
+  },
+  unlistedNote(driver: string) {
+    const name = showName(driver.toLowerCase());
+    const whose = name === '' ? 'an unknown COSI driver' : `the COSI driver ${name}`;
+    const entry = `{name: ${name || 'DRIVER'}, sidecar: "system:serviceaccount:NAMESPACE:NAME"}`;
+    return `Claims and Buckets of ${whose} were not checked, except for a claim's protect label. To check them, add ${entry} to cosiDrivers in the policy given with --config.`;
+  },
+};
 
 const classType = (kind: string): ClassType => ({
   role: 'class',
@@ -10,18 +26,17 @@ const classType = (kind: string): ClassType => ({
   group: V1ALPHA1_BUCKET.group,
   versions: V1ALPHA1_BUCKET.versions,
   namespaced: false,
-  hasSidecars: true,
   driverPath: ['driverName'],
 });
 const BUCKET_CLASS = classType('BucketClass');
 const ACCESS_CLASS = classType('BucketAccessClass');
 
 export const COSI_V1ALPHA1_MANIFESTS: ManifestTraits[] = [
-  { type: BUCKET_CLASS, policy: { ...POLICY, path: ['deletionPolicy'] } },
+  { type: BUCKET_CLASS, policy: { ...V1ALPHA1_BUCKET.policy, path: ['deletionPolicy'], isDefaulted: false } },
   { type: ACCESS_CLASS },
   {
     type: V1ALPHA1_BUCKET,
-    policy: { ...POLICY, path: ['spec', 'deletionPolicy'] },
+    policy: V1ALPHA1_BUCKET.policy,
     locked: [
       ['spec', 'driverName'],
       ['spec', 'existingBucketID'],
@@ -29,7 +44,7 @@ export const COSI_V1ALPHA1_MANIFESTS: ManifestTraits[] = [
       ['spec', 'bucketClaim', 'namespace'],
     ],
     idPath: ['status', 'bucketID'],
-    madeByController: ({ name, claim }) => !!claim?.uid && name.endsWith(claim.uid),
+    madeByController: ({ name, claim }: Bucket) => !!claim?.uid && name.endsWith(claim.uid),
   },
   {
     type: V1ALPHA1_CLAIM,
@@ -41,4 +56,4 @@ export const COSI_V1ALPHA1_MANIFESTS: ManifestTraits[] = [
     },
   },
   { type: V1ALPHA1_ACCESS, classRef: { type: ACCESS_CLASS, path: ['spec', 'bucketAccessClassName'] } },
-];
+].map((traits) => ({ ...DRIVERS, ...traits }));

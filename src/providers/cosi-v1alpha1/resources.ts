@@ -1,19 +1,30 @@
 // COSI v1alpha1, as its own controller and sidecar do it, for any driver.
-import { and, changed, field, or } from '../../model/cel.js';
+import { and, calledBy, changed, field, fromPolicy, optional, or, SUBJECT } from '../../model/cel.js';
 import { at, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
 import { lockedAdoption, lockedId } from '../../model/locked-fields.js';
-import { bucketIdOf, refKey, type Bucket, type Report } from '../../model/objects.js';
+import { PROBE_LABEL, PROTECT_LABEL } from '../../model/names.js';
+import { bucketIdOf, NOTHING_REPORTED, refKey, type Bucket } from '../../model/objects.js';
 import { readPolicy } from '../../model/read.js';
 import type { AccessType, BucketType, ClaimType, LockedField, Words } from '../../model/resource-type.js';
 import { COSI_GROUP } from '../cosi.js';
+import { sidecarDrivers, sidecarHint } from './drivers.js';
+import {
+  accessesOf,
+  bucketBehind,
+  coverageByBucket,
+  isOrphaned,
+  isOwnSidecar,
+  SidecarHolder,
+} from './relatives.js';
 
 const API = {
   group: COSI_GROUP,
   versions: ['v1alpha1'],
   exactVersion: true,
   shortNames: [],
-  hasSidecars: true,
+  isOwnController: isOwnSidecar,
+  controllerHint: sidecarHint,
 } as const;
 
 const finalizer = (name: string): string => `cosi.objectstorage.k8s.io/${name}-protection`;
@@ -24,15 +35,15 @@ const SPEC_ID = ['spec', 'existingBucketID'];
 const BOUND_NAME = ['status', 'bucketName'];
 const WANTED_NAME = ['spec', 'existingBucketName'];
 
-// These objects have no count, error or condition.
-const NO_REPORT: Report = {
-  notEmpty: false,
-  lastError: '',
-  waitingFor: undefined,
-  permanent: false,
-  unauthorized: false,
-  cutOff: false,
-};
+const POLICY = {
+  path: ['spec', 'deletionPolicy'],
+  fallback: 'Retain',
+  isDefaulted: true,
+  isLenient: true,
+} as const;
+
+const [ANY_SIDECARS, ANY_PURGES] = [fromPolicy('anySidecars'), fromPolicy('anyPurges')];
+const LOWER_DRIVER = `${field(SUBJECT, DRIVER)}.lowerAscii()`;
 
 const WORDS: Words = {
   storage: 'the object store',
@@ -98,15 +109,18 @@ export const V1ALPHA1_BUCKET: BucketType = {
   finalizers: [finalizer('bucket'), finalizer('bucketaccess-bucket')],
   driverPath: DRIVER,
   words: { ...WORDS, title: 'COSI Bucket', readopt: 'Re-adopt it with Retain and spec.existingBucketID.' },
-  defaultPolicy: 'Retain',
-  schemaDefaultsPolicy: true,
+  policy: POLICY,
   claimPath: CLAIM_REF,
-  releasesOnRetain: true,
-  reportsNothing: true,
+  // A sidecar ignores the case of its driver's name.
+  storageOf: (driver) => `cosi/${driver.toLowerCase()}`,
+  holderOf: (bucket, world) => new SidecarHolder(bucket, world),
+  coverage: ({ driver }, { policy }) => (sidecarDrivers(policy, driver).length > 0 ? 'full' : 'none'),
+  takes: (bucket, { view }) => accessesOf(bucket, view),
   isLocked: (bucket) => bucketIdOf(bucket) !== '',
   lockedFields: [LOCKED_DRIVER, LOCKED_CLAIM, lockedId(STATUS_ID), LOCKED_ADOPTION],
   adoptedIdPath: SPEC_ID,
   refersTo: () => [V1ALPHA1_CLAIM],
+  references: ({ claim }) => [claim],
   adoption(bucket, object) {
     const kept = (key: string): unknown => at(object, 'spec', key);
     return {
@@ -127,12 +141,18 @@ export const V1ALPHA1_BUCKET: BucketType = {
   },
   cel: {
     isLocked: or(hasIdAt(STATUS_ID), hasIdAt(SPEC_ID)),
-    reportsObjects: false,
-    isShadow: false,
-    shadowMarksChanged: false,
+    enabled: ANY_SIDECARS,
+    mayBeCovered: `${LOWER_DRIVER} in ${fromPolicy('sidecarDrivers')}`,
+    byOwnController: `[request.userInfo.username, ${LOWER_DRIVER}] in ${fromPolicy('sidecarPairs')}`,
+    mayPurge: (side) =>
+      and(
+        ANY_PURGES,
+        `${field(side, DRIVER)}.lowerAscii() in ${fromPolicy('purgingDrivers')}`,
+        `${field(side, POLICY.path)} == 'Delete'`,
+      ),
   },
   read(object: Json) {
-    const written = readPolicy(object) ?? (at(object, 'spec', 'deletionPolicy') === '' ? '' : 'Retain');
+    const written = readPolicy(object, POLICY) ?? (at(object, ...POLICY.path) === '' ? '' : 'Retain');
     const claim = at(object, ...CLAIM_REF);
     return {
       // The field has no enum, and the sidecar keeps the data for any value but this one.
@@ -147,7 +167,7 @@ export const V1ALPHA1_BUCKET: BucketType = {
         name: textAt(claim, 'name'),
         uid: textAt(claim, 'uid'),
       },
-      report: NO_REPORT,
+      report: NOTHING_REPORTED,
     };
   },
 };
@@ -162,12 +182,27 @@ export const V1ALPHA1_CLAIM: ClaimType = {
   probeSpec: { bucketClassName: 'bucket-guard-probe', protocols: ['S3'] },
   words: WORDS,
   takesOverBy: [WANTED_NAME, BOUND_NAME],
+  bucketType: () => V1ALPHA1_BUCKET,
+  bucketOf: bucketBehind,
+  mayPurge: (policy) => sidecarDrivers(policy).some(({ purges }) => purges),
+  coverage: coverageByBucket,
+  // The controller deletes the Bucket whatever its policy.
+  takes: (claim, { view }) => [bucketBehind(claim, view) ?? []].flat(),
+  cel: {
+    mayBeCovered: or(
+      ANY_SIDECARS,
+      `${field(SUBJECT, ['metadata', 'labels', PROTECT_LABEL], "'false'")} != 'false'`,
+      `${optional(SUBJECT, ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
+    ),
+    mayBeListed: ANY_SIDECARS,
+    isSurelyCovered: false,
+    mayPurge: () => ANY_PURGES,
+  },
   read(object) {
     const [bound, wanted] = [textAt(object, ...BOUND_NAME), textAt(object, ...WANTED_NAME)];
     const named = (name: string) => ({ type: V1ALPHA1_BUCKET, namespace: '', name });
     return {
       bucket: named(bound || wanted),
-      deletesByName: bound !== '',
       names: [named(wanted), named(bound)],
     };
   },
@@ -181,14 +216,21 @@ export const V1ALPHA1_ACCESS: AccessType = {
   namespaced: true,
   finalizers: [finalizer('bucketaccess')],
   words: WORDS,
-  // The sidecar revokes the keys before it asks the driver to delete the bucket.
-  isHeldBy: () => false,
+  coverage: coverageByBucket,
+  isOrphaned,
+  // A sidecar deletes a claim's accesses before it deletes the bucket, so their labels are judged at the claim.
+  isCleanup: () => true,
+  refersTo: () => [V1ALPHA1_CLAIM],
+  references: ({ claim }) => [claim],
+  cel: {
+    enabled: ANY_SIDECARS,
+    isSurelyCovered: false,
+    mayBeCleanup: or(calledBy('controller'), `request.userInfo.username in ${fromPolicy('sidecars')}`),
+  },
   read: (object, namespace) => ({
     keyId: textAt(object, 'status', 'accountID'),
     claim: { type: V1ALPHA1_CLAIM, namespace, name: textAt(object, 'spec', 'bucketClaimName') },
     buckets: [],
-    report: NO_REPORT,
+    report: NOTHING_REPORTED,
   }),
 };
-
-export const COSI_V1ALPHA1_TYPES = [V1ALPHA1_BUCKET, V1ALPHA1_ACCESS, V1ALPHA1_CLAIM];

@@ -1,8 +1,14 @@
 // COSI v1alpha2, as people write it. The immutable fields are those of its CRDs' validation rules.
-import type { ClassType, ManifestTraits, PolicyField } from '../manifests.js';
-import { COSI_ACCESS, COSI_BUCKET, COSI_CLAIM } from './cosi-resources.js';
+import type { ClassType, ManifestTraits } from '../../model/manifest-traits.js';
+import type { Bucket } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
+import { COSI_ACCESS, COSI_BUCKET, COSI_CLAIM, isListed } from './cosi-resources.js';
 
-const POLICY: PolicyField = { path: ['spec', 'deletionPolicy'], fallback: 'Delete' };
+const { policy } = COSI_BUCKET;
+const DRIVERS = {
+  isListed,
+  worstDriver: ({ cosiDrivers }: Policy) => cosiDrivers.find((entry) => typeof entry === 'string'),
+};
 
 const classType = (kind: string): ClassType => ({
   role: 'class',
@@ -19,11 +25,11 @@ const CLASS_NAME = ['spec', 'bucketClassName'];
 const inSpec = (...fields: string[]) => fields.map((field) => ({ path: ['spec', ...field.split('.')] }));
 
 export const COSI_V1ALPHA2_MANIFESTS: ManifestTraits[] = [
-  { type: BUCKET_CLASS, policy: POLICY },
+  { type: BUCKET_CLASS, policy },
   { type: ACCESS_CLASS },
   {
     type: COSI_BUCKET,
-    policy: POLICY,
+    policy,
     immutable: inSpec(
       'driverName',
       'existingBucketID',
@@ -32,7 +38,7 @@ export const COSI_V1ALPHA2_MANIFESTS: ManifestTraits[] = [
       'bucketClaimRef.name',
       'bucketClaimRef.namespace',
     ),
-    madeByController: ({ name, claim }) => claim !== undefined && name === `bc-${claim.uid}`,
+    madeByController: ({ name, claim }: Bucket) => claim !== undefined && name === `bc-${claim.uid}`,
   },
   {
     type: COSI_CLAIM,
@@ -40,4 +46,4 @@ export const COSI_V1ALPHA2_MANIFESTS: ManifestTraits[] = [
     immutable: [{ path: CLASS_NAME, binds: true }, ...inSpec('existingBucketName', 'protocols')],
   },
   { type: COSI_ACCESS, classRef: { type: ACCESS_CLASS, path: ['spec', 'bucketAccessClassName'] } },
-];
+].map((traits) => ({ ...DRIVERS, ...traits }));

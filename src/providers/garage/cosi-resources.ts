@@ -1,12 +1,15 @@
 // COSI v1alpha2, as garage-operator's driver does it. That is the only driver that this version has.
-import { field } from '../../model/cel.js';
+import { field, fromPolicy, SUBJECT } from '../../model/cel.js';
+import { bucketOfClaim, holderOf } from '../../model/holder.js';
 import { at, listAt, textAt } from '../../model/json.js';
 import { lockedId } from '../../model/locked-fields.js';
+import type { Policy } from '../../model/policy.js';
 import { readPolicy } from '../../model/read.js';
-import type { AccessType, BucketType, ClaimType } from '../../model/resource-type.js';
+import type { AccessType, BucketType, ClaimType, Coverage } from '../../model/resource-type.js';
 import { COSI_GROUP } from '../cosi.js';
 import { adoptingBucket } from './adoption.js';
-import { GARAGE_WORDS, POLICY_REWRITTEN } from './operator.js';
+import { CosiHolder } from './holder.js';
+import { COUNT, GARAGE_WORDS, inGarage, POLICY_REWRITTEN } from './operator.js';
 import { cosiReport } from './report.js';
 
 const DRIVER_FINALIZER = 'garage.rajsingh.info/cosi-protection';
@@ -21,6 +24,17 @@ const CLAIM_DELETED = [
 
 const API = { group: COSI_GROUP, versions: ['v1alpha2'], exactVersion: true, shortNames: [] } as const;
 
+export const isListed = (driver: string, { cosiDrivers }: Policy): boolean => cosiDrivers.includes(driver);
+
+/** For a type whose objects name their driver at that path. */
+const coveredBy = (driverPath: string[]) => ({
+  driverPath,
+  coverage: ({ driver = '' }: { driver?: string }, { policy }: { policy: Policy }): Coverage =>
+    isListed(driver, policy) ? 'full' : 'none',
+  cel: { mayBeCovered: `${field(SUBJECT, driverPath)} in ${fromPolicy('plainDrivers')}` },
+});
+const BY_SPEC = coveredBy(['spec', 'driverName']);
+
 export const COSI_BUCKET: BucketType = {
   ...API,
   role: 'bucket',
@@ -28,17 +42,19 @@ export const COSI_BUCKET: BucketType = {
   plural: 'buckets',
   namespaced: false,
   finalizers: FINALIZERS,
-  driverPath: ['spec', 'driverName'],
+  ...BY_SPEC,
   words: {
     ...GARAGE_WORDS,
     title: 'COSI Bucket',
     readopt: 'Re-adopt it with Retain, as a GarageBucket.',
     policyRewritten: POLICY_REWRITTEN,
   },
-  defaultPolicy: 'Delete',
-  schemaDefaultsPolicy: false,
+  policy: { path: ['spec', 'deletionPolicy'], fallback: 'Delete' },
+  count: COUNT,
   claimPath: CLAIM_REF,
-  releasesOnRetain: false,
+  storageOf: inGarage,
+  holderOf: (bucket, world) => new CosiHolder(bucket, world),
+  takes: (bucket, world) => [holderOf(bucket, world).record ?? []].flat(),
   isLocked: ({ bucketId }) => bucketId !== '',
   lockedFields: [lockedId(STATUS_ID)],
   // COSI cannot adopt a bucket, so a GarageBucket does, where the claim was.
@@ -56,13 +72,11 @@ export const COSI_BUCKET: BucketType = {
     return adoptingBucket(claim?.name ? claim : { namespace: 'default', name }, bucketId, { spec });
   },
   cel: {
+    ...BY_SPEC.cel,
     isLocked: `${field('oldObject', STATUS_ID)} != ''`,
-    reportsObjects: false,
-    isShadow: false,
-    shadowMarksChanged: false,
   },
   read(object) {
-    const policy = readPolicy(object);
+    const policy = readPolicy(object, COSI_BUCKET.policy);
     const claim = at(object, ...CLAIM_REF);
     return {
       policy: policy ?? 'Delete',
@@ -90,6 +104,11 @@ export const COSI_CLAIM: ClaimType = {
   finalizers: [],
   probeSpec: { bucketClassName: 'bucket-guard-probe', protocols: ['S3'] },
   words: GARAGE_WORDS,
+  bucketType: () => COSI_BUCKET,
+  takes(claim, { view }) {
+    const bucket = bucketOfClaim(claim, view);
+    return bucket?.policy === 'Delete' ? [bucket] : [];
+  },
   read(object) {
     const name = textAt(object, 'status', 'boundBucketName') || textAt(object, 'spec', 'existingBucketName');
     return { bucket: { type: COSI_BUCKET, namespace: '', name } };
@@ -103,7 +122,7 @@ export const COSI_ACCESS: AccessType = {
   plural: 'bucketaccesses',
   namespaced: true,
   finalizers: FINALIZERS,
-  driverPath: ['status', 'driverName'],
+  ...coveredBy(['status', 'driverName']),
   words: GARAGE_WORDS,
   isHeldBy: (bucket, access) =>
     bucket.policy === 'Delete' &&
@@ -128,5 +147,3 @@ export const COSI_ACCESS: AccessType = {
     report: cosiReport(object),
   }),
 };
-
-export const COSI_V1ALPHA2_TYPES = [COSI_BUCKET, COSI_ACCESS, COSI_CLAIM];

@@ -1,5 +1,6 @@
 // Access keys that outlive their objects, and how to see what Garage still holds.
 import { textAt, type Json } from '../../model/json.js';
+import type { Remedy } from '../../model/remedy.js';
 import { printable, shellWord } from '../../text/printable.js';
 import { GARAGE_GROUP } from './operator.js';
 
@@ -13,7 +14,7 @@ export function keyIdOf(garageKey: Json): string {
   return textAt(garageKey, 'status', 'accessKeyId') || textAt(garageKey, 'status', 'keyId');
 }
 
-export function revokeKeyRemedy(keyId: string): { say: string; run: string[] } {
+export function revokeKeyRemedy(keyId: string): Remedy {
   return keyId === ''
     ? { say: 'To find the key and revoke it, start on a Garage node with:', run: ['garage key list'] }
     : {
@@ -22,7 +23,7 @@ export function revokeKeyRemedy(keyId: string): { say: string; run: string[] } {
       };
 }
 
-export function findBucketRemedy(bucketId: string): { say: string; run: string[] } {
+export function findBucketRemedy(bucketId: string): Remedy {
   return {
     say: 'To see whether the data is still there, run on a Garage node:',
     run: [bucketId === '' ? 'garage bucket list' : `garage bucket info ${shellWord(printable(bucketId))}`],

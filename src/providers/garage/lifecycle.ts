@@ -1,5 +1,4 @@
 // The rules in a GarageBucket's spec.lifecycle that delete objects. Garage applies them daily.
-import type { Side } from '../../model/cel.js';
 import type { Expiry } from '../../model/expiry.js';
 import { at, isUnset, listAt, textAt, type Json } from '../../model/json.js';
 
@@ -7,7 +6,7 @@ import { at, isUnset, listAt, textAt, type Json } from '../../model/json.js';
 const MOST_RULES = 1000;
 const EVERYTHING: Expiry = { by: 'age', after: 0, prefix: '', largerThan: -1, smallerThan: Infinity };
 
-export const lifecycleOf = (side: Side): string => `${side}.?spec.?lifecycle`;
+export const LIFECYCLE = ['spec', 'lifecycle'];
 
 function expiriesOf(rule: unknown): Expiry[] {
   if (textAt(rule, 'status') === 'Disabled') return [];
@@ -28,7 +27,7 @@ function expiriesOf(rule: unknown): Expiry[] {
 
 /** Undefined if there are none. */
 export function readExpiries(object: Json): Expiry[] | undefined {
-  const rules = listAt(object, 'spec', 'lifecycle', 'rules');
+  const rules = listAt(object, ...LIFECYCLE, 'rules');
   const expiries = rules.length > MOST_RULES ? [EVERYTHING] : rules.flatMap(expiriesOf);
   return expiries.length > 0 ? expiries : undefined;
 }

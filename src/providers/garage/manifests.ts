@@ -1,6 +1,6 @@
 // garage-operator's own API, as people write it.
 import { at, textAt } from '../../model/json.js';
-import type { ManifestTraits } from '../manifests.js';
+import type { ManifestTraits } from '../../model/manifest-traits.js';
 import { GARAGE_BUCKET, GARAGE_CLUSTER } from './resources.js';
 
 const DEFAULT_ADMIN_PORT = '3903';
@@ -13,7 +13,7 @@ function adminPort(admin: unknown): string {
 export const GARAGE_MANIFESTS: ManifestTraits[] = [
   {
     type: GARAGE_BUCKET,
-    policy: { path: ['spec', 'deletionPolicy'], fallback: 'Delete' },
+    policy: GARAGE_BUCKET.policy,
     immutable: [
       {
         path: ['spec', 'clusterRef'],
@@ -25,7 +25,7 @@ export const GARAGE_MANIFESTS: ManifestTraits[] = [
       },
       { path: ['spec', 'bucketId'], binds: true, adopts: true },
     ],
-    madeByController: ({ shadowOf }) => shadowOf !== undefined,
+    madeByController: ({ recordOf }) => recordOf !== undefined,
   },
   {
     type: GARAGE_CLUSTER,

@@ -28,3 +28,8 @@ export const POLICY_REWRITTEN =
 export function isBookkeeping(key: string): boolean {
   return /^garage\.rajsingh\.info\/(finalization-|cosi-|.*reservation|.*-timeouts$)/.test(key);
 }
+
+export const COUNT = { lag: '5 minutes, or far longer before garage-operator v0.8.0' };
+
+/** An ID is random, so it names one bucket in all of Garage, and that bucket's copies. */
+export const inGarage = (): string => 'garage';

@@ -1,6 +1,6 @@
 // What mends the operator's refusals. It has no error codes, so this reads its wording.
 import type { Bucket } from '../../model/objects.js';
-import { shellWord } from '../../text/printable.js';
+import type { Remedy } from '../../model/remedy.js';
 import { GARAGE_GROUP } from './operator.js';
 
 const ALIAS_TAKEN = /already owned by untracked Garage bucket "?([0-9a-f]{64})\b/;
@@ -13,10 +13,7 @@ export function aliasTakenBy(error: string): string | undefined {
 }
 
 /** If the message says that a GarageReferenceGrant is missing, the command that creates it. */
-export function missingGrantRemedies(
-  message: string,
-  bucket: Bucket,
-): { say: string; run: string[] }[] | undefined {
+export function missingGrantRemedies(message: string, bucket: Bucket): Remedy[] | undefined {
   // Only the operators that ask for this field have it in their CRD.
   const needsScope = message.includes('bucketScope');
   if (!bucket.cluster || !(needsScope || NO_GRANT.test(message))) return undefined;
@@ -36,7 +33,7 @@ export function missingGrantRemedies(
   return [
     {
       say: `The operator needs ${what} in the namespace ${namespace}. Create it, or ask that namespace's owner to:`,
-      run: [`echo ${shellWord(JSON.stringify(grant))} | kubectl create -f -`],
+      run: [{ do: 'create', manifest: grant }],
     },
   ];
 }

@@ -1,7 +1,6 @@
 // What the operator last reported about an object. It has no error codes, so this reads its wording.
-import { field, or } from '../../model/cel.js';
 import { at, listAt, textAt, type Json } from '../../model/json.js';
-import type { Report, Usage } from '../../model/objects.js';
+import { NOTHING_REPORTED, type OperatorReport, type Usage } from '../../model/objects.js';
 
 const NOT_EMPTY = /is not empty|bucket not empty/;
 const WAITING = /is waiting for Bucket(?: "([a-z0-9.-]{1,253})")?/;
@@ -12,11 +11,14 @@ const NO_CONNECTION =
   /dial tcp|connection re(?:fused|set)|no such host|i\/o timeout|deadline exceeded|failed to create garage client|[cC]luster \S{1,320} not found/;
 
 /** The errors are searched only when a rule asks: most verdicts need none of this, or one answer. */
-class OperatorReport implements Report {
+class ReportedErrors implements OperatorReport {
+  readonly failing = true;
+
   constructor(
     readonly notEmpty: boolean,
     private readonly errors: string[],
     private readonly permanentError: RegExp,
+    readonly fenced = false,
   ) {}
 
   get lastError(): string {
@@ -46,8 +48,6 @@ class OperatorReport implements Report {
   }
 }
 
-const NO_ERROR = new OperatorReport(false, [], CLUSTER_GONE);
-
 function isFailure(condition: unknown): boolean {
   const type = at(condition, 'type');
   const status = at(condition, 'status');
@@ -64,16 +64,17 @@ function saysNotEmpty(condition: unknown): boolean {
   return at(condition, 'reason') === 'BucketNotEmpty' || NOT_EMPTY.test(textAt(condition, 'message'));
 }
 
-export function garageBucketReport(object: Json): Report {
+export function garageBucketReport(object: Json): OperatorReport {
   const failures = listAt(object, 'status', 'conditions').filter((c) => isFailure(c) || isOtherError(c));
-  if (failures.length === 0) return NO_ERROR;
+  if (failures.length === 0 && textAt(object, 'status', 'phase') !== 'Failed') return NOTHING_REPORTED;
   const errors = failures.map((condition) => textAt(condition, 'message'));
-  return new OperatorReport(failures.some(saysNotEmpty), errors, FINALIZATION_REFUSED);
+  const isFenced = failures.some((condition) => at(condition, 'reason') === 'BucketScopeDenied');
+  return new ReportedErrors(failures.some(saysNotEmpty), errors, FINALIZATION_REFUSED, isFenced);
 }
 
-export function cosiReport(object: Json): Report {
+export function cosiReport(object: Json): OperatorReport {
   const error = textAt(object, 'status', 'error', 'message');
-  return error === '' ? NO_ERROR : new OperatorReport(NOT_EMPTY.test(error), [error], CLUSTER_GONE);
+  return error === '' ? NOTHING_REPORTED : new ReportedErrors(NOT_EMPTY.test(error), [error], CLUSTER_GONE);
 }
 
 function amount(value: unknown): number | undefined {
@@ -84,10 +85,6 @@ function amount(value: unknown): number | undefined {
 const COUNT = ['status', 'quotaUsage', 'objectCount'];
 // v1alpha1 also has the count at the top of its status.
 const OLD_COUNT = ['status', 'objectCount'];
-
-export const REPORTS_OBJECTS = or(
-  ...[COUNT, OLD_COUNT].map((path) => `${field('oldObject', path, '0')} > 0`),
-);
 
 /** Undefined unless objects were reported. The operator omits a zero, and the count lags by minutes. */
 export function reportedUsage(object: Json): Usage | undefined {

@@ -1,16 +1,17 @@
 // garage-operator's own API: GarageBucket and GarageCluster.
-import { and, changed, field, not, or } from '../../model/cel.js';
-import { at, isUnset, textAt } from '../../model/json.js';
-import { bucketIdOf, refKey, type Named } from '../../model/objects.js';
+import { and, calledBy, differs, field, not, or } from '../../model/cel.js';
+import { at, isUnset, listAt, textAt } from '../../model/json.js';
 import { lockedAdoption, lockedId } from '../../model/locked-fields.js';
+import { bucketIdOf, refKey, type Named } from '../../model/objects.js';
 import { readPolicy } from '../../model/read.js';
 import type { BucketType, ClusterType, LockedField } from '../../model/resource-type.js';
-import { COSI_BUCKET } from './cosi-resources.js';
 import { adoptingBucket } from './adoption.js';
-import { lifecycleOf, readExpiries } from './lifecycle.js';
-import { GARAGE_GROUP, GARAGE_WORDS, POLICY_REWRITTEN } from './operator.js';
-import { garageBucketReport, reportedUsage, REPORTS_OBJECTS } from './report.js';
-import { IS_SHADOW, SHADOW_MARKS_CHANGED, shadowOwner } from './shadow.js';
+import { COSI_BUCKET } from './cosi-resources.js';
+import { GarageHolder } from './holder.js';
+import { LIFECYCLE, readExpiries } from './lifecycle.js';
+import { COUNT, GARAGE_GROUP, GARAGE_WORDS, inGarage, POLICY_REWRITTEN } from './operator.js';
+import { garageBucketReport, reportedUsage } from './report.js';
+import { SHADOW_TERMS, shadowOwner } from './shadow.js';
 
 /** A reference's namespace defaults to that of the object that makes it. */
 function clusterNamed(reference: unknown, namespace: string): Named<ClusterType> {
@@ -32,13 +33,18 @@ export const GARAGE_CLUSTER: ClusterType = {
   finalizers: ['garagecluster.garage.rajsingh.info/finalizer'],
   words: GARAGE_WORDS,
   refersTo: () => [GARAGE_CLUSTER],
+  references: ({ connectsTo }) => [connectsTo],
   read({ spec }, namespace) {
     const has = (key: string): boolean => !isUnset(at(spec, key));
     const reference = at(spec, 'connectTo', 'clusterRef');
     // With a kubeconfig, the reference is to another Kubernetes cluster.
     const isLocal = textAt(reference, 'name') !== '' && isUnset(at(reference, 'kubeConfigSecretRef'));
     const isHandle = has('connectTo') && !has('storage') && !has('gateway');
-    return { connectsTo: isLocal ? clusterNamed(reference, namespace) : undefined, ownsStorage: !isHandle };
+    return {
+      connectsTo: isLocal ? clusterNamed(reference, namespace) : undefined,
+      ownsStorage: !isHandle,
+      standsAlone: !has('connectTo') && listAt(spec, 'remoteClusters').length === 0,
+    };
   },
 };
 
@@ -51,8 +57,8 @@ const CLUSTER_REF: LockedField = {
   name: 'spec.clusterRef',
   isChanged: ({ cluster: was }, { cluster: is }) => (was && refKey(was)) !== (is && refKey(is)),
   changed: or(
-    changed(['spec', 'clusterRef', 'name']),
-    and(changed(CLUSTER_NAMESPACE), not(`${clusterNamespaces}.all(n, n == '' || n == request.namespace)`)),
+    differs(['spec', 'clusterRef', 'name']),
+    and(differs(CLUSTER_NAMESPACE), not(`${clusterNamespaces}.all(n, n == '' || n == request.namespace)`)),
   ),
   advice: 'To move the data, create a new bucket on the other cluster and copy it over S3.',
 };
@@ -72,9 +78,12 @@ export const GARAGE_BUCKET: BucketType = {
     readopt: 'Re-adopt it with Retain and spec.bucketId.',
     policyRewritten: POLICY_REWRITTEN,
   },
-  defaultPolicy: 'Delete',
-  schemaDefaultsPolicy: true,
-  releasesOnRetain: true,
+  policy: { path: ['spec', 'deletionPolicy'], fallback: 'Delete', isDefaulted: true },
+  count: COUNT,
+  storageOf: inGarage,
+  holderOf: (bucket, world) => new GarageHolder(bucket, world),
+  // The operator deletes a shadow last, when the data has gone. Refusing that could only wedge its owner.
+  isCleanup: ({ recordOf }) => recordOf !== undefined,
   probeSpec: { clusterRef: { name: 'bucket-guard-probe' } },
   isLocked: ({ bucketId }) => bucketId !== '',
   lockedFields: [CLUSTER_REF, lockedId(STATUS_ID), lockedAdoption(SPEC_ID, STATUS_ID)],
@@ -88,14 +97,14 @@ export const GARAGE_BUCKET: BucketType = {
   },
   cel: {
     isLocked: `${field('oldObject', STATUS_ID)} != ''`,
-    reportsObjects: REPORTS_OBJECTS,
-    lifecycle: lifecycleOf,
-    isShadow: IS_SHADOW,
-    shadowMarksChanged: SHADOW_MARKS_CHANGED,
+    lifecyclePath: LIFECYCLE,
+    record: SHADOW_TERMS,
+    mayBeCleanup: and(calledBy('controller'), SHADOW_TERMS.is),
   },
   refersTo: () => [GARAGE_CLUSTER, COSI_BUCKET],
+  references: ({ cluster, recordOf }) => [cluster, recordOf],
   read(object, namespace) {
-    const policy = readPolicy(object);
+    const policy = readPolicy(object, GARAGE_BUCKET.policy);
     const owner = shadowOwner(object);
     return {
       policy: policy ?? 'Delete',
@@ -106,10 +115,8 @@ export const GARAGE_BUCKET: BucketType = {
       cluster: clusterNamed(at(object, 'spec', 'clusterRef'), namespace),
       expiries: readExpiries(object),
       usage: reportedUsage(object),
-      shadowOf: owner === undefined ? undefined : { type: COSI_BUCKET, namespace: '', name: owner },
+      recordOf: owner === undefined ? undefined : { type: COSI_BUCKET, namespace: '', name: owner },
       report: garageBucketReport(object),
     };
   },
 };
-
-export const GARAGE_TYPES = [GARAGE_BUCKET, GARAGE_CLUSTER];

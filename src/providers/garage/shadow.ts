@@ -1,6 +1,6 @@
 // A shadow is the GarageBucket that the operator keeps for a COSI Bucket.
 import { createHash } from 'node:crypto';
-import { and, changed, field, or } from '../../model/cel.js';
+import { and, differs, field, named, or } from '../../model/cel.js';
 import { textAt, type Json } from '../../model/json.js';
 
 const LABEL = ['metadata', 'labels', 'garage.rajsingh.info/cosi-managed'];
@@ -20,12 +20,18 @@ export function shadowOwner(object: Json): string | undefined {
     : undefined;
 }
 
-/** CEL has no SHA-256, so the name is only checked for its shape. */
-export const IS_SHADOW = and(
-  "oldObject.metadata.name.startsWith('cosi-')",
-  `${field('oldObject', LABEL)} == 'true'`,
-  `${field('oldObject', OWNER)} != ''`,
-  "oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')",
-);
+const MAY_BE_SHADOW = "oldObject.metadata.name.startsWith('cosi-')";
 
-export const SHADOW_MARKS_CHANGED = or(changed(LABEL), changed(OWNER));
+export const SHADOW_TERMS = {
+  mayBe: MAY_BE_SHADOW,
+  // CEL has no SHA-256, so the name is only checked for its shape.
+  is: named(
+    'shadow',
+    and(
+      "oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')",
+      `${field('oldObject', LABEL)} == 'true'`,
+      `${field('oldObject', OWNER)} != ''`,
+    ),
+  ),
+  marksChanged: or(differs(LABEL), differs(OWNER)),
+};

@@ -1,10 +1,9 @@
 // A pipeline that deletes an object in order to create it again. Turning pruning off does not stop it.
-import { dependentsOf } from '../../../inventory/cascade.js';
-import type { ClusterView } from '../../../inventory/view.js';
+import { forceMark, hookMark, replaceMark } from '../../../gitops/marks.js';
+import { dependentsOf } from '../../../impact/cascade.js';
 import { objectKey } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { ownFinding, type CheckFinding } from '../finding.js';
-import { forceMark, hookMark, replaceMark } from '../../../gitops/marks.js';
 import type { Plan, Step, Version } from '../plan.js';
 import { immutableChanges } from './immutable.js';
 
@@ -43,24 +42,24 @@ function causeOf(step: Step, { object, manifest }: Version): Cause | undefined {
   return { what, remedy: 'Remove those sync options.', standing: true };
 }
 
-function holdsBuckets({ facts }: Version, plan: Plan, view: ClusterView): boolean {
-  return dependentsOf(facts, view, plan.policy).some(({ object }) => {
+function holdsBuckets({ facts }: Version, plan: Plan): boolean {
+  return dependentsOf(facts, plan.world).some(({ object }) => {
     const inner = plan.steps.get(objectKey(object));
     const version = inner?.next ?? inner?.stored;
     return version !== undefined && plan.standsForData(version);
   });
 }
 
-function isAtStake(next: Version, cause: Cause, plan: Plan, view: ClusterView): boolean {
-  if (isContainer(next.facts)) return holdsBuckets(next, plan, view);
+function isAtStake(next: Version, cause: Cause, plan: Plan): boolean {
+  if (isContainer(next.facts)) return holdsBuckets(next, plan);
   // Even with Retain, the new object comes back without its data.
   return next.facts.role === 'claim' && cause.standing ? plan.endsBucket(next) : plan.standsForData(next);
 }
 
-export function forcedRecreate(step: Step, plan: Plan, view: ClusterView): CheckFinding | undefined {
+export function forcedRecreate(step: Step, plan: Plan): CheckFinding | undefined {
   const { next } = step;
   const cause = next && causeOf(step, next);
-  if (!next || !cause || !isAtStake(next, cause, plan, view)) return undefined;
+  if (!next || !cause || !isAtStake(next, cause, plan)) return undefined;
   const cascade = isContainer(step.type) ? ' Its buckets go with it.' : '';
   return ownFinding(next.manifest, cause.line ?? next.manifest.lines.object, {
     severity: 'error',

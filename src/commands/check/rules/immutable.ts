@@ -1,10 +1,11 @@
 // Changes that are refused as immutable. The guard hears of few of them, since the refusal comes first.
 import type { Manifest } from '../../../gitops/files/manifest.js';
 import { isVariable } from '../../../gitops/files/policy-field.js';
-import { at, isRecord, isUnset } from '../../../model/json.js';
-import { traitsOf, type ImmutableField } from '../../../providers/manifests.js';
-import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
 import { isDump } from '../../../gitops/marks.js';
+import { at, isRecord, isUnset } from '../../../model/json.js';
+import type { ImmutableField } from '../../../model/manifest-traits.js';
+import { traitsOf } from '../../../providers/manifests.js';
+import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
 import type { Plan, Step } from '../plan.js';
 
 export interface FieldChange {

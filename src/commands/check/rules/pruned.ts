@@ -1,22 +1,22 @@
 // A bucket that the pipeline deletes, or may. Admission hears of that only when it is too late to review.
 import type { Delivery } from '../../../gitops/files/manifest.js';
-import { dependentsOf } from '../../../inventory/cascade.js';
-import type { ClusterView } from '../../../inventory/view.js';
-import { sidecarDrivers } from '../../../model/drivers.js';
+import { impactOfDelete, mayDestroy, type BucketImpact } from '../../../impact/impact.js';
+import { holderBehind, holderOf } from '../../../model/holder.js';
 import { objectKey, type Named } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
-import { show } from '../../../messages/line.js';
+import { retainSetting } from '../../../policy/advice/keep.js';
+import { show } from '../../../text/line.js';
 import { isUnknown } from '../classes.js';
 import { ownFinding, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 
-interface Removal extends Pick<Delivery, 'step' | 'race'> {
+interface Pruning extends Pick<Delivery, 'step' | 'race'> {
   /** The object that takes it down, if it is not pruned itself. */
   under?: Named;
   storageLostWith?: Named;
 }
 
-function whatHappens({ under, step, race }: Removal, notRetained: string): string {
+function whatHappens({ under, step, race }: Pruning, notRetained: string): string {
   if (race) {
     const how = under ? `goes with ${show(under)}, which may be pruned in a race` : 'may be pruned in a race';
     return `${how}, and ${notRetained}.\n${race.why}`;
@@ -26,7 +26,7 @@ function whatHappens({ under, step, race }: Removal, notRetained: string): strin
   return `${how}${under ? '' : ' (a rename or a move counts too)'}, and ${notRetained}.`;
 }
 
-function howToKeep({ under, storageLostWith, race }: Removal, retain: string): string {
+function howToKeep({ under, storageLostWith, race }: Pruning, retain: string): string {
   if (race) return race.safely;
   const keep = storageLostWith
     ? `copy the data elsewhere first: Retain does not outlast the ${storageLostWith.type.kind}`
@@ -34,32 +34,47 @@ function howToKeep({ under, storageLostWith, race }: Removal, retain: string): s
   return `To keep the data, put ${under ? 'that' : 'it'} back, or ${keep}.`;
 }
 
-function whatIsLost(version: Version, bucket: string, plan: Plan): string {
-  const driver = plan.driverOf(version);
-  const candidates = version.facts.type.hasSidecars
-    ? sidecarDrivers(plan.policy, isUnknown(driver) ? undefined : driver)
-    : [];
-  if (!candidates.some(({ purges }) => purges))
+function whatIsLost(version: Version, bucket: string, purges: boolean, plan: Plan): string {
+  if (!purges)
     return `Pruning deletes its ${bucket} as soon as that is empty, and Kubernetes cannot undelete it.`;
-  const why = isUnknown(driver) ? 'Its driver is not known, and may purge' : 'Its driver purges';
+  const why = isUnknown(plan.driverOf(version))
+    ? 'Its driver is not known, and may purge'
+    : 'Its driver purges';
   return `${why} a ${bucket} that is not empty. With Delete, all its data would be destroyed.`;
 }
 
-function bucketPruned(version: Version, removal: Removal, plan: Plan): CheckFinding[] {
-  const { facts, manifest } = version;
-  if (facts.role !== 'bucket' && facts.role !== 'claim') return [];
-  if (facts.terminating || !plan.endsBucket(version)) return [];
-  const bucketKind = facts.role === 'claim' ? facts.bucket.type.kind : undefined;
-  const [notRetained, retain] = bucketKind
-    ? [
-        `its ${bucketKind} is not known to be Retain`,
-        `switch its ${bucketKind} to Retain before this is merged`,
-      ]
-    : ['is not Retain', 'merge deletionPolicy: Retain first and remove it afterwards'];
+/** Offline its policy may be a variable, so this asks of the bucket as if it said Delete. */
+function mayPurge({ facts }: Version, reached: BucketImpact | undefined, { world }: Plan): boolean {
+  if (reached) return holderOf({ ...reached.holder.object, policy: 'Delete' }, world).purges;
+  return facts.role === 'claim' && facts.type.mayPurge?.(world.policy) === true;
+}
+
+/** `reached` is undefined for a claim whose bucket is in no manifest, which goes by its class. */
+function bucketPruned(
+  version: Version,
+  reached: BucketImpact | undefined,
+  removal: Pruning,
+  plan: Plan,
+): CheckFinding[] {
+  const { facts, manifest, fromClass } = version;
+  if ((facts.role !== 'bucket' && facts.role !== 'claim') || facts.terminating) return [];
+  if (!plan.standsForData(version) || !(reached ? mayDestroy(reached.fate) : fromClass.policy !== 'Retain'))
+    return [];
+  const [notRetained, retain] =
+    facts.role === 'claim'
+      ? [
+          `its ${facts.bucket.type.kind} is not known to be Retain`,
+          `switch its ${facts.bucket.type.kind} to Retain before this is merged`,
+        ]
+      : ['is not Retain', `merge ${retainSetting(facts.type)} first and remove it afterwards`];
+  const storageLostWith = reached?.storageLostWith;
+  const isRetained = reached?.holder.keepsData === true;
   const message = [
-    whatHappens(removal, notRetained),
-    whatIsLost(version, facts.type.words.bucket, plan),
-    `  ${howToKeep(removal, retain)}`,
+    whatHappens(removal, isRetained ? 'its storage goes too' : notRetained),
+    ...(isRetained
+      ? []
+      : [whatIsLost(version, facts.type.words.bucket, mayPurge(version, reached, plan), plan)]),
+    `  ${howToKeep({ ...removal, storageLostWith }, retain)}`,
   ].join('\n');
   const finding = ownFinding(manifest, manifest.lines.object, {
     severity: 'warning',
@@ -69,26 +84,36 @@ function bucketPruned(version: Version, removal: Removal, plan: Plan): CheckFind
   return [removal.race ? { ...finding, race: true } : finding];
 }
 
-/** The object as the container's deletion finds it. One that is pruned itself is reported as that. */
-function versionTakenDown({ stored, next, kept }: Step, isRace: boolean): Version | undefined {
-  if (!next && !kept) return undefined;
-  // In a race the delete comes before the apply.
+/** The object as the container's deletion finds it. One that is pruned itself is reported as that, but for its storage. */
+function versionTakenDown(
+  { stored, next, kept }: Step,
+  isRace: boolean,
+  losesStorage: boolean,
+): Version | undefined {
+  if (!next && !kept && !losesStorage) return undefined;
   return isRace ? stored : (next ?? stored);
 }
 
 /** The buckets that end if the step's stored object is deleted. */
-export function bucketsPruned({ stored, next }: Step, plan: Plan, view: ClusterView): CheckFinding[] {
+export function bucketsPruned({ stored, next }: Step, plan: Plan): CheckFinding[] {
   if (!stored) return [];
   const { delivery } = stored.manifest;
   const removal = { step: delivery?.step, race: next && delivery?.race };
-  if (!isContainer(stored.facts)) return bucketPruned(stored, removal, plan);
-  return dependentsOf(stored.facts, view, plan.policy).flatMap(({ object, via, storageLostWith }) => {
+  const { objects, buckets } = impactOfDelete(stored.facts, plan.world);
+  if (!isContainer(stored.facts)) return bucketPruned(stored, buckets[0], removal, plan);
+  const byHolder = new Map(buckets.map((bucket) => [bucket.holder.object, bucket]));
+  // A claim stands for its bucket.
+  return objects.flatMap(({ object, via }) => {
     const key = objectKey(object);
-    const inner = plan.steps.get(plan.steps.get(key)?.inferredFrom ?? key);
-    const version = inner && versionTakenDown(inner, removal.race !== undefined);
-    // A claim stands for its bucket.
-    return version && !via
-      ? bucketPruned(version, { ...removal, under: stored.facts, storageLostWith }, plan)
-      : [];
+    const inner = via ? undefined : plan.steps.get(plan.steps.get(key)?.inferredFrom ?? key);
+    const holder = holderBehind(object, plan.world);
+    const reached = holder && byHolder.get(holder.object);
+    const version =
+      inner && versionTakenDown(inner, removal.race !== undefined, reached?.storageLostWith !== undefined);
+    if (!version) return [];
+    // In a race the delete comes before the apply, so a switch to Retain in this change comes too late.
+    const [before] =
+      removal.race && !reached?.storageLostWith ? impactOfDelete(version.facts, plan.world).buckets : [];
+    return bucketPruned(version, before ?? reached, { ...removal, under: stored.facts }, plan);
   });
 }

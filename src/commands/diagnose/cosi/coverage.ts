@@ -2,11 +2,10 @@
 import type { KubeApi } from '../../../cluster/api.js';
 import { isServed } from '../../../cluster/discovery.js';
 import { consult } from '../../../inventory/view.js';
-import { sidecarDrivers, type SidecarDriver } from '../../../model/drivers.js';
-import { isCovered } from '../../../model/relations.js';
-import type { Policy } from '../../../model/policy.js';
+import type { Policy, SidecarDriver } from '../../../model/policy.js';
 import type { Setting } from '../../../policy/request.js';
-import { purgingOf, type Purging } from '../../../providers/cosi-v1alpha1/drivers.js';
+import { sidecarDrivers } from '../../../providers/cosi-v1alpha1/drivers.js';
+import { purgingOf, type Purging } from '../../../providers/cosi-v1alpha1/known-drivers.js';
 import { V1ALPHA1_BUCKET } from '../../../providers/cosi-v1alpha1/resources.js';
 import { COSI_BUCKET } from '../../../providers/garage/cosi-resources.js';
 import { GARAGE_GROUP } from '../../../providers/garage/operator.js';
@@ -170,7 +169,9 @@ async function checkV1alpha2({ source, policy }: Setting): Promise<Result[]> {
   const { value, stale } = await consult(source, (view) => view.checking(() => view.list(COSI_BUCKET)));
   if (stale) return [gap(`A COSI driver may have been missed: ${stale.cause.message}`)];
   const drivers = new Set(
-    value.filter((bucket) => !isCovered(bucket, policy)).map(({ driver = '' }) => showName(driver)),
+    value
+      .filter((bucket) => !policy.cosiDrivers.includes(bucket.driver ?? ''))
+      .map(({ driver = '' }) => showName(driver)),
   );
   return drivers.size === 0
     ? []

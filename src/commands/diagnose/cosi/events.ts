@@ -1,11 +1,12 @@
 // The only sign that a COSI v1alpha1 driver has refused to delete a bucket.
 import { ApiError, type KubeApi } from '../../../cluster/api.js';
 import { apiPath } from '../../../cluster/paths.js';
+import type { Terminating } from '../../../impact/terminating.js';
 import { textAt, type Json } from '../../../model/json.js';
 import type { Bucket } from '../../../model/objects.js';
-import type { Remedy } from '../../../policy/finding.js';
-import type { Terminating } from '../../../policy/terminating.js';
+import type { Remedy } from '../../../model/remedy.js';
 import { quoteError } from '../quote.js';
+import { isV1alpha1 } from './api.js';
 
 const REASON = 'FailedDeleteBucket';
 // Where the Events of an object with no namespace go.
@@ -31,7 +32,7 @@ async function latestFailure({ type, name, uid }: Bucket, api: KubeApi): Promise
 }
 
 export async function failedDelete({ object, assessment }: Terminating, api: KubeApi): Promise<Remedy[]> {
-  if (object.role !== 'bucket' || !object.type.hasSidecars || !object.terminating) return [];
+  if (object.role !== 'bucket' || !isV1alpha1(object.type) || !object.terminating) return [];
   const saying = (say: string): Remedy[] => [{ say, run: [] }];
   const isExpected = assessment.state === 'Blocked';
   try {

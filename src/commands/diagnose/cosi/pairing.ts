@@ -1,6 +1,7 @@
 // Which sidecar serves which driver. Nothing records it: a sidecar asks its driver for the name over a socket, and
 // every sidecar writes as the field manager "sidecar".
-import { sidecarDrivers, type Coverage } from '../../../model/drivers.js';
+import type { Policy } from '../../../model/policy.js';
+import { sidecarDrivers } from '../../../providers/cosi-v1alpha1/drivers.js';
 import { wordsOf, type FoundSidecar, type Survey } from './survey.js';
 
 export interface Pair {
@@ -19,7 +20,7 @@ const COMMON = new Set(
 );
 
 /** Strongest first. */
-function evidenceIn(survey: Survey, policy: Coverage): Evidence[] {
+function evidenceIn(survey: Survey, policy: Policy): Evidence[] {
   return [
     { fits: (driver, { settings }) => settings.has(driver.toLowerCase()) },
     {
@@ -38,7 +39,7 @@ function evidenceIn(survey: Survey, policy: Coverage): Evidence[] {
 }
 
 /** By driver. Evidence that fits two sidecars, or two drivers, pairs none of them. */
-export function pairUp(drivers: string[], survey: Survey, policy: Coverage): Map<string, Pair> {
+export function pairUp(drivers: string[], survey: Survey, policy: Policy): Map<string, Pair> {
   const pairs = new Map<string, Pair>();
   for (const { fits, guess } of evidenceIn(survey, policy)) {
     const taken = new Set([...pairs.values()].map(({ sidecar }) => sidecar));

@@ -1,7 +1,7 @@
 // The value of cosiDrivers that `doctor` proposes.
 import { parsePolicy } from '../../../config/policy-file.js';
-import type { Coverage, SidecarDriver } from '../../../model/drivers.js';
 import { InputError } from '../../../config/text-file.js';
+import type { Policy, SidecarDriver } from '../../../model/policy.js';
 import { printable } from '../../../text/printable.js';
 import { safeJson, safeYaml } from '../../../text/serialize.js';
 
@@ -52,7 +52,7 @@ function proposed(proposal: Proposal): string[] {
 }
 
 /** The whole list, because Helm replaces a list and does not add to it. */
-export function proposalYaml(proposals: Proposal[], { cosiDrivers }: Coverage): string[] {
+export function proposalYaml(proposals: Proposal[], { cosiDrivers }: Policy): string[] {
   const nameOf = (entry: string | SidecarDriver): string =>
     (typeof entry === 'string' ? entry : entry.name).toLowerCase();
   const replaced = new Set(proposals.map(({ name }) => name.toLowerCase()));

@@ -1,17 +1,17 @@
 // Why a COSI v1alpha1 object stays, where that depends on its claim or its Bucket.
-import { bucketBehind, isOurs } from '../../../inventory/drivers.js';
-import { isPurged } from '../../../model/drivers.js';
+import { assess, type Assessment } from '../../../impact/assessment.js';
+import { holderOf } from '../../../model/holder.js';
 import type { Access, Bucket, Claim, Guarded, Resource } from '../../../model/objects.js';
-import { guardedFinalizers } from '../../../model/relations.js';
+import { guardedFinalizers, isCovered } from '../../../model/relations.js';
+import { describeCommand, releaseCommand, type Remedy } from '../../../model/remedy.js';
 import type { State } from '../../../model/state.js';
-import { assess, type Assessment } from '../../../policy/assessment.js';
-import type { Remedy } from '../../../policy/finding.js';
-import { kubectl, releaseCommand } from '../../../messages/commands.js';
-import { show } from '../../../messages/line.js';
-import { purgeStake } from '../../../messages/purge.js';
-import { waysOut } from '../../../messages/remedies.js';
+import { purgeStake } from '../../../policy/advice/purge.js';
+import { waysOut } from '../../../policy/advice/ways-out.js';
 import type { Context } from '../../../policy/request.js';
+import { bucketBehind } from '../../../providers/cosi-v1alpha1/relatives.js';
+import { show } from '../../../text/line.js';
 import { absenceOf, namespaceNamed } from '../presence.js';
+import { isV1alpha1 } from './api.js';
 
 export interface Stuck {
   state: State;
@@ -23,13 +23,13 @@ export interface Stuck {
 function cannotTell(object: Claim | Access): Stuck {
   const say =
     'Its Bucket could not be read, so this command cannot tell what holds it. Ask someone who may read Buckets. To see what it names:';
-  const remedies = [{ say, run: [kubectl('describe', object)] }];
+  const remedies = [{ say, run: [describeCommand(object)] }];
   return { state: 'Pending', step: 'ask someone who may read its Bucket', remedies };
 }
 
 export function isStuckClaim(object: Resource, { view, policy }: Context): object is Claim {
-  if (object.role !== 'claim' || !object.type.hasSidecars || !object.terminating) return false;
-  return guardedFinalizers(object).length > 0 && isOurs(object, view, policy);
+  if (object.role !== 'claim' || !isV1alpha1(object.type) || !object.terminating) return false;
+  return guardedFinalizers(object).length > 0 && isCovered(object, { view, policy });
 }
 
 export function stuckClaim(claim: Claim, context: Context): Stuck {
@@ -50,7 +50,7 @@ export function stuckClaim(claim: Claim, context: Context): Stuck {
     ? [held]
     : [
         late,
-        ...(isPurged(bucket, policy)
+        ...(holderOf(bucket, context).purges
           ? [`All data would then be destroyed in ${show(bucket)}. ${purgeStake(undefined)}`]
           : []),
       ];
@@ -79,7 +79,7 @@ function stuckBucket(bucket: Bucket, assessment: Assessment, context: Context): 
   if (bucket.claim && absenceOf(bucket.claim, context.view) === 'gone')
     return withoutClaim(bucket, assessment, context);
   if (assessment.state !== 'Blocked') return undefined;
-  const step = isPurged(bucket, context.policy)
+  const step = holderOf(bucket, context).purges
     ? 'switch it to Retain at once: its driver purges, so it may be too late'
     : 'empty it with credentials from outside COSI, or switch it to Retain';
   return { state: 'Blocked', step, remedies: waysOut(bucket, assessment, context) };
@@ -99,7 +99,7 @@ function stuckAccess(access: Access, assessment: Assessment, context: Context): 
 
 /** Undefined where the advice for any object in its state is right. */
 export function stuckGuarded(object: Guarded, assessment: Assessment, context: Context): Stuck | undefined {
-  if (!object.type.hasSidecars || !object.terminating || guardedFinalizers(object).length === 0)
+  if (!isV1alpha1(object.type) || !object.terminating || guardedFinalizers(object).length === 0)
     return undefined;
   return object.role === 'bucket'
     ? stuckBucket(object, assessment, context)

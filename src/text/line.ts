@@ -1,6 +1,6 @@
 // A sentence whose object names are kept apart from its words, so that only the names get shortened.
 import { refKey, type Named } from '../model/objects.js';
-import { showName, shorten } from '../text/printable.js';
+import { shorten, showName } from './printable.js';
 
 export type Line = (string | Named)[];
 
@@ -15,8 +15,8 @@ export function line(words: TemplateStringsArray, ...values: (string | Named | L
   return parts;
 }
 
-export function listOf(items: Line[], more: boolean): Line {
-  const parts = items.flatMap((item, index) => (index === 0 ? item : [', ', ...item]));
+export function listOf(items: (Line | Named)[], more: boolean): Line {
+  const parts = items.flatMap((item, index) => [index === 0 ? [] : ', ', item].flat());
   return more ? [...parts, ' and more'] : parts;
 }
 

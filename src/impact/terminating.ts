@@ -1,9 +1,9 @@
 // Every guarded object that is being deleted, with its state.
-import { isOurs } from '../inventory/drivers.js';
 import { homeNamespace, type Guarded } from '../model/objects.js';
+import { isCovered } from '../model/relations.js';
 import type { AccessType, BucketType } from '../model/resource-type.js';
+import type { World } from '../model/view.js';
 import { assess, type Assessment } from './assessment.js';
-import type { Context } from './request.js';
 
 export interface Terminating {
   object: Guarded;
@@ -12,13 +12,12 @@ export interface Terminating {
 
 export function terminatingObjects(
   type: BucketType | AccessType,
-  context: Context,
+  world: World & { now: number },
   namespace?: string,
 ): Terminating[] {
-  const { view, policy } = context;
-  return view
+  return world.view
     .list(type, type.namespaced ? namespace : undefined)
-    .filter((object) => object.terminating && isOurs(object, view, policy))
+    .filter((object) => object.terminating && isCovered(object, world))
     .filter((object) => namespace === undefined || homeNamespace(object) === namespace)
-    .map((object) => ({ object, assessment: assess(object, context) }));
+    .map((object) => ({ object, assessment: assess(object, world) }));
 }

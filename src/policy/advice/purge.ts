@@ -1,19 +1,15 @@
 // What is said of a bucket whose driver deletes it with all that it holds.
-import { objectKey, type Bucket, type Resource } from '../model/objects.js';
-import { warn, type Finding, type Remedy } from '../policy/finding.js';
-import { retainCommand } from './commands.js';
-import { inFull, line, listOf, type Line } from './line.js';
+import { objectKey, type Bucket, type Resource } from '../../model/objects.js';
+import { remedy, retainCommand, type Remedy } from '../../model/remedy.js';
+import { inFull, line, listOf, type Line } from '../../text/line.js';
+import { warn, type Finding } from '../finding.js';
+import { retainSetting } from './keep.js';
 import { shownId } from './notices.js';
 
 /** The loss comes first, because a warning shows nothing else. */
 export function purgeHeadline(root: Resource, buckets: Bucket[], more: boolean): Line {
   const isItself = buckets.every((bucket) => objectKey(bucket) === objectKey(root));
-  const where = isItself
-    ? 'it'
-    : listOf(
-        buckets.map((bucket) => [bucket]),
-        more,
-      );
+  const where = isItself ? 'it' : listOf(buckets, more);
   return line`${root} is protected: all data would be destroyed in ${where}.`;
 }
 
@@ -23,16 +19,16 @@ export function purgeStake(label: Line | undefined): string {
 }
 
 export function retainFirstRemedy(buckets: Bucket[]): Remedy {
-  return {
-    say: 'To keep the data, set deletionPolicy: Retain before deleting:',
-    run: buckets.map(retainCommand),
-  };
+  const settings = new Set(buckets.map(({ type }) => retainSetting(type)));
+  return remedy(
+    `To keep the data, set ${[...settings].join(' or ')} before deleting:`,
+    ...buckets.map(retainCommand),
+  );
 }
 
-export const PURGE_UNDER_WAY: Remedy = {
-  say: 'Its driver purges buckets, so the data is destroyed as soon as its sidecar gets to it. Retain may come too late.',
-  run: [],
-};
+export const PURGE_UNDER_WAY = remedy(
+  'Its driver purges buckets, so the data is destroyed as soon as its sidecar gets to it. Retain may come too late.',
+);
 
 export function retainedLate(bucket: Bucket): Finding {
   return warn(

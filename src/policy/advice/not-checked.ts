@@ -1,13 +1,13 @@
 // What the guard says when it cannot tell.
-import type { StaleRead } from '../inventory/view.js';
-import { GUARD_NAME } from '../model/names.js';
-import type { Named } from '../model/objects.js';
-import { resourceName } from '../model/resource-type.js';
-import { shellWord } from '../text/printable.js';
-import { refuse, warn, type Finding } from '../policy/finding.js';
-import { strictestMode } from '../model/policy.js';
-import type { Context } from '../policy/request.js';
-import { line } from './line.js';
+import { GUARD_NAME } from '../../model/names.js';
+import type { Named } from '../../model/objects.js';
+import { strictestMode } from '../../model/policy.js';
+import { kubectlCommand } from '../../model/remedy.js';
+import { resourceName } from '../../model/resource-type.js';
+import type { StaleRead } from '../../model/view.js';
+import { line } from '../../text/line.js';
+import { refuse, warn, type Finding } from '../finding.js';
+import type { Context } from '../request.js';
 
 export function causeOf({ type, cause }: StaleRead): string {
   return `${resourceName(type)}: ${cause.message}`;
@@ -31,11 +31,13 @@ export function refusedUnchecked(
   const remedies = [
     {
       say: 'Try again in a few seconds. If it lasts, see why the guard cannot read the cluster, and mend that:',
-      run: [`kubectl -n ${shellWord(guardNamespace)} logs deployment/${GUARD_NAME} --tail=20`],
+      run: [kubectlCommand('-n', guardNamespace, 'logs', `deployment/${GUARD_NAME}`, '--tail=20')],
     },
     {
       say: 'If it cannot wait, switch the guard off. Then nothing is checked until it is installed again:',
-      run: [`kubectl delete validatingwebhookconfiguration,mutatingwebhookconfiguration ${GUARD_NAME}`],
+      run: [
+        kubectlCommand('delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', GUARD_NAME),
+      ],
     },
   ];
   // A cluster's or a CRD's buckets may be in any namespace.

@@ -1,0 +1,68 @@
+// The one answer to what a delete would do. The server, `check`, `explain`, `audit` and the gauges judge or print it.
+import { holderBehind, type Fate, type Holder } from '../model/holder.js';
+import { objectKey, type Bucket, type Resource, type StorageCluster } from '../model/objects.js';
+import { isCovered } from '../model/relations.js';
+import type { StaleRead, World } from '../model/view.js';
+import { dependentsOf, type Dependent } from './cascade.js';
+import { protectionsOf, type Protection } from './protections.js';
+import { keeperOf } from './sharing.js';
+
+export interface BucketImpact {
+  holder: Holder;
+  /** The part of the holder that the delete reaches first. */
+  reached: Resource;
+  fate: Fate;
+  /** The storage cluster that takes the storage with it, so that Retain does not save the data. */
+  storageLostWith: StorageCluster | undefined;
+  /** Another live holder that keeps or protects the bucket which this one would destroy. */
+  keeper: Bucket | undefined;
+}
+
+export interface Impact {
+  root: Resource;
+  /** Every object that goes. */
+  objects: Dependent[];
+  /** Each holder that the delete reaches, once. */
+  buckets: BucketImpact[];
+  /** What protects any of those objects. One may come several times. */
+  protections: Protection[];
+  /** What could not be read, so that the delete may reach more than this, or do worse. */
+  unseen: StaleRead | undefined;
+  /** What could not be read of other holders. That can hide a keeper, but changes no fate. */
+  unseenHolders: StaleRead | undefined;
+}
+
+export function impactOfDelete(root: Resource, world: World): Impact {
+  const { value: reach, stale: unseen } = world.view.checking(() => reachOf(root, world));
+  const { stale: unseenHolders } = world.view.aside(() => {
+    for (const bucket of reach.buckets)
+      if (mayDestroy(bucket.holder.fate)) bucket.keeper = keeperOf(bucket.holder, world);
+  });
+  return { root, ...reach, unseen, unseenHolders };
+}
+
+/** Now, or as soon as the bucket is empty. */
+export const mayDestroy = (fate: Fate): boolean => fate !== 'kept' && fate !== 'stranded';
+
+function reachOf(root: Resource, world: World): Pick<Impact, 'objects' | 'buckets' | 'protections'> {
+  const objects = dependentsOf(root, world);
+  const protections: Protection[] = [];
+  const buckets = new Map<string, BucketImpact>();
+  for (const { object, via, storageLostWith } of objects) {
+    // What goes with a claim or a bucket is a part of the same holder, but an access has its own protection.
+    if (via && object.role !== 'access') continue;
+    protections.push(...protectionsOf(object, world));
+    const holder = holderBehind(object, world);
+    if (!holder || !isCovered(holder.object, world)) continue;
+    const fate = storageLostWith ? 'destroyed' : holder.fate;
+    const bucket: BucketImpact = { holder, reached: object, fate, storageLostWith, keeper: undefined };
+    const key = objectKey(holder.recordOf ?? holder.object);
+    const earlier = buckets.get(key);
+    if (!earlier || gravityOf(bucket) > gravityOf(earlier)) buckets.set(key, bucket);
+  }
+  return { objects, buckets: [...buckets.values()], protections };
+}
+
+/** A delete may reach two parts of one holder, and the worse road counts. */
+const gravityOf = ({ fate, storageLostWith }: BucketImpact): number =>
+  Number(mayDestroy(fate)) + Number(storageLostWith !== undefined);

@@ -1,0 +1,16 @@
+// All that the guard knows of one bucket API. Each is a folder in src/providers, and a line in its index.
+import type { Adopter } from './adopter.js';
+import type { ManifestTraits } from './manifest-traits.js';
+import type { Policy } from './policy.js';
+import type { ResourceType } from './resource-type.js';
+
+export interface Provider {
+  /** The most written comes first. */
+  types: readonly ResourceType[];
+  /** What it adds to the default policy. */
+  defaults?: Partial<Pick<Policy, 'controllers' | 'cosiDrivers'>>;
+  /** For `check`. */
+  manifests?: readonly ManifestTraits[];
+  /** For `rescue`. */
+  adopter?: Adopter;
+}

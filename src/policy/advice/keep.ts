@@ -1,0 +1,77 @@
+// How to keep a bucket's data.
+import type { Assessment } from '../../impact/assessment.js';
+import type { Bucket, Guarded, Named } from '../../model/objects.js';
+import { guardedFinalizers } from '../../model/relations.js';
+import {
+  deleteCommand,
+  describeCommand,
+  releaseCommand,
+  remedy,
+  retainCommand,
+  type Remedy,
+} from '../../model/remedy.js';
+import { policyNameOf, type BucketType } from '../../model/resource-type.js';
+import { waited } from '../../model/state.js';
+import { formatDuration } from '../../model/time.js';
+import { show } from '../../text/line.js';
+import { capitalize } from '../../text/printable.js';
+import type { Context } from '../request.js';
+
+/** As in "deletionPolicy: Retain". */
+export const retainSetting = (type: BucketType): string => `${policyNameOf(type)}: Retain`;
+
+export function retainRemedy(bucket: Named<BucketType>): Remedy {
+  const say = `To keep the data, set ${retainSetting(bucket.type)} in Git if it is managed there, and run:`;
+  return remedy(say, retainCommand(bucket));
+}
+
+/** For a bucket that is not the object of the message. */
+export function retainOtherRemedy(bucket: Named<BucketType>): Remedy {
+  return remedy(`To keep the data, switch ${show(bucket)} to Retain:`, retainCommand(bucket));
+}
+
+export function patience(object: Guarded, { policy, now }: Context): string {
+  const left = policy.maxTeardownWait - waited(object, now);
+  return left > 0 ? `If it is still there in ${formatDuration(left + 999)}` : 'If it stays';
+}
+
+/**
+ * A controller lets its own record of a bucket go only together with that bucket.
+ * `owner` is the bucket, if it is known, so that no step is offered twice.
+ */
+export function releaseRecordRemedy(
+  bucket: Named<BucketType>,
+  owner: Bucket | undefined,
+  context: Context,
+): Remedy {
+  if (owner?.terminating && guardedFinalizers(owner).length === 0) {
+    const say = `${capitalize(owner.type.words.operator)} is done with ${show(owner)}, which waits only for other finalizers. Once it has gone, this is an ordinary bucket. To see them:`;
+    return remedy(say, describeCommand(owner));
+  }
+  if (owner?.terminating && owner.policy === 'Retain') {
+    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and its shadow goes with it. ${patience(owner, context)}, finish that ${owner.type.kind} yourself:`;
+    return remedy(say, releaseCommand(owner));
+  }
+  if (owner?.terminating) return retainOtherRemedy(bucket);
+  if (owner?.policy === 'Retain')
+    return remedy(`To keep the data, delete ${show(bucket)}, which is Retain:`, deleteCommand(bucket));
+  const say = `To keep the data, switch ${show(bucket)} to Retain and delete it:`;
+  return remedy(say, retainCommand(bucket), deleteCommand(bucket));
+}
+
+/** Retain keeps a bucket in its storage, which is no help when the storage goes. */
+function copyFirst({ storageGoing }: Assessment): Remedy[] {
+  if (!storageGoing) return [];
+  const say = `First copy the data elsewhere over S3: ${show(storageGoing)} is being deleted, and takes its storage with it once its buckets have gone, Retain or not.`;
+  return [remedy(say)];
+}
+
+export function keepDataRemedies(bucket: Bucket, assessment: Assessment, context: Context): Remedy[] {
+  const { owner, recordOf, clusterUnreachable, needsRelease } = assessment;
+  if (clusterUnreachable) return copyFirst(assessment);
+  if (recordOf) return [...copyFirst(assessment), releaseRecordRemedy(recordOf, owner, context)];
+  if (bucket.policy !== 'Delete') return [];
+  const retain = retainRemedy(bucket);
+  if (needsRelease) retain.run.push(releaseCommand(bucket));
+  return [...copyFirst(assessment), retain];
+}

@@ -1,0 +1,124 @@
+// The ways out of each state. Denials, `status` and `explain` all give this same advice.
+import type { Assessment } from '../../impact/assessment.js';
+import { protectionsOf } from '../../impact/protections.js';
+import { UNPROTECT_VERB } from '../../model/names.js';
+import { bucketIdOf, type Bucket, type Claim, type Guarded } from '../../model/objects.js';
+import { deleteCommand, describeCommand, releaseCommand, remedy, type Remedy } from '../../model/remedy.js';
+import { show } from '../../text/line.js';
+import { capitalize } from '../../text/printable.js';
+import type { Context } from '../request.js';
+import { keepDataRemedies, patience, retainOtherRemedy } from './keep.js';
+import { askToUnprotect, liftCommand } from './lift.js';
+import { PURGE_UNDER_WAY } from './purge.js';
+
+/** Both come from the object, so each is shown only if it has the shape that the storage gives it. */
+const plain = (text: string | undefined): string | undefined =>
+  text && /^\w[\w.-]{0,127}$/.test(text) ? text : undefined;
+
+/** What to say in place of advice to empty a bucket, where that would be wrong. */
+export function whyNotEmptied(
+  object: Guarded,
+  { keeper, cutOff }: Pick<Assessment, 'keeper' | 'cutOff'>,
+): Remedy | undefined {
+  const { operator, storage, bucket } = object.type.words;
+  if (keeper)
+    return remedy(
+      `Leave the data as it is: ${show(keeper)} holds the same ${bucket}, and keeps or protects it.`,
+    );
+  if (!cutOff) return undefined;
+  return remedy(
+    `${capitalize(operator)} cannot use ${storage} now, so nothing done over S3 will finish this deletion.`,
+  );
+}
+
+function destroyRemedy(bucket: Guarded, assessment: Assessment): Remedy {
+  const { operator, storage, newKey } = bucket.type.words;
+  if (assessment.claimGone && !assessment.keeper)
+    return remedy(
+      `Its claim has gone, so ${operator} cannot finish it. To delete the data, do the same, and then delete the bucket in ${storage}.`,
+    );
+  if (assessment.purges && !assessment.claimGone) return PURGE_UNDER_WAY;
+  const [name, id] = [plain(assessment.alias), plain(bucketIdOf(bucket))];
+  const which = name ? ` (its alias is ${name})` : id ? ` (its ID is ${id})` : '';
+  const say = `To delete the data: empty the bucket over S3${which}. The deletion then finishes by itself.`;
+  const key = id === undefined ? undefined : newKey(id);
+  return whyNotEmptied(bucket, assessment) ?? (key ? remedy(`${say} ${key.say}`, ...key.run) : remedy(say));
+}
+
+function heldRemedies(access: Guarded, assessment: Assessment): Remedy[] {
+  const { heldBy } = assessment;
+  if (heldBy.length === 0)
+    return [remedy('To see which Bucket must be emptied or retained:', describeCommand(access))];
+  const say = `To delete the data: empty the bucket over S3 with this access's key. Both deletions then finish by themselves.`;
+  return [...heldBy.slice(0, 3).map(retainOtherRemedy), whyNotEmptied(access, assessment) ?? remedy(say)];
+}
+
+function removeRemedy(object: Guarded | Claim, context: Context): Remedy {
+  const protections = protectionsOf(object, context);
+  const guarded = protections.find(({ local }) => local.unprotect === 'authorized');
+  if (guarded) {
+    const lead = `To remove it, someone who holds the verb ${UNPROTECT_VERB} has to lift its protection first.`;
+    return askToUnprotect(guarded.object, lead);
+  }
+  const purged = protections.find((protection) => protection.purged)?.purged;
+  const goal = purged ? `To destroy all data in ${show(purged)}` : `To remove ${show(object)}`;
+  return remedy(
+    `${goal}, ${protections.length > 0 ? 'lift its protection, ' : ''}delete it and let ${object.type.words.operator} clean up:`,
+    ...protections.map(liftCommand),
+    deleteCommand(object),
+  );
+}
+
+function releaseRemedy(object: Guarded): Remedy {
+  const { operator } = object.type.words;
+  if (object.role === 'access')
+    return remedy(
+      `Its claim or its namespace is going, so ${operator} may never finish it, nor take its finalizer off the access's Secret. To release the access, and record its key:`,
+      releaseCommand(object),
+    );
+  const fate =
+    object.policy === 'Retain' || bucketIdOf(object) !== '' ? 'The data is kept.' : 'It never got a bucket.';
+  return remedy(`${fate} If ${operator} does not release it, run:`, releaseCommand(object));
+}
+
+/** For a claim that waits for its bucket. */
+export function claimRemedies(
+  claim: Claim,
+  bucket: Bucket,
+  assessment: Assessment,
+  context: Context,
+): Remedy[] {
+  if (!claim.terminating)
+    return [...keepDataRemedies(bucket, assessment, context), removeRemedy(claim, context)];
+  const after = remedy(`If this claim stays once ${show(bucket)} has gone, remove its finalizer then.`);
+  return [...waysOut(bucket, assessment, context), after];
+}
+
+export function forceRemedy(object: Guarded): Remedy {
+  return remedy(
+    'To force the teardown, which is recorded and needs the verb force-teardown, put your own reason in this command:',
+    { do: 'force', object },
+  );
+}
+
+/** The way that keeps the data comes first. Forcing is added by the two callers that may mention it. */
+export function waysOut(object: Guarded, assessment: Assessment, context: Context): Remedy[] {
+  const { operator } = object.type.words;
+  const keep = object.role === 'access' ? [] : keepDataRemedies(object, assessment, context);
+  switch (assessment.state) {
+    case 'Live':
+      return assessment.recordOf ? keep : [...keep, removeRemedy(object, context)];
+    case 'Releasing':
+      return [releaseRemedy(object)];
+    case 'Blocked':
+      return [...keep, destroyRemedy(object, assessment)];
+    case 'Held':
+      return heldRemedies(object, assessment);
+    case 'Stalled':
+      return keep;
+    case 'Pending': {
+      const say = `Give ${operator} time. ${patience(object, context)}, try again and you will be shown a way out. To see its progress:`;
+      return [...keep, remedy(say, describeCommand(object))];
+    }
+  }
+}

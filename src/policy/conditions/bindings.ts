@@ -1,0 +1,69 @@
+// The names that every condition binds before its terms: `subject`, `kind`, `caller` and `settings`.
+import {
+  and,
+  bind,
+  celList,
+  field,
+  fromPolicy,
+  not,
+  or,
+  quote,
+  SUBJECT,
+  type CallerClass,
+  type Cel,
+} from '../../model/cel.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import { API_SERVER, GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS } from '../../model/users.js';
+
+const USERNAME = 'request.userInfo.username';
+export const BY_LISTED_CONTROLLER = `${USERNAME} in ${fromPolicy('controllers')}`;
+
+/** Two APIs may share a kind, so the version is a part of its name where that tells them apart. */
+const kindOf = ({ kind, exactVersion, versions }: ResourceType): string =>
+  exactVersion ? `${kind}.${versions[0]}` : kind;
+
+export const isNot = (type: ResourceType): Cel => `kind != ${quote(kindOf(type))}`;
+
+/** That the request is for one of `some`, said in the shortest way. */
+export function isOneOf(some: readonly ResourceType[], all: readonly ResourceType[]): Cel {
+  const listed = (types: readonly ResourceType[]): Cel => {
+    const [only, ...more] = types.map(kindOf);
+    if (only === undefined) return false;
+    return more.length === 0 ? `kind == ${quote(only)}` : `kind in ${celList([only, ...more])}`;
+  };
+  const others = all.filter((type) => !some.includes(type));
+  const test = others.length < some.length ? not(listed(others)) : listed(some);
+  return and(or(...some.map((type) => type.cel?.enabled ?? true)), test);
+}
+
+/** `byWhom` is false for a term that asks only whether the caller is a controller. */
+export function withRequest(term: Cel, types: readonly ResourceType[], byWhom: boolean): Cel {
+  const versioned = [...new Set(types.filter((type) => type.exactVersion).map(({ group }) => group))];
+  const kind = `request.kind.kind + (request.kind.group in ${celList(versioned)} ? '.' + request.kind.version : '')`;
+  const byOwn = types.map((type) => and(isOneOf([type], types), type.cel?.byOwnController ?? false));
+  const cases: [Cel, CallerClass][] = [
+    [or(BY_LISTED_CONTROLLER, ...byOwn), 'controller'],
+    [`${USERNAME} in ${celList(NAMESPACE_CONTROLLERS)}`, 'namespace-controller'],
+    [`${USERNAME} == ${quote(GARBAGE_COLLECTOR)}`, 'garbage-collector'],
+    [`${USERNAME} == ${quote(API_SERVER)}`, 'apiserver'],
+  ];
+  const caller = cases
+    .slice(0, byWhom ? undefined : 1)
+    .flatMap(([test, name]) => [test, ` ? ${quote(name)}\n : `]);
+  const withSettings = bind('settings', fromPolicy('settings'), term);
+  return bind(
+    SUBJECT,
+    'oldObject == null ? object : oldObject',
+    bind('kind', kind, bind('caller', { text: [...caller, "'person'"] }, withSettings)),
+  );
+}
+
+/** The twin of `homeNamespace`. */
+export function homeNamespaceOf(types: readonly ResourceType[]): string {
+  const cases = types.flatMap((type) => {
+    const claimPath = type.role === 'bucket' ? type.claimPath : undefined;
+    const path = type.role === 'namespace' ? ['metadata', 'name'] : claimPath && [...claimPath, 'namespace'];
+    return path ? [`kind == ${quote(kindOf(type))} ? ${field(SUBJECT, path)}`] : [];
+  });
+  return [...cases, 'has(request.namespace) ? request.namespace', "''"].join('\n : ');
+}

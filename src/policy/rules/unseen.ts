@@ -1,0 +1,36 @@
+// Says so when the guard cannot tell what a delete would do, and refuses it where nothing later could stop the harm.
+import { policyFor } from '../../impact/home.js';
+import { hasDefaultProtection } from '../../impact/protections.js';
+import type { Resource } from '../../model/objects.js';
+import { bucketTypeOf, isContainer } from '../../model/resource-type.js';
+import { isGarbageCollector } from '../../model/users.js';
+import { causeOf, letThroughUnchecked, refusedUnchecked } from '../advice/not-checked.js';
+import { ROOT_DELETE } from '../conditions/terms.js';
+import type { Context, Delete } from '../request.js';
+import { atTheRoot, type Rule } from '../rule.js';
+
+/** The delete of a storage cluster, and any that an outage would refuse. */
+function needsCertainty(root: Resource, context: Context): boolean {
+  const { protectByDefault, nonEmptyDelete } = policyFor(root, context);
+  if (root.role === 'namespace') return protectByDefault && !root.optedOut;
+  const isCounted = bucketTypeOf(root.type)?.count !== undefined;
+  return (
+    isContainer(root) ||
+    (nonEmptyDelete === 'deny' && isCounted) ||
+    (hasDefaultProtection(root, context) && !root.optedOut)
+  );
+}
+
+export const unseen: Rule<Delete> = {
+  id: 'every delete that starts a deletion',
+  // Only the cluster shows what a delete reaches. This one term sends them all, for every rule that judges an impact.
+  terms: () => ({ failOpen: ROOT_DELETE }),
+  judge: atTheRoot(({ root, unseen: stale, unseenHolders }, { user }, context) => {
+    // A controller's record is refused to people by its own rule, and is the last of its holder to go.
+    if (root.role === 'bucket' && root.recordOf && stale) return undefined;
+    if (stale && needsCertainty(root, context) && !isGarbageCollector(user))
+      return refusedUnchecked(root, stale, context);
+    const missed = stale ?? (context.view.offline ? undefined : unseenHolders);
+    return missed && letThroughUnchecked(root, causeOf(missed));
+  }),
+};
