@@ -6,7 +6,9 @@ import { publish } from '../commands/audit/publish.js';
 import { REPORT_APIS, reportsOf, type Report, type ReportFormat } from '../commands/audit/reports.js';
 import { howToCover } from '../commands/diagnose/cosi/unlisted.js';
 import { ListedSource } from '../inventory/listed.js';
+import { spell } from '../messages/commands.js';
 import { UserError } from '../model/errors.js';
+import { guardCommand } from '../model/remedy.js';
 import { apiVersionOf } from '../model/resource-type.js';
 import { ON_DELETE } from '../policy/on-delete.js';
 import { V1ALPHA1_BUCKET } from '../providers/cosi-v1alpha1/resources.js';
@@ -39,7 +41,8 @@ export async function audit(options: AuditOptions, program: string): Promise<num
   });
 
   // A table says both in its summary.
-  if (output !== 'text' || !process.stdout.isTTY) warn(found, policy, connection.command('doctor'));
+  if (output !== 'text' || !process.stdout.isTTY)
+    warn(found, policy, spell(guardCommand('doctor'), connection.spelling));
   if (isReportFormat(output)) {
     // A report is read far from this command's warnings, and replaces the last whole one.
     if (found.gaps.length > 0)

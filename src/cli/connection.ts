@@ -13,17 +13,16 @@ import { DEFAULT_POLICY } from '../config/default-policy.js';
 import { parsePolicy, readPolicyFile } from '../config/policy-file.js';
 import { ListedSource } from '../inventory/listed.js';
 import { consultOrFail } from '../inventory/view.js';
-import { namespaceFlag, spell } from '../messages/commands.js';
+import type { Spelling } from '../messages/commands.js';
 import { messageOf, UserError } from '../model/errors.js';
 import { textAt, type Json } from '../model/json.js';
 import { GUARD_NAME, POLICY_KEY } from '../model/names.js';
 import type { Named } from '../model/objects.js';
 import type { Policy } from '../model/policy.js';
-import type { Command } from '../model/remedy.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Setting } from '../policy/request.js';
 import { ALL_TYPES } from '../providers/index.js';
-import { printable, shellWord, showName } from '../text/printable.js';
+import { printable, shellWord } from '../text/printable.js';
 
 export interface ClusterOptions extends Overrides {
   kubeconfig?: string;
@@ -42,10 +41,8 @@ export interface Connection {
   /** The policy is that of --config. */
   policyGiven: boolean;
   namespace: string;
-  /** One of our own commands, spelt as this one was and aimed at the same cluster. */
-  command: (words: string, object?: Named) => string;
-  /** Aims the kubectl and helm commands in a text at the same cluster. */
-  aim: (command: Command) => string;
+  /** Spells a command as this one was spelt, and aims it at the same cluster. */
+  spelling: Spelling;
 }
 
 export class NotInAnyNamespace extends UserError {
@@ -70,21 +67,14 @@ export async function connect(options: ClusterOptions, program: string): Promise
     policyGiven: options.config !== undefined,
     setting: { policy, source: new ListedSource(api), now: Date.now() },
     namespace: options.namespace ?? config.namespace,
-    command(words, object) {
-      const target = object
-        ? ` ${shellWord(`${object.type.kind.toLowerCase()}/${showName(object.name)}`)}${namespaceFlag(object)}`
-        : '';
-      return `${program} ${words}${target}${clusterFlags(options, 'kubectl')}`;
+    spelling: {
+      program,
+      flags: { kubectl: clusterFlags(options, 'kubectl'), helm: clusterFlags(options, 'helm') },
     },
-    aim: (command) =>
-      spell(command).replace(
-        /^ *(?:echo '.*' \| )?(kubectl|helm)(?= )(?! bucket-guard)/gm,
-        (start, tool: Tool) => start + clusterFlags(options, tool),
-      ),
   };
 }
 
-type Tool = 'kubectl' | 'helm';
+type Tool = keyof Spelling['flags'];
 
 function clusterFlags({ kubeconfig, context, as, asGroup = [], asUid }: ClusterOptions, tool: Tool): string {
   const flags = [

@@ -3,7 +3,9 @@ import { proposalYaml, type Proposal } from '../commands/diagnose/cosi/proposal.
 import { examine, type Examination } from '../commands/diagnose/doctor.js';
 import { enforcesEverywhere } from '../commands/diagnose/modes.js';
 import type { Result } from '../commands/diagnose/result.js';
+import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
+import { guardCommand } from '../model/remedy.js';
 import { printable } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { connect, type ClusterOptions, type Connection } from './connection.js';
@@ -19,11 +21,11 @@ const LABELS: Record<Result['status'], string> = {
   fail: paint('red', 'FAIL'),
 };
 
-function asJson({ results, reaches, proposals }: Examination, { aim }: Connection): string {
+function asJson({ results, reaches, proposals }: Examination, { spelling }: Connection): string {
   const checks = results.map(({ status, text, fix = [] }) => ({
     status,
     text,
-    fix: fix.map(({ say, run }) => ({ say, run: run.map(aim) })),
+    fix: fix.map(({ say, run }) => ({ say, run: run.map((command) => spell(command, spelling)) })),
   }));
   const namespaces = reaches.map(({ namespace, mode = null, entries }) => ({
     name: namespace,
@@ -50,7 +52,8 @@ function proposal(proposals: Proposal[], { setting, policyAssumed }: Connection)
 const failuresIn = (results: Result[]): number => results.filter(({ status }) => status === 'fail').length;
 
 function conclusion(results: Result[], options: DoctorOptions, connection: Connection): string[] {
-  const { setting, policyAssumed, command } = connection;
+  const { setting, policyAssumed, spelling } = connection;
+  const command = (words: string): string => spell(guardCommand(...words.split(' ')), spelling);
   const failures = failuresIn(results);
   if (failures > 0) {
     const asked = options.namespace === undefined ? '' : ` -n ${options.namespace}`;
@@ -81,7 +84,7 @@ export async function doctor(options: DoctorOptions, program: string): Promise<n
   } else {
     for (const { status, text, fix = [] } of results)
       print(
-        `${LABELS[status]}  ${printable(text)}${connection.aim(renderRemedies(fix)).replaceAll('\n', '\n    ')}`,
+        `${LABELS[status]}  ${printable(text)}${renderRemedies(fix, connection.spelling).replaceAll('\n', '\n    ')}`,
       );
     print(...proposal(proposals, connection), '', ...conclusion(results, options, connection));
   }

@@ -4,6 +4,7 @@ import { failsOnAlias } from '../commands/diagnose/alias-taken.js';
 import type { TreeNode } from '../commands/diagnose/chain.js';
 import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
 import { concerns, requireLeftovers } from '../commands/diagnose/leftovers.js';
+import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
@@ -71,24 +72,26 @@ function printExplanation(explanation: Explanation, connection: Connection): voi
     print(
       '',
       paint('bold', deleting.headline),
-      ...deleting.messages.map((message) => connection.aim(message).replace(/^/gm, '  ')),
+      ...deleting.messages.map((message) => message.replace(/^/gm, '  ')),
     );
   }
   for (const { title, remedies } of sections)
-    print('', paint('bold', title) + connection.aim(renderRemedies(remedies)));
+    print('', paint('bold', title) + renderRemedies(remedies, connection.spelling));
   if (explanation.rescuable) {
     print(
       tree.object.terminating ? '  To undo the deletion and keep using the bucket:' : '  To re-adopt it:',
-      `    ${connection.command('rescue', explanation.rescuable)}`,
+      `    ${spell({ do: 'guard', args: ['rescue'], object: explanation.rescuable }, connection.spelling)}`,
     );
   }
   print('', 'Next:', ...nextCommands(explanation, connection).map((command) => `  ${command}`));
 }
 
 function nextCommands({ tree, next, rescuable }: Explanation, connection: Connection): string[] {
-  if (rescuable) return [connection.command('rescue', rescuable)];
+  if (rescuable) return [spell({ do: 'guard', args: ['rescue'], object: rescuable }, connection.spelling)];
   // Not `status`, which would send people back here.
-  return (next.length > 0 ? next : [describeCommand(tree.object)]).map(connection.aim);
+  return (next.length > 0 ? next : [describeCommand(tree.object)]).map((command) =>
+    spell(command, connection.spelling),
+  );
 }
 
 function rowsOf(node: TreeNode, branch: string, indent: string, connection: Connection): string[][] {

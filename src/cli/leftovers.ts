@@ -1,7 +1,9 @@
 // `status --leftovers`, and the Leftovers that `explain` shows for an object that has gone.
 import { advise, requireLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
+import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { refKey } from '../model/objects.js';
+import { guardCommand } from '../model/remedy.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { namespaceOf, type Leftover } from '../records/leftover.js';
@@ -13,8 +15,8 @@ import { paint, print, table } from './terminal.js';
 
 const EXPLAINED = 5;
 
-const commandsOf = ({ remedies }: Advised, { aim }: Connection): string[] =>
-  remedies.flatMap(({ run }) => run.map(aim));
+const commandsOf = ({ remedies }: Advised, { spelling }: Connection): string[] =>
+  remedies.flatMap(({ run }) => run.map((command) => spell(command, spelling)));
 
 const ageOf = ({ spec }: Leftover, { setting }: Connection): number =>
   waited({ deletedAt: spec.releasedAt }, setting.now);
@@ -45,7 +47,10 @@ export async function printLeftovers(
   const first = found.find(({ phase }) => phase !== 'Adopted') ?? found[0];
   if (!first) {
     const elsewhere = all.length > 0 ? ` Other namespaces have ${all.length}.` : '';
-    const next = connection.command(all.length > 0 ? 'status --leftovers -A' : 'status -A');
+    const next = spell(
+      guardCommand('status', ...(all.length > 0 ? ['--leftovers'] : []), '-A'),
+      connection.spelling,
+    );
     const where = namespace === undefined ? 'any namespace' : `namespace ${namespace}`;
     print(`No Leftover is recorded for ${where}.${elsewhere}`, '', 'Next:', `  ${next}`);
     return;
@@ -60,7 +65,7 @@ export async function printLeftovers(
   print(...table([['NAMESPACE', 'NAME', 'KIND', 'CAUSE', 'PHASE', 'AGE', 'NEXT STEP'], ...rows]));
   print(
     '',
-    paint('bold', `Next, for ${showName(first.name)}:`) + connection.aim(renderRemedies(first.remedies)),
+    paint('bold', `Next, for ${showName(first.name)}:`) + renderRemedies(first.remedies, connection.spelling),
   );
 }
 
@@ -88,11 +93,15 @@ export async function explainLeftovers(leftovers: Leftover[], connection: Connec
     const { kind, namespace = '', name } = item.spec.object;
     const object = printable(`${kind} ${showName(refKey({ namespace, name }))}`);
     const title = `${object} went ${formatDuration(ageOf(item, connection))} ago. Leftover ${item.name} records it:`;
-    print(paint('bold', title), factsOf(item).join('\n') + connection.aim(renderRemedies(item.remedies)), '');
+    print(
+      paint('bold', title),
+      factsOf(item).join('\n') + renderRemedies(item.remedies, connection.spelling),
+      '',
+    );
   }
   if (leftovers.length > EXPLAINED) print(`... and ${leftovers.length - EXPLAINED} more`, '');
   const [only, other] = found;
   const next = only && !other ? (only.remedies.find(({ run }) => run.length > 0)?.run ?? []) : [];
-  const commands = next.length > 0 ? next.map(connection.aim) : [connection.command('status --leftovers -A')];
-  print('Next:', ...commands.map((command) => `  ${command}`));
+  const commands = next.length > 0 ? next : [guardCommand('status', '--leftovers', '-A')];
+  print('Next:', ...commands.map((command) => `  ${spell(command, connection.spelling)}`));
 }

@@ -12,14 +12,15 @@ import {
 import { prepareRescue } from '../commands/rescue/prepare.js';
 import { saveRecord } from '../commands/rescue/record.js';
 import { Rescue, SILENCE_MS } from '../commands/rescue/rescue.js';
+import { spell } from '../messages/commands.js';
 import { messageOf, UserError } from '../model/errors.js';
 import { GUARD_NAME } from '../model/names.js';
 import { refKey, type Bucket, type Claim, type Ref } from '../model/objects.js';
-import { describeCommand, releaseCommand } from '../model/remedy.js';
+import { describeCommand, kubectlCommand, releaseCommand } from '../model/remedy.js';
 import { apiVersionOf } from '../model/resource-type.js';
 import { formatDuration } from '../model/time.js';
 import { show } from '../text/line.js';
-import { printable, shellWord, showName } from '../text/printable.js';
+import { printable, showName } from '../text/printable.js';
 import { safeYaml } from '../text/serialize.js';
 import {
   connect,
@@ -97,8 +98,10 @@ function repeatedFlags(subject: Subject, { to }: RescueOptions): string {
   return `${anywhere ? '-A ' : ''}${to ? `--to ${refKey(to)} ` : ''}`;
 }
 
-function aimed(text: string, connection: Connection): string {
-  return connection.aim(text).replace(OWN_COMMAND, (_, words: string) => connection.command(words));
+function aimed(text: string, { spelling: { program, flags } }: Connection): string {
+  return text
+    .replace(/^ *(?:echo '.*' \| )?kubectl(?= )(?! bucket-guard)/gm, (start) => start + flags.kubectl)
+    .replace(OWN_COMMAND, (_, words: string) => `${program} ${words}${flags.kubectl}`);
 }
 
 function describe(plan: Plan): string[] {
@@ -129,7 +132,7 @@ function describe(plan: Plan): string[] {
 /** Where a driver may have deleted it meanwhile, this is not the place to reassure. */
 const untouched = ({ caution }: Plan): string => (caution ? '' : 'No data was touched. ');
 
-function howToFinish(plan: Plan, again: string, { aim }: Connection): string {
+function howToFinish(plan: Plan, again: string, { spelling }: Connection): string {
   const { file, claim } = plan;
   const lines = [
     `${untouched(plan)}To finish, run this${file ? ' from the same folder' : ''}:`,
@@ -139,7 +142,7 @@ function howToFinish(plan: Plan, again: string, { aim }: Connection): string {
   if (file && !claim) {
     lines.push(
       'Failing that, once the old object is Retain and has gone (the next server-side apply then needs --force-conflicts):',
-      `  ${aim(`kubectl create -f ${shellWord(file)}`)}`,
+      `  ${spell(kubectlCommand('create', '-f', file), spelling)}`,
     );
   }
   return lines.join('\n');
@@ -172,7 +175,7 @@ async function carryOut(
     print(
       '',
       `The rescue is not finished. ${untouched(plan)}Check that ${plan.adopter.listing} still shows the bucket, and follow the object:`,
-      `  ${connection.aim(describeCommand(destination))}`,
+      `  ${spell(describeCommand(destination), connection.spelling)}`,
       ...(run.claim ? [`Its claim waits until it is ready. ${finish}`] : []),
     );
     throw new UserError(`${show(destination)} has not adopted the bucket: ${failure}`);
@@ -240,7 +243,7 @@ function progress(connection: Connection): (bucket: Bucket | Claim, waited: numb
     if (++reports === 3 && bucket.finalizers.length > 0 && !isV1alpha1(bucket.type)) {
       print(
         'If the operator is down, you may release it yourself:',
-        `  ${connection.aim(releaseCommand(bucket))}`,
+        `  ${spell(releaseCommand(bucket), connection.spelling)}`,
       );
     }
   };

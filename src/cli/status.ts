@@ -6,8 +6,9 @@ import { isStuckClaim, stuckClaim, stuckGuarded, type Stuck } from '../commands/
 import { howToCover, unlistedAmong } from '../commands/diagnose/cosi/unlisted.js';
 import { retainObstacles } from '../commands/diagnose/retain-trial.js';
 import { terminatingObjects, type Terminating } from '../impact/terminating.js';
+import { spell } from '../messages/commands.js';
 import { bucketIdOf, homeNamespace, type Resource } from '../model/objects.js';
-import type { Command, Remedy } from '../model/remedy.js';
+import { guardCommand, type Command, type Remedy } from '../model/remedy.js';
 import { waited, type Stall, type State } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { withContext } from '../policy/evaluate.js';
@@ -49,7 +50,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
         ageSeconds: Math.floor(age(item) / 1000),
         bucketId: bucketIdOf(object),
         nextStep: step,
-        commands: commands.map(connection.aim),
+        commands: commands.map((command) => spell(command, connection.spelling)),
       };
     });
     print(safeJson({ items }, 2));
@@ -59,9 +60,14 @@ export async function status(options: StatusOptions, program: string): Promise<n
   const first = found.find(({ state }) => state === 'Blocked') ?? found[0];
   if (!first) {
     const [where, next] = namespace
-      ? [`in namespace ${namespace}`, 'status -A']
-      : ['in any namespace', 'doctor'];
-    print(`No guarded object is terminating ${where}.`, '', 'Next:', `  ${connection.command(next)}`);
+      ? [`in namespace ${namespace}`, ['status', '-A']]
+      : ['in any namespace', ['doctor']];
+    print(
+      `No guarded object is terminating ${where}.`,
+      '',
+      'Next:',
+      `  ${spell(guardCommand(...next), connection.spelling)}`,
+    );
     return 0;
   }
   const rows = found.map((item) => {
@@ -76,7 +82,11 @@ export async function status(options: StatusOptions, program: string): Promise<n
     ];
   });
   print(...table([['NAMESPACE', 'KIND', 'NAME', 'STATE', 'AGE', 'NEXT STEP'], ...rows]));
-  print('', 'Next:', `  ${connection.command('explain', first.object)}`);
+  print(
+    '',
+    'Next:',
+    `  ${spell({ do: 'guard', args: ['explain'], object: first.object }, connection.spelling)}`,
+  );
   return 0;
 }
 
@@ -115,7 +125,7 @@ async function rowsOf(
 }
 
 async function warnOfUnlisted(
-  { setting, command }: Connection,
+  { setting, spelling }: Connection,
   namespace: string | undefined,
 ): Promise<void> {
   const unlisted = await withContext(setting, (context) => {
@@ -128,7 +138,7 @@ async function warnOfUnlisted(
   });
   for (const [driver, { length }] of unlisted)
     console.error(
-      `warning: not covered, and not shown: ${count(length, 'terminating object')}. ${howToCover(driver, command('doctor'))}`,
+      `warning: not covered, and not shown: ${count(length, 'terminating object')}. ${howToCover(driver, spell(guardCommand('doctor'), spelling))}`,
     );
 }
 

@@ -33,6 +33,7 @@ export const deleteCommand = (object: Named): Command => ({ do: 'delete', object
 export const describeCommand = (object: Named): Command => ({ do: 'describe', object });
 export const showCommand = (object: Named): Command => ({ do: 'show', object });
 export const kubectlCommand = (...args: string[]): Command => ({ do: 'kubectl', args });
+export const guardCommand = (...args: string[]): Command => ({ do: 'guard', args });
 
 /** The objects that a remedy's commands act on. */
 export function objectsOf({ run }: Remedy): Named[] {

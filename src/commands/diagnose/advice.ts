@@ -1,6 +1,7 @@
 // A guarded object's state in a few words, and the ways out of it.
 import type { KubeApi } from '../../cluster/api.js';
 import type { Assessment } from '../../impact/assessment.js';
+import type { Spelling } from '../../messages/commands.js';
 import type { Guarded, Named } from '../../model/objects.js';
 import type { Command, Remedy } from '../../model/remedy.js';
 import { forceRemedy, waysOut } from '../../policy/advice/ways-out.js';
@@ -13,8 +14,7 @@ import type { RetainObstacle } from './retain-trial.js';
 export interface Asker {
   api: KubeApi;
   setting: Setting;
-  /** Spells one of our own commands. */
-  command: (words: string) => string;
+  spelling: Spelling;
 }
 
 export interface Section {

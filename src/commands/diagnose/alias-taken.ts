@@ -18,12 +18,12 @@ export function failsOnAlias(object: Resource): boolean {
   );
 }
 
-export async function mendAlias(bucket: Bucket, { api, setting, command }: Asker): Promise<Advice> {
+export async function mendAlias(bucket: Bucket, { api, setting, spelling }: Asker): Promise<Advice> {
   const { lastError } = bucket.report;
   const { obstacle } = await rescueAdvice(bucket, api, setting);
   const fix = `If that is its old data, re-adopt it with Retain and spec.bucketId: ${aliasTakenBy(lastError) ?? ''}, in Git too. Otherwise give it another alias.`;
   const says = [`The operator says: ${quoteError(lastError)}`, fix];
-  const stops = obstacle === undefined ? [] : obstacleRemedies(obstacle, command);
+  const stops = obstacle === undefined ? [] : obstacleRemedies(obstacle, spelling);
   const title = `${show(bucket)} has no bucket, because its alias is taken:`;
   return {
     sections: [{ title, remedies: [...says.map((say) => ({ say, run: [] })), ...stops] }],

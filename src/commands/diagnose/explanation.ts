@@ -4,7 +4,7 @@ import { spell } from '../../messages/commands.js';
 import { UserError } from '../../model/errors.js';
 import type { Named, Resource } from '../../model/objects.js';
 import { coverageOf } from '../../model/relations.js';
-import { deleteCommand } from '../../model/remedy.js';
+import { deleteCommand, guardCommand } from '../../model/remedy.js';
 import { withContext } from '../../policy/evaluate.js';
 import { show } from '../../text/line.js';
 import { ADVISED, firstCommands, type Advice, type Asker } from './advice.js';
@@ -23,7 +23,7 @@ export async function explainObject(target: Named, asker: Inquirer): Promise<Exp
   const { setting } = asker;
   const root = await consultOrFail(setting.source, (view) => view.get(target));
   if (!root) return undefined;
-  const doctor = asker.command('doctor');
+  const doctor = spell(guardCommand('doctor'), asker.spelling);
   const [driver] = await withContext(setting, (context) => [...unlistedAmong([root], context).keys()]);
   const isLabelled = root.role === 'claim' && root.protected;
   if (
@@ -50,7 +50,7 @@ async function adviceOn(root: Resource, nodes: TreeNode[], asker: Inquirer): Pro
     isV1alpha1(root.type) && nodes.some(({ object }) => object.role === 'bucket' && object.terminating);
   if (root.terminating || losesBucket) return waysOutOf(root, nodes, api, setting);
   if (root.role === 'bucket' && failsOnAlias(root)) return mendAlias(root, asker);
-  const next = [`${spell(deleteCommand(root))} --dry-run=server`];
+  const next = [`${spell(deleteCommand(root), asker.spelling)} --dry-run=server`];
   return {
     deleting: await ifDeleted(root, asker),
     sections: [],

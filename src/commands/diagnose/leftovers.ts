@@ -2,17 +2,17 @@
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
+import type { Spelling } from '../../messages/commands.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { messageOf, UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
-import type { Remedy } from '../../model/remedy.js';
+import { guardCommand, kubectlCommand, type Remedy } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
 import { namespaceOf, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import { show } from '../../text/line.js';
-import { shellWord, showName } from '../../text/printable.js';
 import { planFromLeftover } from '../rescue/leftovers.js';
 import { destinationOf } from '../rescue/plan.js';
 import { prepareRescue } from '../rescue/prepare.js';
@@ -28,8 +28,6 @@ export interface Advised extends Leftover {
   nextStep: string;
   remedies: Remedy[];
 }
-
-type Speller = Asker['command'];
 
 /** Newest first. An error says how to get at them. */
 export async function requireLeftovers(api: KubeApi): Promise<Leftover[]> {
@@ -74,17 +72,17 @@ export async function advise(leftovers: Leftover[], asker: Asker): Promise<Advis
   const untried = advised.filter(({ rescue }) => rescue).slice(0, TRIED);
   const tryRescue = (item: Leftover & Step): Promise<unknown> =>
     prepareRescue({ leftover: item.name }, asker.api, asker.setting, item.rescue ?? {}).catch(
-      (error: unknown) => Object.assign(item, stoppedStep(messageOf(error), asker.command)),
+      (error: unknown) => Object.assign(item, stoppedStep(messageOf(error), asker.spelling)),
     );
   await mapLimited(untried, tryRescue);
   return advised;
 }
 
-function stoppedStep(obstacle: string, command: Speller): Step {
+function stoppedStep(obstacle: string, spelling: Spelling): Step {
   const nextStep = obstacle.includes('is forbidden: User')
     ? 'have someone with more rights rescue it'
     : 'mend what stops its rescue';
-  return { nextStep, remedies: obstacleRemedies(obstacle, command) };
+  return { nextStep, remedies: obstacleRemedies(obstacle, spelling) };
 }
 
 /** The object that a rescue would create, if the record holds enough for one. */
@@ -99,13 +97,13 @@ function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
   const adopter = adopterOf(typeOf(leftover));
   const forget = (say: string): Remedy => ({
     say,
-    run: [`kubectl delete ${RESOURCE} ${shellWord(leftover.name)}`],
+    run: [kubectlCommand('delete', RESOURCE, leftover.name)],
   });
   const destination = adopter && destinationIn(leftover);
   const caution = destination && adopter.claims?.caution(destination, asker.setting.policy);
   const cautions = caution ? [{ say: caution, run: [] }] : [];
   if (leftover.phase === 'Adopted') {
-    const unfinished = destination && unfinishedStep(leftover, destination, view, asker.command);
+    const unfinished = destination && unfinishedStep(leftover, destination, view);
     const remedies = [...cautions, forget('A live object has it again. To delete the record:')];
     return unfinished ?? { nextStep: 'delete the record', remedies };
   }
@@ -119,23 +117,16 @@ function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
   }
   if (!destination)
     return { nextStep: 'look for it in the storage', remedies: [adopter.findRemedy(bucketId ?? '')] };
-  const step = rescueStep(leftover, destination, adopter, view, asker.command);
+  const step = rescueStep(leftover, destination, adopter, view);
   return { ...step, remedies: [...step.remedies, ...cautions] };
 }
 
 /** A rescue that was cut short between the bucket and its claim. */
-function unfinishedStep(
-  leftover: Leftover,
-  destination: Bucket,
-  view: ClusterView,
-  command: Speller,
-): Step | undefined {
+function unfinishedStep(leftover: Leftover, destination: Bucket, view: ClusterView): Step | undefined {
   const bucket = destination.claim && view.get(destination);
   const claim = bucket && bucketKeyOf(bucket) === bucketKeyIn(leftover) ? bucket.claim : undefined;
   if (!claim?.name || claim.uid !== '' || absenceOf(claim, view) !== 'gone') return undefined;
-  const run = [
-    command(`rescue ${shellWord(`leftover/${leftover.name}`)} --to ${shellWord(showName(refKey(claim)))}`),
-  ];
+  const run = [guardCommand('rescue', `leftover/${leftover.name}`, '--to', refKey(claim))];
   return {
     nextStep: 'finish its rescue',
     remedies: [{ say: `${show(destination)} has it again, but has no claim yet. To create that:`, run }],
@@ -152,13 +143,7 @@ function isNameTaken(destination: Bucket, oldName: string, view: ClusterView): b
   return successor !== undefined && !['', destination.adoptedId].includes(bucketIdOf(successor));
 }
 
-function rescueStep(
-  leftover: Leftover,
-  destination: Bucket,
-  adopter: Adopter,
-  view: ClusterView,
-  command: Speller,
-): Step {
+function rescueStep(leftover: Leftover, destination: Bucket, adopter: Adopter, view: ClusterView): Step {
   const storage = destination.cluster &&
     leftover.spec.cluster && { ...destination.cluster, ...leftover.spec.cluster };
   const lost = storage && absenceOf(storage, view);
@@ -172,10 +157,10 @@ function rescueStep(
 
   const { namespace, name } = destination.claim ?? destination;
   const rescue = (nextStep: string, say: string, to?: string): Step => {
-    const flag = to === undefined ? '' : ` --to ${shellWord(showName(to))}`;
+    const flag = to === undefined ? [] : ['--to', to];
     return {
       nextStep,
-      remedies: [{ say, run: [command(`rescue ${shellWord(`leftover/${leftover.name}`)}${flag}`)] }],
+      remedies: [{ say, run: [guardCommand('rescue', `leftover/${leftover.name}`, ...flag)] }],
     };
   };
   const absence = namespace !== '' && absenceOf(namespaceNamed(namespace), view);
