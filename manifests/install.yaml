@@ -216,6 +216,25 @@ rules:
     resources: [namespaces]
     verbs: [unprotect]
 ---
+# Bound to nobody. All that an approver needs: to read what is at stake, and to annotate it. It cannot delete.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard-approver
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  - apiGroups: [garage.rajsingh.info]
+    resources: [garagebuckets, garageclusters]
+    verbs: [get, list, patch, unprotect]
+  - apiGroups: [objectstorage.k8s.io]
+    resources: [buckets, bucketaccesses, bucketclaims]
+    verbs: [get, list, patch, unprotect]
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get, list, patch, unprotect]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -311,7 +330,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
       annotations:
         # The policy is read once, so a change has to restart the pods.
-        checksum/policy: "49ce20786541c79827e7ed6042b7ae8180ae27beac619021e45b565c9ae49ef9"
+        checksum/policy: "e3cdb515c13ba5887d97c82b2e0fa51de05d0fffc590ce0500ac0775684cb1ad"
     spec:
       serviceAccountName: bucket-guard
       terminationGracePeriodSeconds: 30
@@ -412,6 +431,11 @@ webhooks:
         operations: [UPDATE, CREATE]
         resources: [garagebuckets]
         scope: '*'
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, CREATE]
+        resources: [garageclusters]
+        scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
         operations: [UPDATE, CREATE]
@@ -419,33 +443,41 @@ webhooks:
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
-        operations: [UPDATE]
+        operations: [UPDATE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
-        operations: [CREATE]
+        operations: [UPDATE, CREATE]
         resources: [bucketclaims]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha1]
-        operations: [UPDATE]
+        operations: [UPDATE, CREATE]
         resources: [buckets]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha1]
-        operations: [UPDATE]
+        operations: [UPDATE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha1]
         operations: [UPDATE, CREATE]
         resources: [bucketclaims]
+        scope: '*'
+      - apiGroups: ['']
+        apiVersions: ['*']
+        operations: [UPDATE, CREATE]
+        resources: [namespaces]
         scope: '*'
     matchConditions:
       - name: needs-repair
         expression: |-
-          ((request.operation != 'UPDATE' || object.?spec.?deletionPolicy.orValue('') == '' || oldObject.metadata.?finalizers != object.metadata.?finalizers)
+          ((request.operation != 'UPDATE'
+            || object.?spec.?deletionPolicy.orValue('') == ''
+            || oldObject.metadata.?finalizers != object.metadata.?finalizers
+            || (oldObject.metadata.?annotations != object.metadata.?annotations && (oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue() || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve')))))
            && [oldObject == null ? object : oldObject].exists(subject,
            [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
            [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
@@ -458,14 +490,20 @@ webhooks:
                 !has(oldObject.metadata.deletionTimestamp)
                 && caller != 'controller'
                 && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped)))))))
+                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
+               || (// Approved
+                kind != 'CustomResourceDefinition'
+                && oldObject.metadata.?annotations != object.metadata.?annotations
+                && (oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue() || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve')))))))
              || (request.operation == 'CREATE'
               && ((// PolicyDefaulted
                 object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
                || (// ProbeAnswered
                 kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
                 && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
-                && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'))))
+                && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
+               || (// Approved
+                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))))))
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
@@ -506,7 +544,7 @@ webhooks:
         scope: '*'
       - apiGroups: [garage.rajsingh.info]
         apiVersions: ['*']
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [garageclusters]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
@@ -521,7 +559,7 @@ webhooks:
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
@@ -541,7 +579,7 @@ webhooks:
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha1]
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
@@ -572,7 +610,8 @@ webhooks:
             || oldObject.metadata.?finalizers != object.metadata.?finalizers
             || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
             || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
-            || oldObject.metadata.name.startsWith('cosi-'))
+            || oldObject.metadata.name.startsWith('cosi-')
+            || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))
            && [oldObject == null ? object : oldObject].exists(subject,
            [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
            [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
@@ -607,7 +646,9 @@ webhooks:
                || (// a guarded finalizer is removed
                 caller != 'controller'
                 && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped)))))))))
+                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
+               || (// Approved
+                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])))))))
              || (request.operation == 'DELETE'
               && [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
                && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
@@ -621,10 +662,12 @@ webhooks:
                || (// DeleteProtected
                 !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'])))))))
              || (request.operation == 'CREATE'
-              && (// ProbeAnswered
-               kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
-               && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
-               && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))
+              && ((// Approved
+                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
+               || (// ProbeAnswered
+                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
+                && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'))))
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && kind != 'Bucket.v1alpha1'
@@ -768,7 +811,8 @@ webhooks:
                   || (kind == 'Bucket.v1alpha2' && oldObject.?status.?bucketID.orValue('') != '' && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue(''))))
                 || (caller != 'controller'
                  && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                  || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))))))))))))
+                  || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
+                || (kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))))))))))))
              || (request.operation == 'DELETE'
               && [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
               [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
@@ -792,7 +836,8 @@ webhooks:
                 || (// ExpiryAdded
                  kind == 'GarageBucket' && caller != 'controller' && object.?spec.?lifecycle.hasValue() && object.?spec.?bucketId.orValue('') != ''))
                && (// and the enforce entry does not get it
-                !(kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'))))))
+                !((kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
+                || (kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))))))
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && kind != 'Bucket.v1alpha1'

@@ -7,8 +7,8 @@ export const CHART = fileURLToPath(new URL('../manifests/chart', import.meta.url
 export const GENERATED = `${CHART}/templates/_generated.tpl`;
 export const INSTALL_YAML = fileURLToPath(new URL('../manifests/install.yaml', import.meta.url));
 
-export function renderChart(values = {}, namespace = 'bucket-guard') {
-  const args = ['template', 'bucket-guard', CHART, '-n', namespace, '--kube-version=1.30.0', '--values=-'];
+export function renderChart(values = {}, namespace = 'bucket-guard', chart = CHART) {
+  const args = ['template', 'bucket-guard', chart, '-n', namespace, '--kube-version=1.30.0', '--values=-'];
   return execFileSync(binary('helm'), args, {
     input: JSON.stringify(values),
     encoding: 'utf8',

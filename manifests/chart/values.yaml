@@ -3,7 +3,9 @@ policy:
   mode: enforce
   nonEmptyDelete: warn
   protectByDefault: false
+  # anyone, authorized or two-person.
   unprotect: anyone
+  approvalLasts: 24h
   # Entries such as {match: [payments, 'prod-*'], mode: enforce}. The first match wins.
   namespaces: []
   maxTeardownWait: 1h

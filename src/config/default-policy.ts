@@ -7,6 +7,7 @@ export const DEFAULT_POLICY: Policy = {
   protectByDefault: false,
   unprotect: 'anyone',
   maxTeardownWait: 3_600_000,
+  approvalLasts: 24 * 3_600_000,
   cosiDrivers: PROVIDERS.flatMap(({ defaults }) => defaults?.cosiDrivers ?? []),
   controllers: [...new Set(PROVIDERS.flatMap(({ defaults }) => defaults?.controllers ?? []))],
   namespaces: [],

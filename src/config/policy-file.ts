@@ -2,8 +2,10 @@
 import { LineCounter, parseAllDocuments, isNode, visit, type Document } from 'yaml';
 import * as z from 'zod';
 import { messageOf } from '../model/errors.js';
+import { at, isRecord } from '../model/json.js';
+import { GUARD_NAME } from '../model/names.js';
+import { MODES, UNPROTECT, type Policy } from '../model/policy.js';
 import { parseDuration } from '../model/time.js';
-import { MODES, type Policy } from '../model/policy.js';
 import { DEFAULT_POLICY } from './default-policy.js';
 import { decodeText, InputError, readBytes } from './text-file.js';
 import { yamlProblem } from './yaml-problem.js';
@@ -42,7 +44,7 @@ const local = {
   mode: z.enum(MODES, 'must be enforce, warn or audit').optional(),
   nonEmptyDelete: z.enum(['warn', 'deny'], 'must be warn or deny').optional(),
   protectByDefault: z.boolean('must be true or false').optional(),
-  unprotect: z.enum(['anyone', 'authorized'], 'must be anyone or authorized').optional(),
+  unprotect: z.enum(UNPROTECT, 'must be anyone, authorized or two-person').optional(),
 };
 
 // Each entry nests the matchConditions one level deeper.
@@ -63,6 +65,7 @@ const schema = z.strictObject(
   {
     ...local,
     maxTeardownWait: duration.optional(),
+    approvalLasts: duration.pipe(z.number().positive('must be longer than 0s')).optional(),
     cosiDrivers: z.array(nameOrDriver, DRIVERS).optional(),
     controllers: z.array(exact(USERNAMES), USERNAMES).optional(),
     namespaces: z
@@ -74,6 +77,9 @@ const schema = z.strictObject(
 );
 
 const KEYS: Record<string, object> = { '': schema.shape, namespaces: entry.shape, cosiDrivers: driver.shape };
+
+/** Where a Helm values file has the policy: the chart's own, or that of a chart which includes it. */
+const VALUES_PATHS = [['policy'], [GUARD_NAME, 'policy']];
 
 export function readPolicyFile(file: string): Policy {
   return parsePolicy(decodeText(readBytes(file, file, SIZE_LIMIT), file), file);
@@ -108,11 +114,14 @@ export function parsePolicy(text: string, source: string): Policy {
   if (second) throw fail(second.document.range[0], 'a policy is one YAML document, and this is a second');
   if (!first) return DEFAULT_POLICY;
 
-  const result = schema.safeParse(first.value);
+  const base = VALUES_PATHS.find((path) => isRecord(at(first.value, ...path))) ?? [];
+  const result = schema.safeParse(at(first.value, ...base));
   if (result.success) return { ...DEFAULT_POLICY, ...result.data };
   const { path, problem } = faultOf(result.error.issues[0]);
   // A key that is missing has no line, so the nearest thing above it stands in.
-  const node = path.map((_, index) => first.document.getIn(path.slice(0, index + 1), true)).findLast(isNode);
+  const node = path
+    .map((_, index) => first.document.getIn([...base, ...path.slice(0, index + 1)], true))
+    .findLast(isNode);
   throw fail(node?.range?.[0], problem);
 }
 

@@ -4,6 +4,7 @@ import type { Bucket, Claim, Resource } from '../model/objects.js';
 import type { NamespacePolicy } from '../model/policy.js';
 import { isCovered } from '../model/relations.js';
 import type { World } from '../model/view.js';
+import { isConfirmed, isLabelProtected } from './confirmation.js';
 import { policyFor } from './home.js';
 
 export interface Protection {
@@ -14,11 +15,6 @@ export interface Protection {
   local: NamespacePolicy;
   /** The bucket whose driver would destroy what it holds. */
   purged?: Bucket;
-}
-
-/** Whether someone has said, on this object, that what it stands for may be lost. */
-export function isConfirmed(object: Resource, _world: World): boolean {
-  return object.optedOut;
 }
 
 /** Whether the object is protected for as long as nothing says otherwise. */
@@ -34,7 +30,7 @@ export function protectionsOf(object: Resource, world: World): Protection[] {
   const holder = holderBehind(object, world);
   const isGuarded = holder && isCovered(holder.primary, world);
   const purged = isGuarded && holder.purges && !holder.primary.terminating ? holder.primary : undefined;
-  const labelled = labelledParts(object, isGuarded ? holder : undefined);
+  const labelled = labelledParts(object, isGuarded ? holder : undefined, world);
   if (labelled.length > 0)
     return labelled.map((part) => ({
       object: part,
@@ -46,11 +42,11 @@ export function protectionsOf(object: Resource, world: World): Protection[] {
   return isCovered(holder?.primary ?? object, world) ? defaultProtection(object, holder, purged, world) : [];
 }
 
-function labelledParts(object: Resource, holder: Holder | undefined): Resource[] {
+function labelledParts(object: Resource, holder: Holder | undefined, world: World): Resource[] {
   const labelled: Resource[] = object.protected ? [object] : [];
   for (const part of holder ? [holder.claim, holder.primary, holder.record] : [])
     if (part?.protected && !(object.protected && part.type === object.type)) labelled.push(part);
-  return labelled;
+  return labelled.filter((part) => isLabelProtected(part, world));
 }
 
 function defaultProtection(

@@ -8,3 +8,10 @@ export const PROBE_LABEL = 'bucket-guard/probe';
 export const FORCE_ANNOTATION = 'bucket-guard/force-teardown';
 export const FORCE_VERB = 'force-teardown';
 export const UNPROTECT_VERB = 'unprotect';
+export const APPROVAL_ANNOTATIONS = {
+  why: 'bucket-guard/approve',
+  by: 'bucket-guard/approved-by',
+  at: 'bucket-guard/approved-at',
+} as const;
+/** Stands in a suggested command where someone has to give a reason. The guard refuses it as one. */
+export const REASON_PLACEHOLDER = 'YOUR REASON';

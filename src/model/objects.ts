@@ -1,4 +1,5 @@
 // The facts that the rules use about each object. They are small, so that every replica can hold them all.
+import type { Approval } from './approval.js';
 import type { Expiry } from './expiry.js';
 import type {
   AccessType,
@@ -31,6 +32,8 @@ export interface Common extends Ref {
   protected: boolean;
   /** Its label is `false`, which lifts protection by default. */
   optedOut: boolean;
+  /** As written. impact/confirmation.ts says whether it counts. */
+  approval: Approval | undefined;
   probe: boolean;
   hasAnnotations: boolean;
   /** The force-teardown annotation, trimmed. */

@@ -4,12 +4,15 @@
 export const MODES = ['enforce', 'warn', 'audit'] as const;
 export type Mode = (typeof MODES)[number];
 
+/** Who may lift protection. Strictest first. */
+export const UNPROTECT = ['two-person', 'authorized', 'anyone'] as const;
+
 /** What may differ from one namespace to the next. */
 export interface NamespacePolicy {
   mode: Mode;
   nonEmptyDelete: 'warn' | 'deny';
   protectByDefault: boolean;
-  unprotect: 'anyone' | 'authorized';
+  unprotect: (typeof UNPROTECT)[number];
 }
 
 export interface NamespaceEntry extends Partial<NamespacePolicy> {
@@ -30,6 +33,8 @@ export interface Policy extends NamespacePolicy {
   cosiDrivers: readonly (string | SidecarDriver)[];
   /** In milliseconds. */
   maxTeardownWait: number;
+  /** In milliseconds. */
+  approvalLasts: number;
   controllers: readonly string[];
   namespaces: readonly NamespaceEntry[];
 }

@@ -1,4 +1,5 @@
 // From an object as the API serves it to the facts about it.
+import { readApproval } from './approval.js';
 import { at, isRecord, isUnset, textAt, type Json } from './json.js';
 import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL } from './names.js';
 import type { Common, ResourceOf } from './objects.js';
@@ -39,6 +40,7 @@ function readCommon(
     deletedAt: textAt(metadata, 'deletionTimestamp'),
     protected: !terminating && type.role !== 'definition' && protect !== undefined && protect !== 'false',
     optedOut: protect === 'false',
+    approval: type.role === 'definition' ? undefined : readApproval(metadata),
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,
     hasAnnotations: isRecord(at(metadata, 'annotations')),
     forceNote: textAt(metadata, 'annotations', FORCE_ANNOTATION).trim(),

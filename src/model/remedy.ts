@@ -23,6 +23,8 @@ export type Command =
 export interface Remedy {
   say: string;
   run: Command[];
+  /** It is the approval that `unprotect: two-person` asks for. */
+  needsSecondPerson?: boolean;
 }
 
 export const remedy = (say: string, ...run: Command[]): Remedy => ({ say, run });

@@ -11,6 +11,9 @@ export function parseTimestamp(text: string): number | undefined {
   return time > 0 ? time : undefined;
 }
 
+/** To the second, as Kubernetes writes one. */
+export const formatTimestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
+
 const UNIT_MS: Record<string, number> = {
   ns: 1e-6,
   us: 1e-3,

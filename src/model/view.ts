@@ -2,6 +2,7 @@
 import type { Bucket, Named, Resource, ResourceOf } from './objects.js';
 import type { Policy } from './policy.js';
 import type { ResourceType, Role } from './resource-type.js';
+import type { User } from './users.js';
 
 /** An answer came from what was last known of this type, which may be nothing. */
 export interface StaleRead {
@@ -37,6 +38,10 @@ export interface View {
 export interface World {
   view: View;
   policy: Policy;
+  /** By default, the time of this machine. */
+  now?: number;
+  /** Who asks for the change. By default, someone who has approved nothing. */
+  requester?: User;
 }
 
 /** Undefined if it is live, or if that cannot be told. */

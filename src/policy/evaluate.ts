@@ -46,6 +46,7 @@ async function evaluate(
     subject = change && subjectOf(change);
     if (!change) return verdictOf([], request.user, policy);
     const { scoped, findings, patch } = await withContext(setting, (context) => {
+      context.requester = request.user;
       const scoped = inScope(change, context);
       return { scoped, ...(scoped ? judge(scoped, context) : { findings: [], patch: [] }) };
     });

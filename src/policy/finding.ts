@@ -10,6 +10,8 @@ export const REASONS = [
   'AccessOrphaned',
   'AdoptedWithDelete',
   'AlreadyDeleting',
+  'ApprovalRequired',
+  'Approved',
   'BucketBlocked',
   'BucketNotEmpty',
   'BucketRetained',

@@ -20,6 +20,7 @@ import {
 import { warn, type Finding } from './finding.js';
 import type { Change, Context, Create, Request, Update } from './request.js';
 import type { Repair } from './rule.js';
+import { stampOnCreate, stampOnUpdate } from './rules/approval.js';
 import { probeRepair } from './rules/probe.js';
 
 const fillPolicy: Repair<Create | Update> = {
@@ -84,8 +85,8 @@ const keepFinalizers: Repair<Update> = {
 };
 
 export const REPAIRS: { CREATE: Repair<Create>[]; UPDATE: Repair<Update>[] } = {
-  CREATE: [fillPolicy, probeRepair],
-  UPDATE: [fillPolicy, keepFinalizers],
+  CREATE: [fillPolicy, probeRepair, stampOnCreate],
+  UPDATE: [fillPolicy, keepFinalizers, stampOnUpdate],
 };
 
 export interface Mutation {

@@ -19,6 +19,7 @@ export interface Setting {
 
 export interface Context extends Omit<Setting, 'source'> {
   view: ClusterView;
+  requester?: User;
 }
 
 /** A request as it was sent, not yet known to make sense. */

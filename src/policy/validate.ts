@@ -6,6 +6,7 @@ import { subjectOf, type Change, type Context, type Create, type Delete, type Up
 import type { Rule } from './rule.js';
 import { changedToAdopt, createdToAdopt } from './rules/adoption.js';
 import { deletedAgain, writtenWhileDeleting } from './rules/already-deleting.js';
+import { approvalWritten, createdWithStamp } from './rules/approval.js';
 import { claimHeld } from './rules/claim-held.js';
 import { recordDeleted, recordEdited } from './rules/controller-record.js';
 import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
@@ -23,7 +24,7 @@ import { unseen } from './rules/unseen.js';
 import { accessDeleted, dataKept } from './rules/what-remains.js';
 
 export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Rule<Delete>[] } = {
-  CREATE: [probe, createdToTakeOver, createdToAdopt, createdUnprotected, createdWithExpiry],
+  CREATE: [probe, createdWithStamp, createdToTakeOver, createdToAdopt, createdUnprotected, createdWithExpiry],
   UPDATE: [
     recordEdited,
     policyChange,
@@ -34,6 +35,7 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     claimHeld,
     stillHolds,
     writtenWhileDeleting,
+    approvalWritten,
     protectionRemoved,
     expiryChanged,
   ],
@@ -76,6 +78,9 @@ function run<C extends Change>(
     if (said === undefined) continue;
     for (const finding of Array.isArray(said) ? said : [said]) {
       finding.mode ??= policyFor(subjectOf(change), context).mode;
+      // Whatever the loss, under two-person it comes down to a missing approval. A controller cannot get one.
+      if (finding.refuses && !change.byController && finding.remedies?.some((one) => one.needsSecondPerson))
+        finding.reason = 'ApprovalRequired';
       // The first denial wins, so it does not depend on what later rules would read.
       if (finding.refuses && finding.mode === 'enforce') return [finding];
       if (!findings.some(({ reason }) => reason === finding.reason)) findings.push(finding);

@@ -87,7 +87,7 @@ t.test('a fault is named with its key and line', async (t) => {
     ['cosiDrivers:\n  - {name: "*", sidecar: s}', /:2: cosiDrivers.name must be the exact name/],
     ['cosiDrivers:\n  - a\n  - 7', /:3: cosiDrivers must be a list of exact driver names, or of maps/],
     ['protectByDefault: yes', /:1: protectByDefault must be true or false/],
-    ['unprotect: admins', /:1: unprotect must be anyone or authorized/],
+    ['unprotect: admins', /:1: unprotect must be anyone, authorized or two-person/],
     ['namespaces:\n  - match: [a]\n  - mode: warn', /:3: namespaces.match must be a list of namespaces/],
     [
       'namespaces:\n  - match: [a]\n    controllers: []',

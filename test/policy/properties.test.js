@@ -47,17 +47,24 @@ property('promise 2: the policy moves only from Delete to Retain', 1500, async (
   return true;
 });
 
-property('a mutation applies, touches only its two fields, and is idempotent', 1500, async (s) => {
+property('a mutation applies, touches only its own fields, and is idempotent', 1500, async (s) => {
   const { patch } = await repair(s.review, settingsOf(s));
   if (!patch) return false;
   const { object, oldObject } = s.review.request;
   const repaired = jsonPatch.applyPatch(structuredClone(object), patch, true).newDocument;
-  assert.deepEqual(o.merge(repaired, o.stripped, o.noPolicy), o.merge(object, o.stripped, o.noPolicy));
-  if (object.spec.deletionPolicy === undefined && object.kind !== 'BucketAccess') {
+  const stamps = { 'bucket-guard/approved-by': null, 'bucket-guard/approved-at': null };
+  const rest = (whole) => o.merge(whole, o.stripped, o.noPolicy, { metadata: { annotations: stamps } });
+  assert.deepEqual(rest(repaired), rest(object));
+  if (object.spec.deletionPolicy === undefined && /^(Garage)?Bucket$/.test(object.kind)) {
     assert.equal(repaired.spec.deletionPolicy, oldObject ? policyOf(oldObject) : 'Delete');
   }
   const again = { ...s.review, request: { ...s.review.request, object: repaired } };
-  assert.equal((await repair(again, settingsOf(s))).patch, undefined);
+  // The clock may have moved on by a second.
+  const { patch: second = [] } = await repair(again, settingsOf(s));
+  assert.deepEqual(
+    second.filter(({ path }) => !path.endsWith('approved-at')),
+    [],
+  );
   return true;
 });
 
@@ -135,9 +142,10 @@ property('no message breaks the message rules', 4000, checkMessages);
 property('nor does one about COSI v1alpha1, which never says Garage', 1500, checkMessages, v1alpha1Situation);
 
 t.test('those messages covered every reason that a readable review can get', async (t) => {
+  const elsewhere = ['ProbeAnswered', 'Unreadable'];
   t.same(
-    REASONS.filter((reason) => !seen.has(reason)),
-    ['ProbeAnswered', 'Unreadable'],
+    REASONS.filter((reason) => !seen.has(reason) && !elsewhere.includes(reason)),
+    [],
   );
 });
 

@@ -88,6 +88,7 @@ const edits = fc.tuple(
     { metadata: { deletionTimestamp: null } },
     { spec: { finalizers: [] } },
     { spec: { bucketId: o.idOf('data') } },
+    o.merge(o.approvedBy('admin'), { metadata: { annotations: { 'bucket-guard/approve': FREE_TEXT } } }),
   ),
 );
 
@@ -105,7 +106,7 @@ const localSettings = {
   mode: fc.constantFrom('enforce', 'enforce', 'warn', 'audit'),
   nonEmptyDelete: fc.constantFrom('warn', 'deny'),
   protectByDefault: fc.boolean(),
-  unprotect: fc.constantFrom('anyone', 'authorized'),
+  unprotect: fc.constantFrom('anyone', 'anyone', 'authorized', 'two-person'),
 };
 const pattern = fc.constantFrom(
   'prod',

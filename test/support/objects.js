@@ -177,6 +177,16 @@ export const full = { status: { size: '4.0 GiB', quotaUsage: { objectCount: 259,
 export const forced = (why = 'Garage was decommissioned') => ({
   metadata: { annotations: { 'bucket-guard/force-teardown': why } },
 });
+/** As the guard would have stamped it, that long ago. */
+export const approvedBy = (user, ago = 0) => ({
+  metadata: {
+    annotations: {
+      'bucket-guard/approve': 'it is not needed',
+      'bucket-guard/approved-by': user,
+      'bucket-guard/approved-at': new Date(Date.now() - ago).toISOString().replace(/\.\d+/, ''),
+    },
+  },
+});
 export const deletedAgo = (ms) => ({
   metadata: { deletionTimestamp: new Date(Date.now() - ms).toISOString() },
 });

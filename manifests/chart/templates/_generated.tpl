@@ -51,7 +51,7 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   scope: '*'
 - apiGroups: [garage.rajsingh.info]
   apiVersions: ['*']
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [garageclusters]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -66,7 +66,7 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -86,7 +86,7 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -125,6 +125,7 @@ term:
                 - has(oldObject.metadata.deletionTimestamp)
             - not: request.userInfo.username in <controllers>
         - oldObject.metadata.name.startsWith('cosi-')
+        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -183,186 +184,196 @@ term:
                                   bind: terminating
                                   to: has(oldObject.metadata.deletionTimestamp)
                                   term:
-                                    and:
-                                      - or:
-                                          - <failsClosed>
-                                          - and:
-                                              - <mixedModes>
-                                              - kind == 'GarageBucket'
-                                              - shadow
-                                      - or:
-                                          - and:
-                                              - kind == 'GarageBucket'
-                                              - caller != 'controller'
-                                              - shadow
-                                              - or:
-                                                  - policyChanged
-                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
-                                            note: ShadowManaged
-                                          - and:
-                                              - or:
-                                                  - and:
-                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                      - policyChanged
-                                                      - not:
-                                                          and:
-                                                            - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                                                            - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                                                  - and:
-                                                      - <anySidecars>
-                                                      - kind == 'Bucket.v1alpha1'
-                                                      - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                      - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                            note: PolicyLocked
-                                          - and:
-                                              - caller != 'controller'
-                                              - or:
-                                                  - and:
-                                                      - kind == 'GarageBucket'
-                                                      - oldObject.?status.?bucketId.orValue('') != ''
-                                                      - or:
-                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                                                          - and:
-                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                                                          - and:
-                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                              - object.?spec.?bucketId.orValue('') != ''
-                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                                                  - and:
-                                                      - kind == 'Bucket.v1alpha2'
-                                                      - oldObject.?status.?bucketID.orValue('') != ''
-                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                  - and:
-                                                      - <anySidecars>
-                                                      - kind == 'Bucket.v1alpha1'
-                                                      - or:
-                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
-                                                      - or:
-                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-                                                          - and:
-                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                          - and:
-                                                              - oldObject.?status.?bucketID.orValue('') != ''
-                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                              - object.?spec.?existingBucketID.orValue('') != ''
-                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-                                                          - and:
-                                                              - oldObject.?status.?bucketID.orValue('') == ''
-                                                              - has(oldObject.metadata.deletionTimestamp)
-                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-                                            note: IdentityLocked
-                                          - and:
-                                              - caller != 'controller'
-                                              - or:
-                                                  - and:
-                                                      - kind == 'GarageBucket'
-                                                      - text:
-                                                          - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                                          - dropped
-                                                  - and:
-                                                      - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                                      - or:
-                                                          - text:
-                                                              - "'garage.rajsingh.info/cosi-protection' in "
-                                                              - dropped
-                                                          - text:
-                                                              - "'objectstorage.k8s.io/protection' in "
-                                                              - dropped
-                                                  - and:
-                                                      - <anySidecars>
-                                                      - kind == 'Bucket.v1alpha1'
-                                                      - or:
-                                                          - text:
-                                                              - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                              - dropped
-                                                          - text:
-                                                              - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                              - dropped
-                                            note: a guarded finalizer is removed
-                                          - and:
-                                              - <authorizes>
-                                              - or:
-                                                  - and:
-                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                      - or:
-                                                          - and:
-                                                              - labelled
-                                                              - not: terminating
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                          - and:
-                                                              - <protectsByDefault>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                              - not: terminating
-                                                  - and:
-                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
-                                                      - labelled
-                                                      - not: terminating
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                  - and:
-                                                      - <anySidecars>
-                                                      - kind == 'Bucket.v1alpha1'
-                                                      - or:
-                                                          - and:
-                                                              - labelled
-                                                              - not: terminating
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                          - and:
-                                                              - <protectsByDefault>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                              - not: terminating
-                                                          - and:
-                                                              - <anyPurges>
-                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                              - not: terminating
-                                                  - and:
-                                                      - kind == 'BucketClaim.v1alpha1'
-                                                      - or:
-                                                          - and:
-                                                              - labelled
-                                                              - not: terminating
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                          - and:
-                                                              - <protectsByDefault>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                              - not: terminating
-                                                          - and:
-                                                              - <anyPurges>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                              - not: terminating
-                                            note: ProtectionRemoved
-                                          - and:
-                                              - kind == 'GarageBucket'
-                                              - <authorizes>
-                                              - caller != 'controller'
-                                              - object.?spec.?lifecycle.hasValue()
-                                              - or:
-                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                  - and:
-                                                      - object.?spec.?bucketId.orValue('') != ''
-                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                              - or:
-                                                  - and:
-                                                      - labelled
-                                                      - not: terminating
-                                                  - <protectsByDefault>
+                                    or:
+                                      - and:
+                                          - or:
+                                              - <failsClosed>
+                                              - and:
+                                                  - <mixedModes>
+                                                  - kind == 'GarageBucket'
                                                   - shadow
-                                                  - object.?spec.?bucketId.orValue('') != ''
-                                            note: ExpiryAdded
+                                          - or:
+                                              - and:
+                                                  - kind == 'GarageBucket'
+                                                  - caller != 'controller'
+                                                  - shadow
+                                                  - or:
+                                                      - policyChanged
+                                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                note: ShadowManaged
+                                              - and:
+                                                  - or:
+                                                      - and:
+                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                          - policyChanged
+                                                          - not:
+                                                              and:
+                                                                - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                                - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                note: PolicyLocked
+                                              - and:
+                                                  - caller != 'controller'
+                                                  - or:
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - oldObject.?status.?bucketId.orValue('') != ''
+                                                          - or:
+                                                              - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                              - and:
+                                                                  - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                  - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                              - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                              - and:
+                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                                  - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                      - and:
+                                                          - kind == 'Bucket.v1alpha2'
+                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - or:
+                                                              - oldObject.?status.?bucketID.orValue('') != ''
+                                                              - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                          - or:
+                                                              - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                              - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                              - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                              - and:
+                                                                  - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                  - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                              - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                              - and:
+                                                                  - oldObject.?status.?bucketID.orValue('') != ''
+                                                                  - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                  - object.?spec.?existingBucketID.orValue('') != ''
+                                                                  - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                              - and:
+                                                                  - oldObject.?status.?bucketID.orValue('') == ''
+                                                                  - has(oldObject.metadata.deletionTimestamp)
+                                                                  - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                note: IdentityLocked
+                                              - and:
+                                                  - caller != 'controller'
+                                                  - or:
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - text:
+                                                              - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                              - dropped
+                                                      - and:
+                                                          - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                          - or:
+                                                              - text:
+                                                                  - "'garage.rajsingh.info/cosi-protection' in "
+                                                                  - dropped
+                                                              - text:
+                                                                  - "'objectstorage.k8s.io/protection' in "
+                                                                  - dropped
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - or:
+                                                              - text:
+                                                                  - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                  - dropped
+                                                              - text:
+                                                                  - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                  - dropped
+                                                note: a guarded finalizer is removed
+                                              - and:
+                                                  - kind != 'CustomResourceDefinition'
+                                                  - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                note: Approved
+                                              - and:
+                                                  - <authorizes>
+                                                  - or:
+                                                      - and:
+                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <protectsByDefault>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                      - and:
+                                                          - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                          - labelled
+                                                          - not: terminating
+                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                      - and:
+                                                          - <anySidecars>
+                                                          - kind == 'Bucket.v1alpha1'
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <protectsByDefault>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyPurges>
+                                                                  - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                  - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                      - and:
+                                                          - kind == 'BucketClaim.v1alpha1'
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <protectsByDefault>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyPurges>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                note: ProtectionRemoved
+                                              - and:
+                                                  - kind == 'GarageBucket'
+                                                  - <authorizes>
+                                                  - caller != 'controller'
+                                                  - object.?spec.?lifecycle.hasValue()
+                                                  - or:
+                                                      - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                      - and:
+                                                          - object.?spec.?bucketId.orValue('') != ''
+                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                  - or:
+                                                      - and:
+                                                          - labelled
+                                                          - not: terminating
+                                                      - <protectsByDefault>
+                                                      - shadow
+                                                      - object.?spec.?bucketId.orValue('') != ''
+                                                note: ExpiryAdded
+                                      - and:
+                                          - kind in ['GarageCluster', 'Namespace']
+                                          - <mixedModes>
+                                          - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                        note: Approved
                     - and:
                         - request.operation == 'DELETE'
                         - bind: shadow
@@ -416,8 +427,21 @@ term:
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                       - not: shadow
                                                   - and:
+                                                      - kind == 'GarageBucket'
+                                                      - <twoPerson>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - not: shadow
+                                                  - and:
                                                       - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
                                                       - <protectsByDefault>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                      - <twoPerson>
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -466,40 +490,45 @@ term:
                         - or:
                             - and:
                                 - <failsClosed>
-                                - and:
-                                    - <authorizes>
-                                    - or:
-                                        - and:
-                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                            - <protectsByDefault>
-                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                            - caller != 'controller'
-                                        - and:
-                                            - <anySidecars>
-                                            - kind == 'Bucket.v1alpha1'
-                                            - or:
-                                                - and:
-                                                    - <protectsByDefault>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                                - and:
-                                                    - <anyPurges>
-                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                        - and:
-                                            - kind == 'BucketClaim.v1alpha1'
-                                            - or:
-                                                - and:
-                                                    - <protectsByDefault>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                                - and:
-                                                    - <anyPurges>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                  note: UnprotectNotAuthorized
+                                - or:
+                                    - and:
+                                        - kind != 'CustomResourceDefinition'
+                                        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                      note: Approved
+                                    - and:
+                                        - <authorizes>
+                                        - or:
+                                            - and:
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                - <protectsByDefault>
+                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - caller != 'controller'
+                                            - and:
+                                                - <anySidecars>
+                                                - kind == 'Bucket.v1alpha1'
+                                                - or:
+                                                    - and:
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                                    - and:
+                                                        - <anyPurges>
+                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - or:
+                                                    - and:
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                                    - and:
+                                                        - <anyPurges>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                      note: UnprotectNotAuthorized
                             - and:
                                 - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
                                 - and:
@@ -508,6 +537,11 @@ term:
                                     - request.dryRun
                                 - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
                               note: ProbeAnswered
+                            - and:
+                                - kind in ['GarageCluster', 'Namespace']
+                                - <mixedModes>
+                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                              note: Approved
                 - and:
                     - or:
                         - kind != 'Bucket.v1alpha2'
@@ -790,175 +824,183 @@ term:
                                               note: ExpiryAdded
                                         - and:
                                             - not:
-                                                and:
-                                                  - or:
-                                                      - <failsClosed>
-                                                      - and:
-                                                          - <mixedModes>
-                                                          - kind == 'GarageBucket'
-                                                          - shadow
-                                                  - or:
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - caller != 'controller'
-                                                          - shadow
-                                                          - or:
-                                                              - policyChanged
-                                                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
-                                                      - and:
-                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                          - policyChanged
-                                                          - not: becomesRetain
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                                      - and:
-                                                          - caller != 'controller'
-                                                          - or:
-                                                              - and:
-                                                                  - kind == 'GarageBucket'
-                                                                  - oldObject.?status.?bucketId.orValue('') != ''
-                                                                  - or:
-                                                                      - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                                                                      - and:
-                                                                          - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                          - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                                      - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                          - object.?spec.?bucketId.orValue('') != ''
-                                                                          - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                                                              - and:
-                                                                  - kind == 'Bucket.v1alpha2'
-                                                                  - oldObject.?status.?bucketID.orValue('') != ''
-                                                                  - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - oldObject.?status.?bucketID.orValue('') != ''
-                                                                      - oldObject.?spec.?existingBucketID.orValue('') != ''
-                                                                  - or:
-                                                                      - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                                      - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                                      - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-                                                                      - and:
-                                                                          - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                          - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                                          - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                          - object.?spec.?existingBucketID.orValue('') != ''
-                                                                          - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?status.?bucketID.orValue('') == ''
-                                                                          - has(oldObject.metadata.deletionTimestamp)
-                                                                          - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-                                                      - and:
-                                                          - caller != 'controller'
-                                                          - or:
-                                                              - and:
-                                                                  - kind == 'GarageBucket'
-                                                                  - text:
-                                                                      - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                                                      - dropped
-                                                              - and:
-                                                                  - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                                                  - or:
-                                                                      - text:
-                                                                          - "'garage.rajsingh.info/cosi-protection' in "
-                                                                          - dropped
-                                                                      - text:
-                                                                          - "'objectstorage.k8s.io/protection' in "
-                                                                          - dropped
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - text:
-                                                                          - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                                          - dropped
-                                                                      - text:
-                                                                          - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                                          - dropped
-                                                      - and:
-                                                          - <authorizes>
-                                                          - or:
-                                                              - and:
-                                                                  - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                              - and:
-                                                                  - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                                      - and:
-                                                                          - <anyPurges>
-                                                                          - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                          - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                              - and:
-                                                                  - kind == 'BucketClaim.v1alpha1'
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                                      - and:
-                                                                          - <anyPurges>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - <authorizes>
-                                                          - caller != 'controller'
-                                                          - object.?spec.?lifecycle.hasValue()
-                                                          - or:
-                                                              - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                              - and:
-                                                                  - object.?spec.?bucketId.orValue('') != ''
-                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                              - <protectsByDefault>
+                                                or:
+                                                  - and:
+                                                      - or:
+                                                          - <failsClosed>
+                                                          - and:
+                                                              - <mixedModes>
+                                                              - kind == 'GarageBucket'
                                                               - shadow
-                                                              - object.?spec.?bucketId.orValue('') != ''
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - caller != 'controller'
+                                                              - shadow
+                                                              - or:
+                                                                  - policyChanged
+                                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                              - policyChanged
+                                                              - not: becomesRetain
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                              - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - oldObject.?status.?bucketId.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                                          - and:
+                                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                              - object.?spec.?bucketId.orValue('') != ''
+                                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                                  - and:
+                                                                      - kind == 'Bucket.v1alpha2'
+                                                                      - oldObject.?status.?bucketID.orValue('') != ''
+                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                          - and:
+                                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?status.?bucketID.orValue('') != ''
+                                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                              - object.?spec.?existingBucketID.orValue('') != ''
+                                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?status.?bucketID.orValue('') == ''
+                                                                              - has(oldObject.metadata.deletionTimestamp)
+                                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - text:
+                                                                          - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                          - dropped
+                                                                  - and:
+                                                                      - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                                      - or:
+                                                                          - text:
+                                                                              - "'garage.rajsingh.info/cosi-protection' in "
+                                                                              - dropped
+                                                                          - text:
+                                                                              - "'objectstorage.k8s.io/protection' in "
+                                                                              - dropped
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - text:
+                                                                              - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                              - dropped
+                                                                          - text:
+                                                                              - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                              - dropped
+                                                          - and:
+                                                              - kind != 'CustomResourceDefinition'
+                                                              - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                          - and:
+                                                              - <authorizes>
+                                                              - or:
+                                                                  - and:
+                                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                  - and:
+                                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                  - and:
+                                                                      - kind == 'BucketClaim.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - <authorizes>
+                                                              - caller != 'controller'
+                                                              - object.?spec.?lifecycle.hasValue()
+                                                              - or:
+                                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                                  - and:
+                                                                      - object.?spec.?bucketId.orValue('') != ''
+                                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                  - <protectsByDefault>
+                                                                  - shadow
+                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'Namespace']
+                                                      - <mixedModes>
+                                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
                                           note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'DELETE'
@@ -1027,8 +1069,21 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
+                                                                - kind == 'GarageBucket'
+                                                                - <twoPerson>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: shadow
+                                                            - and:
                                                                 - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
                                                                 - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                - <twoPerson>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -1117,42 +1172,51 @@ term:
                                       or:
                                         - and:
                                             - <failsClosed>
-                                            - <authorizes>
                                             - or:
                                                 - and:
-                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                    - <protectsByDefault>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
+                                                    - kind != 'CustomResourceDefinition'
+                                                    - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
                                                 - and:
-                                                    - <anySidecars>
-                                                    - kind == 'Bucket.v1alpha1'
+                                                    - <authorizes>
                                                     - or:
                                                         - and:
+                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
                                                             - <protectsByDefault>
                                                             - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                             - caller != 'controller'
                                                         - and:
-                                                            - <anyPurges>
-                                                            - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                            - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
-                                                - and:
-                                                    - kind == 'BucketClaim.v1alpha1'
-                                                    - or:
+                                                            - <anySidecars>
+                                                            - kind == 'Bucket.v1alpha1'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyPurges>
+                                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                                         - and:
-                                                            - <protectsByDefault>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
-                                                        - and:
-                                                            - <anyPurges>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
+                                                            - kind == 'BucketClaim.v1alpha1'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyPurges>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                         - and:
                                             - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
                                             - probe
                                             - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                        - and:
+                                            - kind in ['GarageCluster', 'Namespace']
+                                            - <mixedModes>
+                                            - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
                                 note: and the enforce entry does not get it
                 - and:
                     - or:
@@ -1193,7 +1257,7 @@ term:
   scope: '*'
 - apiGroups: [garage.rajsingh.info]
   apiVersions: ['*']
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [garageclusters]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -1208,7 +1272,7 @@ term:
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -1228,7 +1292,7 @@ term:
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -1277,6 +1341,7 @@ term:
                 - has(oldObject.metadata.deletionTimestamp)
             - not: request.userInfo.username in <controllers>
         - oldObject.metadata.name.startsWith('cosi-')
+        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -1544,6 +1609,10 @@ term:
                                                                 - dropped
                                               note: a guarded finalizer is removed
                                             - and:
+                                                - kind != 'CustomResourceDefinition'
+                                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                              note: Approved
+                                            - and:
                                                 - <authorizes>
                                                 - or:
                                                     - and:
@@ -1621,175 +1690,183 @@ term:
                                               note: ExpiryAdded
                                         - and:
                                             - not:
-                                                and:
-                                                  - or:
-                                                      - <failsClosed>
-                                                      - and:
-                                                          - <mixedModes>
-                                                          - kind == 'GarageBucket'
-                                                          - shadow
-                                                  - or:
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - caller != 'controller'
-                                                          - shadow
-                                                          - or:
-                                                              - policyChanged
-                                                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
-                                                      - and:
-                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                          - policyChanged
-                                                          - not: becomesRetain
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                                      - and:
-                                                          - caller != 'controller'
-                                                          - or:
-                                                              - and:
-                                                                  - kind == 'GarageBucket'
-                                                                  - oldObject.?status.?bucketId.orValue('') != ''
-                                                                  - or:
-                                                                      - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                                                                      - and:
-                                                                          - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                          - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                                      - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                          - object.?spec.?bucketId.orValue('') != ''
-                                                                          - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                                                              - and:
-                                                                  - kind == 'Bucket.v1alpha2'
-                                                                  - oldObject.?status.?bucketID.orValue('') != ''
-                                                                  - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - oldObject.?status.?bucketID.orValue('') != ''
-                                                                      - oldObject.?spec.?existingBucketID.orValue('') != ''
-                                                                  - or:
-                                                                      - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                                      - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                                      - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-                                                                      - and:
-                                                                          - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                          - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                                          - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                          - object.?spec.?existingBucketID.orValue('') != ''
-                                                                          - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-                                                                      - and:
-                                                                          - oldObject.?status.?bucketID.orValue('') == ''
-                                                                          - has(oldObject.metadata.deletionTimestamp)
-                                                                          - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-                                                      - and:
-                                                          - caller != 'controller'
-                                                          - or:
-                                                              - and:
-                                                                  - kind == 'GarageBucket'
-                                                                  - text:
-                                                                      - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                                                      - dropped
-                                                              - and:
-                                                                  - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                                                  - or:
-                                                                      - text:
-                                                                          - "'garage.rajsingh.info/cosi-protection' in "
-                                                                          - dropped
-                                                                      - text:
-                                                                          - "'objectstorage.k8s.io/protection' in "
-                                                                          - dropped
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - text:
-                                                                          - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                                          - dropped
-                                                                      - text:
-                                                                          - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                                          - dropped
-                                                      - and:
-                                                          - <authorizes>
-                                                          - or:
-                                                              - and:
-                                                                  - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                              - and:
-                                                                  - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <anySidecars>
-                                                                  - kind == 'Bucket.v1alpha1'
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                                      - and:
-                                                                          - <anyPurges>
-                                                                          - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                          - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                              - and:
-                                                                  - kind == 'BucketClaim.v1alpha1'
-                                                                  - or:
-                                                                      - and:
-                                                                          - labelled
-                                                                          - not: terminating
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                      - and:
-                                                                          - <protectsByDefault>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                                      - and:
-                                                                          - <anyPurges>
-                                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                          - not: terminating
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - <authorizes>
-                                                          - caller != 'controller'
-                                                          - object.?spec.?lifecycle.hasValue()
-                                                          - or:
-                                                              - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                              - and:
-                                                                  - object.?spec.?bucketId.orValue('') != ''
-                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                              - <protectsByDefault>
+                                                or:
+                                                  - and:
+                                                      - or:
+                                                          - <failsClosed>
+                                                          - and:
+                                                              - <mixedModes>
+                                                              - kind == 'GarageBucket'
                                                               - shadow
-                                                              - object.?spec.?bucketId.orValue('') != ''
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - caller != 'controller'
+                                                              - shadow
+                                                              - or:
+                                                                  - policyChanged
+                                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
+                                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                              - policyChanged
+                                                              - not: becomesRetain
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
+                                                              - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - oldObject.?status.?bucketId.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                                          - and:
+                                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
+                                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
+                                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                              - object.?spec.?bucketId.orValue('') != ''
+                                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                                  - and:
+                                                                      - kind == 'Bucket.v1alpha2'
+                                                                      - oldObject.?status.?bucketID.orValue('') != ''
+                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - oldObject.?status.?bucketID.orValue('') != ''
+                                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
+                                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
+                                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                          - and:
+                                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
+                                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?status.?bucketID.orValue('') != ''
+                                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
+                                                                              - object.?spec.?existingBucketID.orValue('') != ''
+                                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                          - and:
+                                                                              - oldObject.?status.?bucketID.orValue('') == ''
+                                                                              - has(oldObject.metadata.deletionTimestamp)
+                                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - text:
+                                                                          - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                          - dropped
+                                                                  - and:
+                                                                      - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                                      - or:
+                                                                          - text:
+                                                                              - "'garage.rajsingh.info/cosi-protection' in "
+                                                                              - dropped
+                                                                          - text:
+                                                                              - "'objectstorage.k8s.io/protection' in "
+                                                                              - dropped
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - text:
+                                                                              - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                              - dropped
+                                                                          - text:
+                                                                              - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                              - dropped
+                                                          - and:
+                                                              - kind != 'CustomResourceDefinition'
+                                                              - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                          - and:
+                                                              - <authorizes>
+                                                              - or:
+                                                                  - and:
+                                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                  - and:
+                                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                  - and:
+                                                                      - kind == 'BucketClaim.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - <authorizes>
+                                                              - caller != 'controller'
+                                                              - object.?spec.?lifecycle.hasValue()
+                                                              - or:
+                                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
+                                                                  - and:
+                                                                      - object.?spec.?bucketId.orValue('') != ''
+                                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                  - <protectsByDefault>
+                                                                  - shadow
+                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'Namespace']
+                                                      - <mixedModes>
+                                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
                                           note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'DELETE'
@@ -1847,8 +1924,21 @@ term:
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - not: shadow
                                               - and:
+                                                  - kind == 'GarageBucket'
+                                                  - <twoPerson>
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - not: shadow
+                                              - and:
                                                   - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
                                                   - <protectsByDefault>
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              - and:
+                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                  - <twoPerson>
                                                   - caller != 'controller'
                                                   - caller != 'namespace-controller'
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -1920,8 +2010,21 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
+                                                                - kind == 'GarageBucket'
+                                                                - <twoPerson>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: shadow
+                                                            - and:
                                                                 - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
                                                                 - <protectsByDefault>
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                - <twoPerson>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -2006,6 +2109,10 @@ term:
                                       - object.?spec.?bucketId.orValue('') != ''
                                     note: ExpiryAdded
                                   - and:
+                                      - kind != 'CustomResourceDefinition'
+                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                    note: Approved
+                                  - and:
                                       - <authorizes>
                                       - or:
                                           - and:
@@ -2044,42 +2151,51 @@ term:
                                       or:
                                         - and:
                                             - <failsClosed>
-                                            - <authorizes>
                                             - or:
                                                 - and:
-                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                    - <protectsByDefault>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
+                                                    - kind != 'CustomResourceDefinition'
+                                                    - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
                                                 - and:
-                                                    - <anySidecars>
-                                                    - kind == 'Bucket.v1alpha1'
+                                                    - <authorizes>
                                                     - or:
                                                         - and:
+                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
                                                             - <protectsByDefault>
                                                             - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                             - caller != 'controller'
                                                         - and:
-                                                            - <anyPurges>
-                                                            - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                            - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
-                                                - and:
-                                                    - kind == 'BucketClaim.v1alpha1'
-                                                    - or:
+                                                            - <anySidecars>
+                                                            - kind == 'Bucket.v1alpha1'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyPurges>
+                                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                                         - and:
-                                                            - <protectsByDefault>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
-                                                        - and:
-                                                            - <anyPurges>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
+                                                            - kind == 'BucketClaim.v1alpha1'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyPurges>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                         - and:
                                             - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
                                             - probe
                                             - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                        - and:
+                                            - kind in ['GarageCluster', 'Namespace']
+                                            - <mixedModes>
+                                            - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
                                 note: and the enforce entry does not get it
                 - and:
                     - or:
@@ -2113,6 +2229,11 @@ term:
   operations: [UPDATE, CREATE]
   resources: [garagebuckets]
   scope: '*'
+- apiGroups: [garage.rajsingh.info]
+  apiVersions: ['*']
+  operations: [UPDATE, CREATE]
+  resources: [garageclusters]
+  scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
   operations: [UPDATE, CREATE]
@@ -2120,28 +2241,33 @@ term:
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [UPDATE]
+  operations: [UPDATE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [CREATE]
+  operations: [UPDATE, CREATE]
   resources: [bucketclaims]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
-  operations: [UPDATE]
+  operations: [UPDATE, CREATE]
   resources: [buckets]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
-  operations: [UPDATE]
+  operations: [UPDATE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
   operations: [UPDATE, CREATE]
   resources: [bucketclaims]
+  scope: '*'
+- apiGroups: ['']
+  apiVersions: ['*']
+  operations: [UPDATE, CREATE]
+  resources: [namespaces]
   scope: '*'
 {{- end }}
 
@@ -2152,6 +2278,11 @@ term:
         - request.operation != 'UPDATE'
         - object.?spec.?deletionPolicy.orValue('') == ''
         - oldObject.metadata.?finalizers != object.metadata.?finalizers
+        - and:
+            - oldObject.metadata.?annotations != object.metadata.?annotations
+            - or:
+                - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
+                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -2244,6 +2375,13 @@ term:
                                               - dropped
                                           - <enforces>
                                 note: FinalizerKept
+                              - and:
+                                  - kind != 'CustomResourceDefinition'
+                                  - oldObject.metadata.?annotations != object.metadata.?annotations
+                                  - or:
+                                      - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
+                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+                                note: Approved
                     - and:
                         - request.operation == 'CREATE'
                         - or:
@@ -2263,6 +2401,10 @@ term:
                                     - request.dryRun
                                 - object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
                               note: ProbeAnswered
+                            - and:
+                                - kind != 'CustomResourceDefinition'
+                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                              note: Approved
                 - and:
                     - or:
                         - kind != 'Bucket.v1alpha2'

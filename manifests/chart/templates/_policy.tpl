@@ -12,14 +12,15 @@
   {{- end }}
   {{- $flags := dict "enforces" (eq $local.mode "enforce") "deniesNonEmpty" (eq $local.nonEmptyDelete "deny") }}
   {{- $_ := set $flags "protectsByDefault" (eq $local.protectByDefault "true") }}
-  {{- $_ := set $flags "authorizes" (eq $local.unprotect "authorized") }}
+  {{- $_ := set $flags "authorizes" (has $local.unprotect (list "authorized" "two-person")) }}
+  {{- $_ := set $flags "twoPerson" (eq $local.unprotect "two-person") }}
   {{- $names := list }}
   {{- range $entry.match }}
     {{- $names = append $names (toString . | regexQuoteMeta | replace "\\*" ".*") }}
   {{- end }}
   {{- $_ := set $result "all" (append $result.all (dict "pattern" (printf "^(%s)$" (join "|" $names)) "flags" $flags)) }}
   {{- $_ := set $any "anyEnforces" (or $any.anyEnforces $flags.enforces) }}
-  {{- $_ := set $any "anyProtects" (or $any.anyProtects (and $flags.enforces $flags.protectsByDefault)) }}
+  {{- $_ := set $any "anyProtects" (or $any.anyProtects (and $flags.enforces (or $flags.protectsByDefault $flags.twoPerson))) }}
 {{- end }}
 {{- range $result.all }}
   {{- $_ := set .flags "failsClosed" (or .flags.enforces (not $any.anyEnforces)) }}
@@ -54,5 +55,6 @@
   {{- if not (get $policy $key) }}{{ $_ := unset $policy $key }}{{ end }}
 {{- end }}
 {{- if eq (toString $policy.unprotect) "anyone" }}{{ $_ := unset $policy "unprotect" }}{{ end }}
+{{- if eq (toString $policy.approvalLasts) "24h" }}{{ $_ := unset $policy "approvalLasts" }}{{ end }}
 {{- toYaml $policy }}
 {{- end }}

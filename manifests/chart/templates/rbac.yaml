@@ -66,6 +66,16 @@ metadata:
     {{- include "bucket-guard.labels" . | nindent 4 }}
 rules:
   {{- include "bucket-guard.rights.protectable" (list "unprotect") | nindent 2 }}
+---
+# Bound to nobody. All that an approver needs: to read what is at stake, and to annotate it. It cannot delete.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard-approver
+  labels:
+    {{- include "bucket-guard.labels" . | nindent 4 }}
+rules:
+  {{- include "bucket-guard.rights.protectable" (list "get" "list" "patch" "unprotect") | nindent 2 }}
 {{- if not (include "bucket-guard.tlsSecret" .) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -55,7 +55,7 @@ function heldRemedies(access: Guarded, assessment: Assessment): Remedy[] {
 
 function removeRemedy(object: Guarded | Claim, context: Context): Remedy {
   const protections = protectionsOf(object, context);
-  const guarded = protections.find(({ local }) => local.unprotect === 'authorized');
+  const guarded = protections.find(({ local }) => local.unprotect !== 'anyone');
   if (guarded) {
     const lead = `To remove it, someone who holds the verb ${UNPROTECT_VERB} has to lift its protection first.`;
     return askToUnprotect(guarded.object, lead);

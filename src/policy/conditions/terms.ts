@@ -22,13 +22,14 @@ export type PolicyTest =
   /** nonEmptyDelete: deny */
   | 'deniesNonEmpty'
   | 'protectsByDefault'
-  /** unprotect: authorized */
+  /** unprotect: authorized, or two-person */
   | 'authorizes'
+  | 'twoPerson'
   /** Its refusable requests go to the enforce entry: it enforces, or no namespace does and that entry fails open. */
   | 'failsClosed'
   /** Some namespaces enforce, and some do not. */
   | 'mixedModes'
-  /** Some namespace both enforces and protects by default. */
+  /** Some namespace enforces, and protects by default or asks for two people. */
   | 'anyProtects';
 
 /** The terms, where the request's namespace has the setting. The chart leaves them out if none has. */
@@ -88,4 +89,9 @@ export const mayBeListed = (type: ResourceType): Cel => type.cel?.mayBeListed ??
 export function whileCovered(type: ResourceType, term: Cel): { failClosed: Cel; failOpen: Cel } {
   const isSure = type.cel?.isSurelyCovered ?? true;
   return { failClosed: and(term, isSure), failOpen: and(term, not(isSure), mayBeListed(type)) };
+}
+
+/** Where a write can change labels and annotations. Unlike a custom resource's, a built-in one's status can. */
+export function metadataSubresources({ role }: ResourceType): string[] {
+  return role === 'namespace' ? ['', 'status', 'finalize'] : [''];
 }

@@ -8,11 +8,11 @@ import type { Bucket } from '../../model/objects.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import type { User } from '../../model/users.js';
 import { line } from '../../text/line.js';
+import { unlessUnauthorized } from '../authority.js';
 import { ifSetting, isControllerRecord, NOT_BY_CONTROLLER, PROTECTED } from '../conditions/terms.js';
 import { warn, type Finding } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule, Terms } from '../rule.js';
-import { unlessUnauthorized } from './unprotect.js';
 
 function termsFor(type: ResourceType, isUpdate: boolean): Terms | undefined {
   if (type.role !== 'bucket' || !type.cel.lifecyclePath) return undefined;

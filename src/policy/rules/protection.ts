@@ -1,4 +1,5 @@
 // Protects what someone marked as not to be deleted. Unlike the count, a label or a default never lags.
+import { isLabelProtected } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { protectionsOf, type Protection } from '../../impact/protections.js';
 import { and, not, or, type Cel } from '../../model/cel.js';
@@ -34,7 +35,8 @@ export const labelledDeleted: Rule<Delete> = {
     failClosed: and(type.role !== 'definition', PROTECTED, not(type.cel?.mayBeCleanup ?? false)),
   }),
   judge({ stored, byController }, context) {
-    if (!stored.protected || (byController && questionsOf(stored).isCleanup?.(stored))) return undefined;
+    if (!isLabelProtected(stored, context) || (byController && questionsOf(stored).isCleanup?.(stored)))
+      return undefined;
     const purged = context.view.lastKnown(() => protectionsOf(stored, context))[0]?.purged;
     return deleteProtected(stored, [
       { object: stored, byDefault: false, local: policyFor(stored, context), purged },
@@ -55,7 +57,14 @@ export const protectedReached: Rule<Delete> = {
     if (type.role === 'definition') return { failClosedEverywhere: and(LIVE, NOT_BY_CLEANUP) };
     // The operator's deletes of a cluster's buckets are not refused for the default, in any namespace.
     if (type.role === 'cluster') return { failClosedEverywhere: ifSetting('anyProtects', ROOT_DELETE) };
-    return { failClosed: and(type.role !== 'access', underDefault(type)) };
+    // Under two-person, an outage must not let through what a second person would have had to approve.
+    const unapproved = ifSetting(
+      'twoPerson',
+      ROOT_DELETE,
+      not(optedOut('oldObject')),
+      not(isControllerRecord(type)),
+    );
+    return { failClosed: or(and(type.role !== 'access', underDefault(type)), unapproved) };
   },
   judge: atTheRoot(({ root, protections }, { user }) => {
     // A controller's record is deleted last, when nothing is left to protect.

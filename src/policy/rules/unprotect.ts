@@ -5,22 +5,21 @@ import { and, not, or, type Cel } from '../../model/cel.js';
 import { holderBehind, holderOf } from '../../model/holder.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
-import type { NamespacePolicy } from '../../model/policy.js';
 import { isCovered } from '../../model/relations.js';
 import type { ResourceType, Role } from '../../model/resource-type.js';
-import type { User } from '../../model/users.js';
-import { line, type Line } from '../../text/line.js';
-import { askToUnprotect } from '../advice/lift.js';
+import { line } from '../../text/line.js';
+import { unlessUnauthorized } from '../authority.js';
 import {
   ifSetting,
   isLabelled,
   LIVE,
   mayPurge,
+  metadataSubresources,
   NOT_BY_CONTROLLER,
   optedOut,
   PROTECTED,
 } from '../conditions/terms.js';
-import { refuse, warn, type Finding, type Reason } from '../finding.js';
+import { warn } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
@@ -52,9 +51,11 @@ export const protectionRemoved: Rule<Update> = {
       and(PROTECTED, not(isLabelled('object'))),
       optsOut(type, not(optedOut('oldObject')), LIVE),
     );
-    // Unlike a custom resource's, a namespace's subresources can change its labels.
-    const subresources = type.role === 'namespace' ? ['', 'status', 'finalize'] : undefined;
-    return { failOpen: lifts, failClosed: ifSetting('authorizes', lifts), subresources };
+    return {
+      failOpen: lifts,
+      failClosed: ifSetting('authorizes', lifts),
+      subresources: metadataSubresources(type),
+    };
   },
   judge({ stored, next, user }, context) {
     const lostLabel = stored.protected && !next.protected;
@@ -91,26 +92,3 @@ export const createdUnprotected: Rule<Create> = {
     );
   },
 };
-
-/** A denial if the policy asks for the verb and the user is not known to hold it. `refusal` lacks its ending. */
-export function unlessUnauthorized(
-  reason: Reason,
-  refusal: Line,
-  { object, user, local }: { object: Resource; user: User; local: NamespacePolicy },
-  { view }: Context,
-): Finding | undefined {
-  const granted = local.unprotect === 'anyone' || view.may(user, UNPROTECT_VERB, object);
-  if (granted === true) return undefined;
-  const headline = line`${refusal}, and ${granted === false ? 'you do not' : 'the guard could not ask whether you do'}.`;
-  const stake =
-    'Its protection belongs to those who set the policy of its namespace (unprotect: authorized).';
-  const ask = askToUnprotect(
-    object,
-    'Leave that out of this change, or have someone who holds the verb make it.',
-  );
-  return {
-    ...refuse(reason, headline, stake, [ask]),
-    mode: local.mode,
-    cause: granted === false ? undefined : granted.message,
-  };
-}

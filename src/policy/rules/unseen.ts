@@ -1,4 +1,5 @@
 // Says so when the guard cannot tell what a delete would do, and refuses it where nothing later could stop the harm.
+import { isConfirmed } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { hasDefaultProtection } from '../../impact/protections.js';
 import type { Resource } from '../../model/objects.js';
@@ -11,13 +12,14 @@ import { atTheRoot, type Rule } from '../rule.js';
 
 /** The delete of a storage cluster, and any that an outage would refuse. */
 function needsCertainty(root: Resource, context: Context): boolean {
-  const { protectByDefault, nonEmptyDelete } = policyFor(root, context);
-  if (root.role === 'namespace') return protectByDefault && !root.optedOut;
+  const { protectByDefault, nonEmptyDelete, unprotect } = policyFor(root, context);
+  if (unprotect === 'two-person' && !root.optedOut) return true;
+  if (root.role === 'namespace') return protectByDefault && !isConfirmed(root, context);
   const isCounted = bucketTypeOf(root.type)?.count !== undefined;
   return (
     isContainer(root) ||
     (nonEmptyDelete === 'deny' && isCounted) ||
-    (hasDefaultProtection(root, context) && !root.optedOut)
+    (hasDefaultProtection(root, context) && !isConfirmed(root, context))
   );
 }
 
