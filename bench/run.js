@@ -7,11 +7,12 @@ import { check } from './check.js';
 import { denials, memory } from './denials.js';
 import { image } from './image.js';
 import { SCALE } from './measure.js';
+import { records } from './records.js';
 import { RELEASED_COMMIT, whyNoReleased } from './released.js';
 import { scale } from './scale.js';
 import { throughApi } from './through-api.js';
 
-const SECTIONS = { image, denials, memory, api: throughApi, scale, check, abuse };
+const SECTIONS = { image, denials, memory, api: throughApi, scale, records, check, abuse };
 const COMPARING = ['image', 'denials', 'api', 'scale'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 

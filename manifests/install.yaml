@@ -51,6 +51,90 @@ data:
     mode: enforce
     nonEmptyDelete: warn
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: historyentries.bucket-guard.internal
+  labels:
+    # Not the guard's own name, so that a selector can delete the guard and spare its records.
+    app.kubernetes.io/part-of: bucket-guard
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: bucket-guard.internal
+  # An entry has to outlive the namespace that it is about.
+  scope: Cluster
+  names:
+    kind: HistoryEntry
+    listKind: HistoryEntryList
+    plural: historyentries
+    singular: historyentry
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - { name: Action, type: string, jsonPath: .spec.action }
+        - { name: Kind, type: string, jsonPath: .spec.object.kind }
+        - { name: Namespace, type: string, jsonPath: .spec.object.namespace }
+        - { name: Object, type: string, jsonPath: .spec.object.name }
+        - { name: By, type: string, jsonPath: .spec.by }
+        - { name: Outcome, type: string, jsonPath: .spec.outcome }
+        - { name: Age, type: date, jsonPath: .spec.time }
+      schema:
+        openAPIV3Schema:
+          description: One thing that was done to a bucket, a key or their storage.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [time, action, object]
+              # A later release may add fields, and a rollback must not drop them.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                time: { description: When it was done., type: string, format: date-time }
+                action:
+                  description: Deleted, Approved, Unprotected, Retained, Forced or Edited.
+                  type: string
+                object:
+                  description: What it was done to.
+                  type: object
+                  required: [apiVersion, kind, name, uid]
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    apiVersion: { type: string }
+                    kind: { type: string }
+                    namespace: { type: string }
+                    name: { type: string }
+                    uid: { type: string }
+                claim:
+                  description: The claim that the bucket was bound to.
+                  type: object
+                  properties:
+                    namespace: { type: string }
+                    name: { type: string }
+                bucketId: { description: The bucket in the storage., type: string }
+                keyId: { description: The key in the storage., type: string }
+                by: { description: 'Who asked, if known. In a cascade, who deleted its root.', type: string }
+                askedAt: { description: When they asked., type: string, format: date-time }
+                via:
+                  description: The root of the cascade.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    kind: { type: string }
+                    namespace: { type: string }
+                    name: { type: string }
+                    uid: { type: string }
+                approvedBy: { description: Whose approval was live at the time., type: string }
+                why: { description: The reason in the approval or the force., type: string }
+                outcome:
+                  description: Of a delete. Pending, Destroyed, Unknown, or the cause of its Leftover.
+                  type: string
+---
 # Not under crds/, which Helm never upgrades and `helm template` leaves out.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -85,6 +169,7 @@ spec:
         - { name: Bucket ID, type: string, jsonPath: .spec.bucketId }
         - { name: Key ID, type: string, jsonPath: .spec.keyId }
         - { name: By, type: string, jsonPath: .spec.by, priority: 1 }
+        - { name: Deleted by, type: string, jsonPath: .spec.deletedBy, priority: 1 }
         - { name: Why, type: string, jsonPath: .spec.why, priority: 1 }
         - { name: Age, type: date, jsonPath: .metadata.creationTimestamp }
       schema:
@@ -100,7 +185,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 cause:
-                  description: Forced, Retained, Stripped or Stranded.
+                  description: Forced, Retained, Stripped, Stranded, Rebound or Vanished.
                   type: string
                 object:
                   description: The object that has gone.
@@ -117,6 +202,8 @@ spec:
                 alias: { description: The bucket's name for S3 clients., type: string }
                 by: { description: 'Who forced, retained or stripped it, if known.', type: string }
                 why: { description: The reason that was given for forcing it., type: string }
+                stall: { description: Why its teardown could be forced., type: string }
+                deletedBy: { description: 'Who deleted it or the root of its cascade, if known.', type: string }
                 releasedAt: { description: When it was seen to have gone., type: string, format: date-time }
                 cluster:
                   description: The storage cluster that it was on.
@@ -137,6 +224,10 @@ spec:
                   description: What re-adopts the bucket.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                omitted:
+                  description: The paths of what the manifest had no room for.
+                  type: array
+                  items: { type: string }
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -144,6 +235,19 @@ spec:
                 phase:
                   description: Released, or Adopted once a live object has the bucket's ID again.
                   type: string
+---
+# Bound to nobody. Bind it to those who may run `history`. It shows every namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bucket-guard-history
+  labels:
+    app.kubernetes.io/name: bucket-guard
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  - apiGroups: [bucket-guard.internal]
+    resources: [historyentries, leftovers]
+    verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -170,6 +274,9 @@ rules:
   - apiGroups: [bucket-guard.internal]
     resources: [leftovers]
     verbs: [get, list, watch, create, update, patch]
+  - apiGroups: [bucket-guard.internal]
+    resources: [historyentries]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
@@ -330,7 +437,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
       annotations:
         # The policy is read once, so a change has to restart the pods.
-        checksum/policy: "e3cdb515c13ba5887d97c82b2e0fa51de05d0fffc590ce0500ac0775684cb1ad"
+        checksum/policy: "dd47062bef48ca2f9f4ec793018334d8f352c51338a269cfd419ba84f5cafb4d"
     spec:
       serviceAccountName: bucket-guard
       terminationGracePeriodSeconds: 30

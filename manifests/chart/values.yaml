@@ -9,6 +9,8 @@ policy:
   # Entries such as {match: [payments, 'prod-*'], mode: enforce}. The first match wins.
   namespaces: []
   maxTeardownWait: 1h
+  # How long an entry stays in the history. 0s keeps none.
+  keepHistory: 2160h
   # A plain name is garage-operator's COSI v1alpha2 driver. Any v1alpha1 driver is a map of name, sidecar and
   # purges, which `bucket-guard doctor` prints.
   cosiDrivers:

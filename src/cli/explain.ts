@@ -8,7 +8,7 @@ import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
-import { describeCommand } from '../model/remedy.js';
+import { describeCommand, guardCommand } from '../model/remedy.js';
 import { isGuarded } from '../model/resource-type.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
@@ -21,6 +21,7 @@ import {
   type ClusterOptions,
   type Connection,
 } from './connection.js';
+import { explainHistory } from './history.js';
 import { explainLeftovers } from './leftovers.js';
 import { paint, paintState, print, table } from './terminal.js';
 
@@ -52,14 +53,23 @@ function notFound(target: Named, more = ''): UserError {
   );
 }
 
-/** False if no Leftover tells of it. */
+/** False if neither the history nor a Leftover tells of it. */
 async function explainGone(target: Named, anyNamespace: boolean, connection: Connection): Promise<boolean> {
-  const all = await requireLeftovers(connection.api).catch((error: unknown) => {
-    throw notFound(target, `. It may have a Leftover, but: ${messageOf(error)}`);
-  });
-  const found = all.filter((leftover) => concerns(leftover, target, anyNamespace));
+  const unread: string[] = [];
+  const noting = (what: string) => (error: unknown) =>
+    void unread.push(`It may have ${what}, but: ${messageOf(error)}`);
+  const all = await requireLeftovers(connection.api).catch(noting('a Leftover'));
+  const hasHistory = await explainHistory(target, anyNamespace, connection).catch(noting('a history'));
+  const found = all?.filter((leftover) => concerns(leftover, target, anyNamespace)) ?? [];
   if (found.length > 0) await explainLeftovers(found, connection);
-  return found.length > 0;
+  else if (hasHistory)
+    print(
+      ...unread.map(printable),
+      'Next:',
+      `  ${spell(guardCommand('history', '-A'), connection.spelling)}`,
+    );
+  else if (unread.length > 0) throw notFound(target, `. ${unread[0] ?? ''}`);
+  return found.length > 0 || hasHistory === true;
 }
 
 function printExplanation(explanation: Explanation, connection: Connection): void {

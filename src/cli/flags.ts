@@ -1,6 +1,6 @@
 // Checks for flag values.
 import { InvalidArgumentError } from 'commander';
-import { parseDuration } from '../model/time.js';
+import { parseDuration, parseTimestamp } from '../model/time.js';
 
 export function port(value: string): number {
   if (/^\d{1,5}$/.test(value) && Number(value) <= 65_535) return Number(value);
@@ -11,6 +11,17 @@ export function duration(value: string): number {
   const ms = parseDuration(value);
   if (ms === undefined) throw new InvalidArgumentError('Give a Go duration such as 30m or 1h.');
   return ms;
+}
+
+/** A time, in milliseconds. */
+export function since(value: string): number {
+  const ago = parseDuration(value.replace(/^(\d+)d/, (_, days: string) => `${Number(days) * 24}h`));
+  const time =
+    ago === undefined ? (parseTimestamp(value) ?? parseTimestamp(`${value}T00:00:00Z`)) : Date.now() - ago;
+  if (time !== undefined) return time;
+  throw new InvalidArgumentError(
+    'Give a duration such as 90m or 7d, or a time such as 2026-03-01 or 2026-03-01T09:00:00Z.',
+  );
 }
 
 export function namespace(value: string): string {

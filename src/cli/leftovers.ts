@@ -75,12 +75,14 @@ function factsOf({ spec }: Leftover): string[] {
     Cause: spec.cause,
     By: spec.by,
     Why: spec.why,
+    'Deleted by': spec.deletedBy,
     'Bucket ID': spec.bucketId,
     Driver: spec.driver,
     Claim: spec.claim && refKey(spec.claim),
     Alias: spec.alias,
     'Key ID': spec.keyId,
     'Last count': objects === undefined ? undefined : formatUsage({ objects, bytes }),
+    'Not in its manifest': spec.omitted?.join(', '),
   };
   return table(
     Object.entries(facts).flatMap(([name, fact]) => (fact ? [[`  ${name}:`, showName(fact)]] : [])),

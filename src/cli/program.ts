@@ -8,6 +8,7 @@ import type { AuditOptions } from './audit.js';
 import type { CheckOptions } from './check.js';
 import type { DoctorOptions } from './doctor.js';
 import * as flags from './flags.js';
+import type { HistoryOptions } from './history.js';
 import type { RescueOptions } from './rescue.js';
 import type { ServeOptions } from './serve.js';
 import type { ClusterOptions } from './connection.js';
@@ -144,6 +145,19 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     .option('--publish', 'write the reports to the cluster, and remove stale ones')
     .action(async (options: AuditOptions) => {
       exit(await (await import('./audit.js')).audit(options, name));
+    });
+
+  withCluster(
+    command('history [type/name...]', 'list what was done to buckets, keys and their storage, and by whom', [
+      '$0 history -A --since 24h',
+      '$0 history gb/backups -n prod',
+      '$0 history -A -o csv',
+    ]),
+  )
+    .option('--since <duration>', 'only what is newer than this, such as 90m, 7d or 2026-03-01', flags.since)
+    .addOption(output('text', 'json', 'csv'))
+    .action(async (words: string[], options: HistoryOptions) => {
+      exit(await (await import('./history.js')).history(words, options, name));
     });
 
   return program;

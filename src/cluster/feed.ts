@@ -14,7 +14,7 @@ export interface Selection {
 /** Where the objects go. */
 export interface Store {
   /** Begins a fresh list. Nothing may be dropped before `commit`, because the list may be cut short. */
-  replace(): { add(object: Json): void; commit(): void };
+  replace(wasRolledBack: boolean): { add(object: Json): void; commit(): void };
   put(object: Json): void;
   remove(object: Json): void;
 }
@@ -25,11 +25,13 @@ export const ANSWER_MS = 3000;
 const FIRST_LIST_STALL_MS = 5000;
 const LONGEST_LIST_STALL_MS = 80_000;
 
-const revisionOf = (object: Json): number => parseRevision(textAt(object, 'metadata', 'resourceVersion'));
+const revisionIn = (object: Json): number => parseRevision(textAt(object, 'metadata', 'resourceVersion'));
 
 export class Feed {
   /** The resourceVersion that the store has reached. Undefined when it takes a list to go on. */
   position: number | undefined;
+  /** The resourceVersion has gone backwards since the last list. */
+  private wasRolledBack = false;
   private request: AbortController | undefined;
   private listStallMs = FIRST_LIST_STALL_MS;
 
@@ -54,6 +56,7 @@ export class Feed {
     const written = await this.revisionAt(narrow, undefined, timeoutMs);
     if (written >= least) return written;
     this.position = undefined;
+    this.wasRolledBack = true;
     throw wentBackwards();
   }
 
@@ -66,7 +69,7 @@ export class Feed {
     // No object can have that name.
     const query = { resourceVersion, fieldSelector: `metadata.name=${this.selection.name ?? '-'}` };
     try {
-      return revisionOf((await this.api.call('GET', path, { query, signal, metadataOnly: true })).body);
+      return revisionIn((await this.api.call('GET', path, { query, signal, metadataOnly: true })).body);
     } catch (error) {
       if (signal.aborted) this.api.dropIdleConnections();
       throw error;
@@ -85,7 +88,7 @@ export class Feed {
     }, this.listStallMs);
     const began = performance.now();
     try {
-      const fresh = this.store.replace();
+      const fresh = this.store.replace(this.wasRolledBack);
       const body = await this.get(path, { resourceVersion: '0' }, request.signal);
       const version = await readList(body, (object) => {
         stall.refresh();
@@ -94,6 +97,7 @@ export class Feed {
       const revision = parseRevision(version);
       fresh.commit();
       this.position = revision;
+      this.wasRolledBack = false;
       // Patience that an outage taught would only delay the recovery from the next.
       const needed = Math.max(FIRST_LIST_STALL_MS, 2 * (performance.now() - began));
       this.listStallMs = Math.min(this.listStallMs, needed);
@@ -106,7 +110,7 @@ export class Feed {
   empty(): void {
     this.close();
     this.position = undefined;
-    this.store.replace().commit();
+    this.store.replace(this.wasRolledBack).commit();
   }
 
   /**
@@ -148,7 +152,7 @@ export class Feed {
   }
 
   private apply(type: string, object: Json): void {
-    const revision = revisionOf(object);
+    const revision = revisionIn(object);
     // The watch before this one may have brought it already.
     if (this.position === undefined || revision < this.position) return;
     if (type === 'DELETED') this.store.remove(object);

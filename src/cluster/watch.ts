@@ -71,6 +71,10 @@ export class Watch {
     return this.fault?.cause ?? (this.loaded ? undefined : 'it has not been listed yet');
   }
 
+  get isAbsent(): boolean {
+    return this.phase === 'absent';
+  }
+
   start(): void {
     void this.run();
   }

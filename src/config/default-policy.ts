@@ -8,6 +8,7 @@ export const DEFAULT_POLICY: Policy = {
   unprotect: 'anyone',
   maxTeardownWait: 3_600_000,
   approvalLasts: 24 * 3_600_000,
+  keepHistory: 2160 * 3_600_000,
   cosiDrivers: PROVIDERS.flatMap(({ defaults }) => defaults?.cosiDrivers ?? []),
   controllers: [...new Set(PROVIDERS.flatMap(({ defaults }) => defaults?.controllers ?? []))],
   namespaces: [],

@@ -66,6 +66,7 @@ const schema = z.strictObject(
     ...local,
     maxTeardownWait: duration.optional(),
     approvalLasts: duration.pipe(z.number().positive('must be longer than 0s')).optional(),
+    keepHistory: duration.optional(),
     cosiDrivers: z.array(nameOrDriver, DRIVERS).optional(),
     controllers: z.array(exact(USERNAMES), USERNAMES).optional(),
     namespaces: z

@@ -11,18 +11,22 @@ import { readObject } from '../model/read.js';
 import { resourceName, type ResourceType } from '../model/resource-type.js';
 import { ALL_TYPES, CUSTOM_TYPES, DEFINITION } from '../providers/index.js';
 import { NAMESPACE } from '../providers/kubernetes.js';
+import { bounded } from './bounded.js';
 import { Inventory } from './inventory.js';
 import type { Freshness, Source } from './source.js';
 
 // A CRD is served a moment after the event that says so, and up to 5 s after it with several API servers.
 const RECHECK_AFTER_MS = [0, 1000, 6000];
 
+/** How an object's end came to be known: by its event, by a list that lacked it, or by such a list after a restore of etcd. */
+export type Ending = 'seen' | 'missed' | 'rolledBack';
+
 /** `stored` is the whole object, which the inventory does not keep. */
 export interface InventoryListener {
   changed(object: Resource, stored: Json, before: Resource | undefined): void;
-  /** Without `stored`, it was missing from a list, and `object` is as it was last seen. */
-  removed(object: Resource, stored: Json | undefined): void;
-  listed(type: ResourceType): void;
+  /** Unless its end was seen, there is no `stored`, and `object` is as it was last seen. */
+  removed(object: Resource, ending: Ending, stored?: Json): void;
+  listed(type: ResourceType, wasRolledBack: boolean): void;
 }
 
 export class WatchedInventory {
@@ -48,18 +52,24 @@ export class WatchedInventory {
       this.watches.set(type, watch);
       this.runBeside(resourceName(type), watch);
     }
-    const changed = (crd: Json): void => this.recheck(textAt(crd, 'metadata', 'name'));
-    const definitions = new Watch(
-      api,
-      { paths: [typePath(DEFINITION)], metadataOnly: true },
-      { put: changed, remove: () => undefined, replace: () => ({ add: changed, commit: () => undefined }) },
-      observerOf(resourceName(DEFINITION)),
-    );
+    const target = { paths: [typePath(DEFINITION)], metadataOnly: true };
+    const definitions = new Watch(api, target, this.definitionStore(), observerOf(resourceName(DEFINITION)));
     this.runBeside(resourceName(DEFINITION), definitions);
   }
 
   get loaded(): boolean {
     return [...this.watches.values()].every((watch) => watch.loaded);
+  }
+
+  hasLoaded(type: ResourceType): boolean {
+    return this.watches.get(type)?.loaded === true;
+  }
+
+  /** Resolves once each resource that the cluster has holds all that happened before now, or is out of date. */
+  async catchUpAll(): Promise<void> {
+    await Promise.all(
+      [...this.watches.values()].filter((watch) => !watch.isAbsent).map((watch) => watch.catchUp()),
+    );
   }
 
   listen(listener: InventoryListener): void {
@@ -123,31 +133,48 @@ export class WatchedInventory {
     }
   }
 
+  /** Any CRD that changes may be one that a watch waits for. Only the guarded ones are kept. */
+  private definitionStore(): Store {
+    const store = this.storeOf(DEFINITION);
+    const ifGuarded = (keep: (crd: Json) => void) => (crd: Json) => {
+      this.recheck(textAt(crd, 'metadata', 'name'));
+      if (readObject(DEFINITION, crd).defines.length > 0) keep(crd);
+    };
+    return {
+      put: ifGuarded((crd) => store.put(crd)),
+      remove: ifGuarded((crd) => store.remove(crd)),
+      replace(wasRolledBack) {
+        const fresh = store.replace(wasRolledBack);
+        return { add: ifGuarded((crd) => fresh.add(crd)), commit: () => fresh.commit() };
+      },
+    };
+  }
+
   private storeOf(type: ResourceType): Store {
     const { inventory } = this;
-    const put = (stored: Json): Resource => {
-      const object = readObject(type, stored);
+    const remove = (object: Resource, ending: Ending, stored?: Json): void => {
+      inventory.remove(object);
+      this.listener?.removed(object, ending, stored);
+    };
+    const put = (stored: Json, replaced: Ending = 'missed'): Resource => {
+      const object = bounded(readObject(type, stored));
       const before = inventory.get(object);
       const isSame = before?.uid === object.uid;
+      if (before && !isSame) remove(before, replaced);
       inventory.put(object);
-      if (before && !isSame) this.listener?.removed(before, undefined);
       this.listener?.changed(object, stored, isSame ? before : undefined);
       return object;
     };
-    const remove = (object: Resource, stored?: Json): void => {
-      inventory.remove(object);
-      this.listener?.removed(object, stored);
-    };
     return {
       put,
-      remove: (stored) => remove(readObject(type, stored), stored),
-      replace: () => {
-        const listed = new Set<Resource>();
+      remove: (stored) => remove(bounded(readObject(type, stored)), 'seen', stored),
+      replace: (wasRolledBack) => {
+        const [listed, ending] = [new Set<Resource>(), wasRolledBack ? 'rolledBack' : 'missed'] as const;
         const commit = (): void => {
-          for (const object of inventory.list(type)) if (!listed.has(object)) remove(object);
-          this.listener?.listed(type);
+          for (const object of inventory.list(type)) if (!listed.has(object)) remove(object, ending);
+          this.listener?.listed(type, wasRolledBack);
         };
-        return { add: (stored) => listed.add(put(stored)), commit };
+        return { add: (stored) => listed.add(put(stored, ending)), commit };
       },
     };
   }

@@ -146,6 +146,8 @@ export type Guarded = Bucket | Access;
 export type Resource = Guarded | Claim | StorageCluster | Namespace | Definition;
 export type ResourceOf<Type extends ResourceType> = Extract<Resource, { role: Type['role'] }>;
 
+export const revisionOf = ({ resourceVersion }: Common): number => Number(resourceVersion);
+
 export function refKey({ namespace, name }: Ref): string {
   return namespace === '' ? name : `${namespace}/${name}`;
 }

@@ -35,6 +35,8 @@ export interface Policy extends NamespacePolicy {
   maxTeardownWait: number;
   /** In milliseconds. */
   approvalLasts: number;
+  /** In milliseconds. */
+  keepHistory: number;
   controllers: readonly string[];
   namespaces: readonly NamespaceEntry[];
 }

@@ -1,11 +1,14 @@
 // Why an object that has gone may have left its data or its key behind.
-import { bucketIdOf, type Bucket } from '../model/objects.js';
+import type { Ending } from '../inventory/watched.js';
+import { holderOf } from '../model/holder.js';
+import { bucketIdOf, revisionOf, type Bucket } from '../model/objects.js';
 import { guardedFinalizers } from '../model/relations.js';
+import type { World } from '../model/view.js';
+import type { ClusterLives } from './cluster-lives.js';
 import type { Act, Trail } from './trail.js';
 
 export interface Departure extends Trail {
-  /** The resourceVersion at which it went. Undefined if it was only missed from a list. */
-  revision: number | undefined;
+  ending: Ending;
 }
 
 /** It was forced before this replica started, and then waited for someone else's finalizer. */
@@ -14,37 +17,47 @@ function wasForcedEarlier({ object, releasedAt }: Departure): boolean {
   return hadNoFinalizer && object.terminating && object.forceNote !== '';
 }
 
-/** If it went unseen, so may the switch to Retain that was let through. */
-function wasRetained({ object, retainedBy, revision }: Departure): boolean {
-  if (object.role !== 'bucket') return false;
-  return object.policy === 'Retain' || (revision === undefined && retainedBy !== undefined);
-}
-
-/** With no finalizer it went at once, and no controller cleaned up. The operator does that only to shadows. */
+/** With no finalizer it went at once, and no controller cleaned up. A controller does that only to its own records. */
 function wentAtOnce({ object }: Departure): boolean {
-  const isShadow = object.role === 'bucket' && object.recordOf !== undefined;
-  return guardedFinalizers(object).length === 0 && !object.terminating && !isShadow;
+  const isRecord = object.role === 'bucket' && object.recordOf !== undefined;
+  return guardedFinalizers(object).length === 0 && !object.terminating && !isRecord;
 }
 
-/** Any cause but Stranded, which takes a look at its cluster. */
-export function ownCause(departure: Departure): Act | undefined {
-  const { object, removal, retainedBy } = departure;
+/** The first cause that fits. */
+export function causeOf(departure: Departure, clusters: ClusterLives, world: World): Act | undefined {
+  const { object, removal } = departure;
   if (removal?.cause === 'Forced') return removal;
   if (wasForcedEarlier(departure)) return { cause: 'Forced', why: object.forceNote };
   if ((object.role === 'access' ? object.keyId : bucketIdOf(object)) === '') return undefined;
-  if (wasRetained(departure)) return { cause: 'Retained', by: retainedBy ?? removal?.by };
-  return removal ?? (wentAtOnce(departure) ? { cause: 'Stripped' } : undefined);
+  const stripped: Act | undefined = removal ?? (wentAtOnce(departure) ? { cause: 'Stripped' } : undefined);
+  return object.role === 'bucket' ? bucketCause(object, departure, { stripped, clusters }, world) : stripped;
 }
 
-/** `clusterWent` is the resourceVersion at which its cluster went: 0 for long ago, undefined if that was not seen. */
-export function isStranded(
+function bucketCause(
   bucket: Bucket,
-  { releasedAt, revision }: Departure,
-  clusterWent: number | undefined,
-): boolean {
-  const released = releasedAt ?? revision;
-  if (clusterWent === 0) return true;
-  if (clusterWent !== undefined && released !== undefined) return clusterWent < released;
-  // The order is unknown. The operator cannot have deleted one that held data, unless that was emptied meanwhile.
-  return bucket.usage !== undefined || bucket.report.notEmpty;
+  departure: Departure,
+  { stripped, clusters }: { stripped: Act | undefined; clusters: ClusterLives },
+  world: World,
+): Act | undefined {
+  const { ending, retention, record } = departure;
+  const holder = holderOf(bucket, world);
+  const mayHoldData = holder.contents !== 'empty' || record?.usage !== undefined;
+  // A deletion would have waited for its finalizers.
+  const wasNeverDeleted =
+    ending === 'rolledBack' || (ending === 'seen' && !bucket.terminating && bucket.finalizers.length > 0);
+  if (wasNeverDeleted && mayHoldData) return { cause: 'Vanished' };
+  // If it went unseen, so may the switch to Retain that was let through.
+  if (holder.keepsData || (ending === 'missed' && retention)) return retention ?? { cause: 'Retained' };
+  if (wasNeverDeleted) return undefined;
+  if (stripped) return stripped;
+  if (holder.fate === 'stranded' || lostItsCluster(bucket, departure, clusters)) return { cause: 'Stranded' };
+  return mayHoldData && !departure.deletion ? { cause: 'Vanished' } : undefined;
+}
+
+function lostItsCluster(bucket: Bucket, departure: Departure, clusters: ClusterLives): boolean {
+  if (!bucket.cluster) return false;
+  const released = departure.releasedAt ?? (departure.ending === 'seen' ? revisionOf(bucket) : undefined);
+  const wasGone = clusters.wasGone(bucket.cluster, departure.deletion?.revision ?? Infinity, released);
+  // The operator cannot have deleted one that held data, unless that was emptied meanwhile.
+  return wasGone ?? (bucket.usage !== undefined || bucket.report.notEmpty);
 }

@@ -2,27 +2,41 @@
 // so fields are only ever added. docs/leftovers.md describes it, and the chart has its schema.
 import { apiPath } from '../cluster/paths.js';
 import { at, isRecord, recordAt, textAt, type Json } from '../model/json.js';
-import type { Ref } from '../model/objects.js';
+import type { Ref, Resource } from '../model/objects.js';
+import { apiVersionOf } from '../model/resource-type.js';
 
 export const LEFTOVER_API = 'bucket-guard.internal/v1alpha1';
 export const LEFTOVER_CRD = 'leftovers.bucket-guard.internal';
 export const LEFTOVERS = { group: 'bucket-guard.internal', plural: 'leftovers', versions: ['v1alpha1'] };
 
 /** The first that fits is the one recorded. */
-export const CAUSES = ['Forced', 'Retained', 'Stripped', 'Stranded'] as const;
+export const CAUSES = ['Forced', 'Retained', 'Stripped', 'Stranded', 'Rebound', 'Vanished'] as const;
 export type Cause = (typeof CAUSES)[number];
 export const PHASES = ['Released', 'Adopted'] as const;
+
+/** How a record names an object. */
+export interface Identity {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  uid: string;
+}
 
 export interface LeftoverSpec {
   /** One of CAUSES, unless a later release wrote it. */
   cause: string;
-  object: { apiVersion: string; kind: string; namespace?: string; name: string; uid: string };
+  object: Identity;
   bucketId?: string;
   keyId?: string;
   /** The bucket's name for S3 clients. */
   alias?: string;
   by?: string;
   why?: string;
+  /** Why its teardown could be forced. */
+  stall?: string;
+  /** Who deleted the object, or the root of the cascade that took it. */
+  deletedBy?: string;
   /** When the guard saw that the object had gone. */
   releasedAt: string;
   cluster?: Ref;
@@ -33,6 +47,8 @@ export interface LeftoverSpec {
   sizeBytes?: number;
   /** What re-adopts the bucket. */
   manifest?: Json;
+  /** The paths of what the manifest had no room for. */
+  omitted?: string[];
 }
 
 export interface Leftover {
@@ -43,6 +59,25 @@ export interface Leftover {
 
 export function leftoverPath(name?: string): string {
   return apiPath(LEFTOVER_API, 'leftovers', { name });
+}
+
+export function identityOf({ type, namespace, name, uid }: Resource): Identity {
+  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace: namespace || undefined, name, uid };
+}
+
+export const refOf = (ref: Ref | undefined): Ref | undefined =>
+  ref?.name ? { namespace: ref.namespace, name: ref.name } : undefined;
+
+export function readIdentity(stored: unknown): Identity {
+  const text = (key: string): string => textAt(stored, key);
+  const namespace = text('namespace') || undefined;
+  return {
+    apiVersion: text('apiVersion'),
+    kind: text('kind'),
+    namespace,
+    name: text('name'),
+    uid: text('uid'),
+  };
 }
 
 export function readLeftover(stored: Json): Leftover {
@@ -58,18 +93,14 @@ export function readLeftover(stored: Json): Leftover {
     phase: textAt(stored, 'status', 'phase') || 'Released',
     spec: {
       cause: textAt(spec, 'cause'),
-      object: {
-        apiVersion: textAt(spec, 'object', 'apiVersion'),
-        kind: textAt(spec, 'object', 'kind'),
-        namespace: text('object', 'namespace'),
-        name: textAt(spec, 'object', 'name'),
-        uid: textAt(spec, 'object', 'uid'),
-      },
+      object: readIdentity(spec.object),
       bucketId: text('bucketId'),
       keyId: text('keyId'),
       alias: text('alias'),
       by: text('by'),
       why: text('why'),
+      stall: text('stall'),
+      deletedBy: text('deletedBy'),
       releasedAt: text('releasedAt') ?? textAt(stored, 'metadata', 'creationTimestamp'),
       cluster: ref('cluster'),
       driver: text('driver'),
@@ -77,6 +108,7 @@ export function readLeftover(stored: Json): Leftover {
       objectCount: amount('objectCount'),
       sizeBytes: amount('sizeBytes'),
       manifest: isRecord(spec.manifest) ? spec.manifest : undefined,
+      omitted: Array.isArray(spec.omitted) ? spec.omitted.map(String) : undefined,
     },
   };
 }

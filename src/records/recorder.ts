@@ -1,182 +1,188 @@
-// Turns what the watches and admission see of an object's end into a Leftover. Every replica does this.
-import type { KubeApi } from '../cluster/api.js';
-import { findObject } from '../cluster/find.js';
-import { ClusterView, consultOrFail } from '../inventory/view.js';
-import type { InventoryListener, WatchedInventory } from '../inventory/watched.js';
+// Turns what the watches show of an ID that loses its object into a Leftover. Every replica does this.
+import type { Ending } from '../inventory/watched.js';
 import { bucketKeyOf } from '../model/bucket-key.js';
 import { holderOf } from '../model/holder.js';
-import { textAt, type Json } from '../model/json.js';
-import { objectKey, type Bucket, type Guarded, type Resource } from '../model/objects.js';
-import type { Policy } from '../model/policy.js';
-import { guardedFinalizers, isCovered } from '../model/relations.js';
-import { isGuarded, type ResourceType } from '../model/resource-type.js';
-import type { World } from '../model/view.js';
-import { isStranded, ownCause, type Departure } from './cause.js';
+import type { Json } from '../model/json.js';
+import { bucketIdOf, objectKey, type Bucket, type Guarded, type Resource } from '../model/objects.js';
+import { guardedFinalizers } from '../model/relations.js';
+import type { Attempt } from './attempts.js';
+import { causeOf, type Departure } from './cause.js';
+import type { ClusterLives } from './cluster-lives.js';
+import { ASKED_AT } from './correction.js';
+import type { Deletion, Deletions } from './deletions.js';
+import type { Attribution } from './history/entry.js';
+import type { Cause } from './leftover.js';
+import { keptManifest, MANIFEST_ROOM } from './manifest.js';
 import { RecentMap } from './recent-map.js';
+import type { Recording } from './recording.js';
 import type { LeftoverStore } from './store.js';
-import { leftoverName, manifestOf, noteRelease, specOf, type Act, type Trail } from './trail.js';
+import { leftoverName, noteRelease, noteWriter, specOf, type Act, type Trail } from './trail.js';
 import type { WorkQueue } from './work-queue.js';
 
-const READ_MS = 7000;
-// A forced write is confirmed within a minute, and a cluster's buckets follow it within minutes.
+// A controller's record follows its owner within minutes.
 const REMEMBERED = 2000;
+const LONG_QUEUE = 250;
 
-interface Parts {
-  api: KubeApi;
-  policy: Policy;
-  watched: WatchedInventory;
+interface RecorderParts extends Recording {
   store: LeftoverStore;
   queue: WorkQueue;
+  clusters: ClusterLives;
+  deletions: Deletions;
+  /** Hears what became of each object that has gone: the cause of its Leftover, if it has one. */
+  decided: (deletion: Deletion, cause: Cause | undefined) => void;
 }
 
-export class LeftoverRecorder implements InventoryListener {
-  /** By UID: Retain and terminating objects, and any that admission has said something of. */
+export class LeftoverRecorder {
+  /** By UID: Retain and terminating objects, and any of which more is known than its facts. */
   private readonly trails = new Map<string, Trail>();
-  private readonly departures = new RecentMap<Departure>(REMEMBERED);
-  /** By objectKey: the resourceVersion at which each cluster went, or undefined if it was only missed. */
-  private readonly clustersGone = new RecentMap<number | undefined>(REMEMBERED);
-  /** By the objectKey of their owner. */
-  private readonly shadowsGone = new RecentMap<Bucket>(REMEMBERED);
-  /** By objectKey: the claims of unlisted drivers' buckets that have gone. Their accesses may follow later. */
-  private readonly unlistedClaims = new RecentMap<boolean>(REMEMBERED);
-  private unknownAllowance = REMEMBERED;
-  private readonly memory: ClusterView;
-  private readonly world: World;
+  /** By objectKey: the buckets that went lately and left their data. */
+  private readonly leftLately = new RecentMap<true>(REMEMBERED);
+  private undecided = 0;
 
-  constructor(private readonly parts: Parts) {
-    this.memory = new ClusterView(parts.watched.asItStands());
-    this.world = { view: this.memory, policy: parts.policy };
-  }
+  constructor(private readonly parts: RecorderParts) {}
 
-  changed(object: Resource, stored: Json, before: Resource | undefined): void {
-    if (!this.concerns(object)) return;
+  changed(object: Guarded, stored: Json, before: Resource | undefined, write: Attempt | undefined): void {
     if (object.role === 'bucket') this.parts.store.noticeHolder(object);
+    if (before?.role === 'bucket' && before.bucketId !== '' && before.bucketId !== bucketIdOf(object))
+      this.rebound(before, stored);
     const isRetain = object.role === 'bucket' && object.policy === 'Retain';
-    if (!object.terminating && !isRetain) {
-      // An act that did not happen, or whose finalizer the operator has put back.
-      if (guardedFinalizers(object).length > 0 && before && guardedFinalizers(before).length === 0)
-        this.trails.delete(object.uid);
-      if (!this.trails.has(object.uid)) return;
-    }
-    const trail = this.trailOf(object, stored);
+    if (!object.terminating && !isRetain && !write && !this.trails.has(object.uid)) return;
+    const trail = this.trailOf(object);
+    this.noteManifest(trail, stored, MANIFEST_ROOM.held);
+    // The operator has put back a finalizer that was stripped.
+    if (before && guardedFinalizers(object).length > guardedFinalizers(before).length)
+      trail.removal = undefined;
     if (before && object.terminating) noteRelease(trail, before);
+    if (write) noteWriter(trail, write);
   }
 
-  removed(object: Resource, stored: Json | undefined): void {
-    const revision = stored && Number(object.resourceVersion);
-    if (object.role === 'cluster') this.clustersGone.set(objectKey(object), revision);
-    if (object.role === 'bucket' && object.claim)
-      this.unlistedClaims.set(objectKey(object.claim), !isCovered(object, this.world));
-    if (!this.concerns(object)) return;
-    if (object.role === 'bucket' && object.recordOf) this.shadowsGone.set(objectKey(object.recordOf), object);
-    const trail = stored ? this.trailOf(object, stored) : (this.trails.get(object.uid) ?? { object });
+  /** `stored` is undefined unless its end was seen. */
+  removed(
+    object: Guarded,
+    stored: Json | undefined,
+    ending: Ending,
+    writes: Attempt[],
+    deletion?: Deletion,
+  ): void {
+    const trail = this.trailOf(object);
     this.trails.delete(object.uid);
-    this.depart({ ...trail, revision });
-  }
-
-  /** An object that came and went while the watch was broken is known only from admission. */
-  listed(type: ResourceType): void {
-    this.unknownAllowance = REMEMBERED;
-    for (const { object } of this.trails.values()) {
-      if (object.type === type && this.memory.get(object)?.uid !== object.uid)
-        this.removed(object, undefined);
+    for (const write of writes) {
+      noteWriter(trail, write);
+      trail.manifest = write.manifest ?? trail.manifest;
     }
-  }
-
-  /** A switch to Retain, or the delete of a Retain bucket, was let through. */
-  retaining(bucket: Bucket, stored: Json, by: string): void {
-    const departure = this.departures.get(bucket.uid);
-    if (departure) this.depart({ ...departure, retainedBy: by });
-    // Anyone who can reach the port can send a review, so those of unknown objects are held only so far.
-    else if (this.memory.get(bucket)?.uid === bucket.uid || this.unknownAllowance-- > 0) {
-      (this.trails.get(bucket.uid) ?? this.trailOf(bucket, stored)).retainedBy ??= by;
+    if (stored || !trail.manifest) this.noteManifest(trail, stored ?? {}, this.room);
+    if (object.role === 'bucket' && object.recordOf) {
+      const owner = this.parts.world.view.get(object.recordOf);
+      if (owner?.bucketId === object.bucketId) this.trailOf(owner).record = object;
     }
+
+    const departure = { ...trail, ending, deletion };
+    // Logged at once, in case this replica does not live to write it. The watch of its cluster may yet change the cause.
+    const likely = this.causeOf(departure);
+    if (likely) {
+      this.announce(object, likely.cause);
+      this.leftLately.set(objectKey(object), true);
+    }
+    this.soon(object.uid, object, () => this.decide(departure, likely));
   }
 
-  /** A removal of guarded finalizers by hand has happened. `isGone`: the object went with it. */
-  removedByHand(object: Guarded, stored: Json, removal: Act, isGone: boolean): void {
-    if (!this.concerns(object)) return;
-    const departure = this.departures.get(object.uid);
-    const trail = departure ?? this.trails.get(object.uid) ?? this.trailOf(object, stored);
-    if (removal.cause === 'Forced' || trail.removal?.cause !== 'Forced') trail.removal = removal;
-    if (departure) this.depart(departure);
-    else if (isGone && this.memory.get(object)?.uid !== object.uid) this.removed(object, undefined);
-    // The watch has not brought its end yet, or never will.
-    else if (isGone) this.enqueue({ ...trail, revision: undefined });
+  forget({ uid }: Resource): void {
+    this.trails.delete(uid);
   }
 
-  private concerns(object: Resource): object is Guarded {
-    if (object.role === 'access' && object.claim && this.unlistedClaims.get(objectKey(object.claim)))
-      return false;
-    return isGuarded(object) && isCovered(object, this.world);
+  private rebound(before: Bucket, stored: Json): void {
+    const { record } = holderOf(before, this.parts.world);
+    const trail = { object: before, record };
+    this.noteManifest(trail, stored, this.room);
+    this.announce(before, 'Rebound');
+    this.soon(`${before.uid} ${before.bucketId}`, before, async () => {
+      if (!this.isTrackedByOwner(before)) await this.write(trail, { cause: 'Rebound' }, {});
+    });
   }
 
-  private trailOf(object: Guarded, stored: Json): Trail {
+  private async decide(departure: Departure, logged: Act | undefined): Promise<void> {
+    const { object, ending } = departure;
+    const { deletions, decided, requireCurrent, stillExists } = this.parts;
+    // A list may come from a cache that is behind.
+    if (ending !== 'seen' && (await stillExists(object))) return;
+    if (ending === 'missed') departure.deletion ??= await deletions.missed(object);
+    const { deletion } = departure;
+    const act = this.causeOf(departure);
+    if (object.role === 'bucket' && (!act || act.cause === 'Stranded')) requireCurrent(object.cluster);
+    if (act && act.cause !== logged?.cause) this.announce(object, act.cause);
+    if (act && !this.isTrackedByOwner(object))
+      await this.write(departure, act, deletion ? await deletions.attributionOf(deletion, true) : {});
+    if (deletion) decided(deletion, act?.cause);
+  }
+
+  private async write(trail: Trail, act: Act, deleter: Attribution): Promise<void> {
+    const { object } = trail;
+    const { store, world } = this.parts;
+    const spec = { ...specOf(trail, act), deletedBy: deleter.by };
+    if (act.cause === 'Retained' && !deleter.via) spec.by ??= deleter.by;
+    // A holder that is being deleted counts too: if it leaves the data, it gets a record of its own.
+    const isHeld =
+      object.role === 'bucket' &&
+      world.view.withSameId(object).some((other) => store.holds(other, spec.cluster));
+    const annotations = { [ASKED_AT.by]: act.askedAt, [ASKED_AT.deletedBy]: deleter.askedAt };
+    await store.write(
+      { name: leftoverName(object, act.cause), annotations },
+      spec,
+      isHeld ? 'Adopted' : 'Released',
+    );
+  }
+
+  /** A controller's record and its owner are one bucket, with one Leftover. */
+  private isTrackedByOwner(object: Guarded): boolean {
+    if (object.role !== 'bucket' || !object.recordOf) return false;
+    const { world, store, requireCurrent } = this.parts;
+    requireCurrent(object.recordOf);
+    return (
+      world.view.get(object.recordOf) !== undefined ||
+      this.leftLately.has(objectKey(object.recordOf)) ||
+      store.tracks(bucketKeyOf(object))
+    );
+  }
+
+  /** Once the other watches have caught up with this one. */
+  private soon(key: string, object: Guarded, work: () => Promise<void>): void {
+    this.undecided += 1;
+    this.parts.whenCaughtUp(() => {
+      this.undecided -= 1;
+      this.parts.queue.add(key, aboutOf(object), work);
+    });
+  }
+
+  private causeOf(departure: Departure): Act | undefined {
+    return causeOf(departure, this.parts.clusters, this.parts.world);
+  }
+
+  private announce(object: Guarded, cause: Cause): void {
+    this.parts.log.info({ ...aboutOf(object), leftoverCause: cause }, 'an ID has lost its object');
+  }
+
+  private get room(): number {
+    return this.undecided + this.parts.queue.size < LONG_QUEUE ? MANIFEST_ROOM.written : MANIFEST_ROOM.queued;
+  }
+
+  private trailOf(object: Guarded): Trail {
     const trail = this.trails.get(object.uid) ?? { object };
     this.trails.set(object.uid, trail);
     trail.object = object;
-    if (object.role === 'bucket') {
-      const shadow = holderOf(object, this.world).record;
-      const gone = this.shadowsGone.get(objectKey(object));
-      if (!object.recordOf)
-        trail.shadow = shadow ?? (gone?.bucketId === object.bucketId ? gone : trail.shadow);
-      trail.manifest = manifestOf(object, stored, trail.shadow);
+    if (object.role === 'bucket' && !object.recordOf) {
+      const record = holderOf(object, this.parts.world).record ?? trail.record;
+      trail.record = record?.bucketId === object.bucketId ? record : undefined;
     }
     return trail;
   }
 
-  private depart(departure: Departure): void {
-    this.departures.set(departure.object.uid, departure);
-    this.enqueue(departure);
+  private noteManifest(trail: Trail, stored: Json, room: number): void {
+    if (trail.object.role === 'bucket')
+      trail.manifest = keptManifest(trail.object, stored, trail.record, room);
   }
+}
 
-  private enqueue(departure: Departure): void {
-    const { object } = departure;
-    const mayBeStranded = object.role === 'bucket' && object.cluster !== undefined && object.bucketId !== '';
-    if (!ownCause(departure) && !mayBeStranded) return;
-    const about = {
-      object: objectKey(object),
-      objectUid: object.uid,
-      id: object.role === 'access' ? object.keyId : object.bucketId,
-    };
-    this.parts.queue.add(object.uid, about, () => this.record(departure));
-  }
-
-  private async record(departure: Departure): Promise<void> {
-    const { object, revision } = departure;
-    const act = ownCause(departure) ?? (await this.stranded(departure));
-    if (!act || (object.role === 'bucket' && (await this.isTrackedByOwner(object)))) return;
-    // A list may come from a cache that is behind.
-    if (revision === undefined && (await this.stillExists(object))) return;
-    await this.parts.store.write(leftoverName(object), specOf(departure, act));
-  }
-
-  private async stranded(departure: Departure): Promise<Act | undefined> {
-    const { object } = departure;
-    const named = object.role === 'bucket' ? object.cluster : undefined;
-    if (object.role !== 'bucket' || !named) return undefined;
-    if (await consultOrFail(this.parts.watched.forRequest(READ_MS), (view) => view.get(named)))
-      return undefined;
-    const went = this.clustersGone.has(objectKey(named)) ? this.clustersGone.get(objectKey(named)) : 0;
-    return isStranded(object, departure, went) ? { cause: 'Stranded' } : undefined;
-  }
-
-  /** A shadow and its owner are one bucket, with one record. */
-  private async isTrackedByOwner(record: Bucket): Promise<boolean> {
-    const { recordOf } = record;
-    if (!recordOf) return false;
-    const owner = await consultOrFail(this.parts.watched.forRequest(READ_MS), (view) => view.get(recordOf));
-    const isOwners = (departure: Departure): boolean =>
-      objectKey(departure.object) === objectKey(recordOf) && ownCause(departure) !== undefined;
-    return (
-      owner !== undefined ||
-      [...this.departures.values()].some(isOwners) ||
-      this.parts.store.tracks(bucketKeyOf(record))
-    );
-  }
-
-  private async stillExists(object: Guarded): Promise<boolean> {
-    const stored = await findObject(this.parts.api, object, this.memory.types);
-    return textAt(stored, 'metadata', 'uid') === object.uid;
-  }
+function aboutOf(object: Guarded): object {
+  const id = object.role === 'access' ? object.keyId : bucketIdOf(object);
+  return { object: objectKey(object), objectUid: object.uid, id };
 }

@@ -2,51 +2,51 @@
 import { hasStatus, type KubeApi } from '../cluster/api.js';
 import { confirmAbsent } from '../cluster/discovery.js';
 import type { Store } from '../cluster/feed.js';
+import { findObject } from '../cluster/find.js';
 import { Watch, type WatchObserver } from '../cluster/watch.js';
-import type { Inventory } from '../inventory/inventory.js';
 import { bucketKeyOf } from '../model/bucket-key.js';
-import { recordAt, textAt, type Json } from '../model/json.js';
+import { holderOf } from '../model/holder.js';
+import { textAt, type Json } from '../model/json.js';
 import { GUARD_NAME } from '../model/names.js';
-import type { Bucket } from '../model/objects.js';
+import type { Bucket, Ref } from '../model/objects.js';
+import { readObject } from '../model/read.js';
+import type { World } from '../model/view.js';
+import { correctedLeftover } from './correction.js';
 import { LEFTOVER_API, leftoverPath, LEFTOVERS, readLeftover, type LeftoverSpec } from './leftover.js';
 import { bucketKeyIn } from './subject.js';
-import { corrected } from './trail.js';
+import { upsert } from './upsert.js';
 import type { WorkQueue } from './work-queue.js';
 
-export interface Summary {
+export interface LeftoverSummary {
   cause: string;
   phase: string;
+  /** '' if it names no bucket. */
   bucketKey: string;
-  objectUid: string;
-  releasedAt: string;
+  cluster: Ref | undefined;
+  /** The labels of its alert. */
+  forced: { namespace: string; name: string; reason: string } | undefined;
 }
 
-const WRITE_MS = 10_000;
 const BATCH_MS = 50;
 
-/** A shadow that outlives its owner does not count: nobody chose to keep it. */
-const isHolder = ({ terminating, recordOf, bucketId }: Bucket): boolean =>
-  !terminating && !recordOf && bucketId !== '';
+/** A controller's record that outlives its owner does not count: nobody chose to keep it. */
+const hasBucket = ({ recordOf, bucketId }: Bucket): boolean => !recordOf && bucketId !== '';
 
 export class LeftoverStore {
   readonly watch: Watch;
   /** By name. */
-  summaries = new Map<string, Summary>();
+  summaries = new Map<string, LeftoverSummary>();
   private releasedKeys = new Set<string>();
   private review: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly api: KubeApi,
-    private readonly inventory: Inventory,
+    private readonly world: World,
     private readonly queue: WorkQueue,
     observer: WatchObserver,
   ) {
-    this.watch = new Watch(
-      api,
-      { paths: [leftoverPath()], confirmAbsent: () => confirmAbsent(api, LEFTOVERS) },
-      this.asStore(),
-      observer,
-    );
+    const target = { paths: [leftoverPath()], confirmAbsent: () => confirmAbsent(api, LEFTOVERS) };
+    this.watch = new Watch(api, target, this.asStore(), observer);
   }
 
   /** Whether a Released record names the bucket. */
@@ -55,44 +55,43 @@ export class LeftoverStore {
   }
 
   noticeHolder(bucket: Bucket): void {
-    if (this.releasedKeys.has(bucketKeyOf(bucket)) && isHolder(bucket)) this.reviewSoon();
+    if (this.tracks(bucketKeyOf(bucket)) && hasBucket(bucket)) this.reviewSoon();
+  }
+
+  /** Whether the object holds the bucket of its ID that was on that cluster, and not a copy in other storage. */
+  holds(bucket: Bucket, cluster: Ref | undefined): boolean {
+    if (!hasBucket(bucket)) return false;
+    const holder = holderOf(bucket, this.world);
+    const own = bucket.cluster ?? holder.record?.cluster;
+    const former = own && cluster ? { ...bucket, cluster: { ...own, ...cluster } } : bucket;
+    return !bucket.report.fenced && holderOf(former, this.world).mayShareWith(holder);
   }
 
   /** Creates the record, or adds to another replica's what that one did not know. */
-  async write(name: string, spec: LeftoverSpec): Promise<void> {
-    const options = { query: { fieldManager: GUARD_NAME }, signal: AbortSignal.timeout(WRITE_MS) };
-    const body = {
-      apiVersion: LEFTOVER_API,
-      kind: 'Leftover',
-      metadata: { name },
-      spec,
-      status: { phase: 'Released' },
-    };
-    for (;;) {
-      try {
-        const stored = await this.api.find(leftoverPath(name), { signal: options.signal });
-        const better = stored && corrected(recordAt(stored, 'spec'), spec);
-        if (!stored) await this.api.call('POST', leftoverPath(), { ...options, body });
-        if (better)
-          await this.api.call('PUT', leftoverPath(name), { ...options, body: { ...stored, spec: better } });
-        this.watch.recheck();
-        return;
-      } catch (error) {
-        if (!hasStatus(error, 409)) throw error;
-      }
-    }
+  async write(
+    metadata: { name: string; annotations: Json },
+    spec: LeftoverSpec,
+    phase: string,
+  ): Promise<void> {
+    const record = { apiVersion: LEFTOVER_API, kind: 'Leftover', metadata, spec, status: { phase } };
+    await upsert(this.api, leftoverPath, record, correctedLeftover);
+    this.watch.recheck();
   }
 
   private asStore(): Store {
-    const keep = (into: Map<string, Summary>, stored: Json): void => {
+    const keep = (into: Map<string, LeftoverSummary>, stored: Json): void => {
       const leftover = readLeftover(stored);
-      const { name, phase, spec } = leftover;
-      into.set(name, {
-        cause: spec.cause,
-        phase,
+      const { cause, cluster, object, stall = '' } = leftover.spec;
+      const forced =
+        cause === 'Forced'
+          ? { namespace: object.namespace ?? '', name: object.name, reason: stall }
+          : undefined;
+      into.set(leftover.name, {
+        cause,
+        phase: leftover.phase,
         bucketKey: bucketKeyIn(leftover),
-        objectUid: spec.object.uid,
-        releasedAt: spec.releasedAt,
+        cluster,
+        forced,
       });
       this.reviewSoon();
     };
@@ -103,7 +102,7 @@ export class LeftoverStore {
         this.reviewSoon();
       },
       replace: () => {
-        const listed = new Map<string, Summary>();
+        const listed = new Map<string, LeftoverSummary>();
         const commit = (): void => {
           this.summaries = listed;
           this.reviewSoon();
@@ -122,24 +121,27 @@ export class LeftoverStore {
   }
 
   private markAdopted(): void {
-    const released = [...this.summaries].filter(
-      ([, { phase, bucketKey }]) => phase === 'Released' && bucketKey !== '',
-    );
-    this.releasedKeys = new Set(released.map(([, { bucketKey }]) => bucketKey));
-    const holders = new Map(
-      this.inventory.types
-        .flatMap((type) => (type.role === 'bucket' && released.length > 0 ? this.inventory.list(type) : []))
-        .filter((bucket) => this.releasedKeys.has(bucketKeyOf(bucket)) && isHolder(bucket))
-        .map((bucket) => [bucketKeyOf(bucket), bucket.uid]),
-    );
-    for (const [name, { bucketKey, objectUid }] of released) {
-      // This replica may not have heard yet that the record's own object has gone.
-      if ((holders.get(bucketKey) ?? objectUid) === objectUid) continue;
-      this.queue.add(name, { leftover: name }, () => this.adopt(name));
+    const released = new Map<string, [string, LeftoverSummary][]>();
+    for (const [name, summary] of this.summaries) {
+      const { phase, bucketKey } = summary;
+      if (phase === 'Released' && bucketKey !== '')
+        released.set(bucketKey, [...(released.get(bucketKey) ?? []), [name, summary]]);
+    }
+    this.releasedKeys = new Set(released.keys());
+    if (released.size === 0) return;
+    const { view } = this.world;
+    for (const bucket of view.types.flatMap((type) => (type.role === 'bucket' ? view.list(type) : []))) {
+      for (const [name, { cluster }] of bucket.terminating ? [] : (released.get(bucketKeyOf(bucket)) ?? []))
+        if (this.holds(bucket, cluster))
+          this.queue.add(name, { leftover: name }, () => this.adopt(name, bucket));
     }
   }
 
-  private async adopt(name: string): Promise<void> {
+  private async adopt(name: string, holder: Bucket): Promise<void> {
+    // This replica may not have heard yet that the holder has lost the ID, or has gone.
+    const stored = await findObject(this.api, holder, this.world.view.types);
+    const current = stored && readObject(holder.type, stored);
+    if (current?.bucketId !== holder.bucketId || current.terminating) return;
     const options = { body: { status: { phase: 'Adopted' } }, query: { fieldManager: GUARD_NAME } };
     await this.api.call('PATCH', leftoverPath(name), options).catch((error: unknown) => {
       if (!hasStatus(error, 404)) throw error;

@@ -6,6 +6,7 @@ import { REQUESTS_AT_ONCE } from '../cluster/limit.js';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
+const HOPEFUL_FAILURES = 3;
 // A cluster's worth of buckets, should they all go while nothing can be written.
 const LONGEST_QUEUE = 50_000;
 
@@ -37,9 +38,11 @@ export class WorkQueue {
     else this.schedule(key, { about, run, failures: 0 });
   }
 
-  /** Resolves once every task has had its attempt. */
+  /** Resolves once every task is done, or has failed several times. */
   async idle(): Promise<void> {
-    while (this.attempts.size > 0) await Promise.all(this.attempts);
+    const isHopeful = ({ failures }: Task): boolean => failures <= HOPEFUL_FAILURES;
+    while (this.attempts.size > 0 || [...this.resting].some(isHopeful))
+      await Promise.all([...this.attempts, sleep(FIRST_RETRY_MS / 5)]);
   }
 
   private schedule(key: string, task: Task): void {

@@ -56,6 +56,9 @@ export function reportFreshness({ all }: WatchedInventory, metrics: Metrics): vo
 export function countLeftovers({ watch, summaries }: LeftoverStore, metrics: Metrics): void {
   if (!watch.loaded) return;
   const all = [...summaries.values()];
+  metrics.forcedLeftovers.reset();
+  for (const { forced, phase } of all)
+    if (forced && phase === 'Released') metrics.forcedLeftovers.inc(forced);
   for (const cause of CAUSES) {
     for (const phase of PHASES) {
       metrics.leftovers.set(

@@ -49,6 +49,19 @@ export class Metrics {
     ...this.named('leftovers', 'Records of data or keys that may remain after their object has gone.'),
     labelNames: ['cause', 'phase'],
   });
+  readonly forcedLeftovers = new Gauge({
+    ...this.named(
+      'forced_leftovers',
+      'Released Leftovers of forced teardowns, by the object that was forced.',
+    ),
+    labelNames: ['namespace', 'name', 'reason'],
+  });
+  readonly historyWriteFailures = new Counter(
+    this.named(
+      'history_write_failures_total',
+      'Attempts to write or trim the history that failed. Each is retried.',
+    ),
+  );
   readonly leftoverWriteFailures = new Counter(
     this.named('leftover_write_failures_total', 'Attempts to write a Leftover that failed. Each is retried.'),
   );

@@ -28,9 +28,9 @@ export interface RunningServer {
   stop(drainMs: number): Promise<void>;
 }
 
-// With the drain, these stay inside the pod's grace period of 30 s.
 const IN_FLIGHT_MS = 12_000;
-const RECORD_MS = 3000;
+// What is left of this after the drain and the requests goes to the records. The pod's grace period is 30 s.
+const STOP_MS = 27_000;
 // A resource that cannot be listed must not keep the rules that need none from being served.
 const FIRST_LOAD_MS = 15_000;
 
@@ -76,17 +76,19 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     throw error;
   }
   cluster?.inventory.start();
+  cluster?.records.start();
 
   return {
     port: (webhook.server.address() as AddressInfo).port,
     metricsPort: (probes.server.address() as AddressInfo).port,
     async stop(drainMs) {
+      const deadline = performance.now() + STOP_MS;
       draining = true;
       await sleep(drainMs);
       certificates.stop();
       await atMost(IN_FLIGHT_MS, webhook.close());
       webhook.server.closeAllConnections();
-      await atMost(RECORD_MS, cluster?.records.idle());
+      await atMost(deadline - performance.now(), cluster?.records.idle());
       cluster?.inventory.stop();
       await probes.close();
     },

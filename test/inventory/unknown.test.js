@@ -94,6 +94,9 @@ onCluster('resources that seem to have no objects', async (t, plane) => {
     async (t) => {
       const restore = await plane.snapshot();
       for (let i = 0; i < 100; i++) await plane.namespace(`filler-${i}`);
+      await operator.arrange(o.garageBucket('prod', 'young', o.full));
+      await operator.arrange(o.garageBucket('prod', 'young-and-kept', o.full, o.retain));
+      await operator.arrange(o.garageBucket('prod', 'young-and-empty'));
       await admin.patch(o.garageBucket('prod', 'precious'), o.unprotect);
       t.not(await deleting(prod), PROTECTED);
       const source = await sourceOf('admin');
@@ -105,7 +108,15 @@ onCluster('resources that seem to have no objects', async (t, plane) => {
       t.match(await deleting(prod), /^warned .*NotChecked/, "the API server's cache still lacks the label");
       await plane.restartApiServer();
       await becomes(prod, PROTECTED);
-      t.equal(await guard.metric('internal_errors_total'), 0);
     },
   );
+
+  await t.test('the objects that held data and were lost in that restore have Vanished', async (t) => {
+    await eventually('their records', async () => (await admin.list(LEFTOVERS)).length >= 2);
+    t.same(
+      (await admin.list(LEFTOVERS)).map(({ spec }) => [spec.cause, spec.manifest.spec.bucketId]).sort(),
+      ['young', 'young-and-kept'].map((name) => ['Vanished', o.idOf(name)]).sort(),
+    );
+    t.equal(await guard.metric('internal_errors_total'), 0);
+  });
 });

@@ -102,6 +102,7 @@ onCluster(
         bucketId: o.idOf('kept'),
         alias: 'prod-kept',
         by: 'alice',
+        deletedBy: 'alice',
         cluster: { namespace: 'prod', name: 'garage' },
         objectCount: 259,
         sizeBytes: 2 ** 32,
@@ -154,6 +155,93 @@ onCluster(
       t.match(await recordOf(after), { spec: { cause: 'Stranded', bucketId: o.idOf('after') } });
       await barrier();
       t.same(await of(before), []);
+    });
+
+    await t.test(
+      'a cluster that is created again hides no stranded bucket, and strands no other',
+      async (t) => {
+        const on = o.usingCluster('prod', 'reborn');
+        const cluster = await operator.arrange(o.garageCluster('prod', 'reborn', o.stripped));
+        const [early, late] = await Promise.all(
+          ['early', 'late'].map((name) => operator.arrange(o.garageBucket('prod', name, on, o.terminating))),
+        );
+        const lasting = await operator.arrange(o.garageBucket('prod', 'lasting', on));
+        await barrier();
+        await operator.delete(cluster);
+        await operator.patch(early, o.stripped);
+        await operator.arrange(o.garageCluster('prod', 'reborn'));
+        await operator.patch(late, o.stripped);
+        await finish(lasting);
+        for (const bucket of [early, late]) t.equal((await recordOf(bucket)).spec.cause, 'Stranded');
+        t.ok(
+          other.log().some(({ leftoverCause, id }) => leftoverCause === 'Stranded' && id === o.idOf('early')),
+        );
+        await barrier();
+        t.same(await of(lasting), []);
+      },
+    );
+
+    await t.test('an ID that a controller replaces is Rebound, each time that it is lost', async (t) => {
+      const bucket = await operator.arrange(o.garageBucket('prod', 'rebound', o.full));
+      const bind = (name) => operator.patch(bucket, { status: { bucketId: o.idOf(name) } }, '/status');
+      const isFirst =
+        (wanted) =>
+        (spec, { phase }) =>
+          spec.bucketId === o.idOf('rebound') && phase === wanted;
+      await bind('second');
+      t.has((await recordOf(bucket, isFirst('Released'))).spec, {
+        cause: 'Rebound',
+        objectCount: 259,
+        manifest: { spec: { bucketId: o.idOf('rebound'), deletionPolicy: 'Retain' } },
+      });
+      await bind('rebound');
+      await recordOf(bucket, isFirst('Adopted'));
+      await recordOf(bucket, ({ bucketId }) => bucketId === o.idOf('second'));
+      await bind('third');
+      await t.resolves(recordOf(bucket, isFirst('Released')));
+    });
+
+    await t.test('an adoption that the operator has fenced is Stranded', async (t) => {
+      const conditions = [o.condition('Ready', 'False', 'BucketScopeDenied', 'the grant does not allow it')];
+      const fenced = { spec: { bucketId: o.idOf('fenced') }, status: { conditions } };
+      const bucket = await operator.arrange(o.garageBucket('prod', 'fenced', fenced));
+      await finish(bucket);
+      t.has(await recordOf(bucket), {
+        spec: { cause: 'Stranded', manifest: { spec: { bucketId: o.idOf('fenced') } } },
+        status: { phase: 'Released' },
+      });
+    });
+
+    await t.test('only the last holder of a bucket leaves a Released record', async (t) => {
+      await operator.arrange(o.garageCluster('prod', 'apart'));
+      const holder = (name, ...changes) =>
+        operator.arrange(
+          o.garageBucket('prod', name, o.retain, { status: { bucketId: o.idOf('shared') } }, ...changes),
+        );
+      const holders = [await holder('first'), await holder('second'), await holder('last', o.terminating)];
+      await holder('copy-in-other-storage', o.usingCluster('prod', 'apart'));
+      const phases = [];
+      for (const bucket of holders) {
+        await finish(bucket);
+        phases.push((await recordOf(bucket)).status.phase);
+      }
+      t.same(phases, ['Adopted', 'Adopted', 'Released']);
+      await barrier();
+      t.match(await of(holders[2]), [{ status: { phase: 'Released' } }]);
+    });
+
+    await t.test('a manifest that is too large is cut, and the record says what it lacks', async (t) => {
+      const metadata = { labels: { team: 'a' }, annotations: { blob: 'x'.repeat(250_000), note: 'small' } };
+      const bucket = await operator.arrange(o.garageBucket('prod', 'bloated', o.retain, { metadata }));
+      await finish(bucket);
+      const { manifest, omitted } = (await recordOf(bucket)).spec;
+      t.same(omitted, ['metadata.annotations.blob']);
+      t.same([manifest.metadata.labels, manifest.metadata.annotations], [{ team: 'a' }, { note: 'small' }]);
+      t.has(manifest.spec, {
+        bucketId: o.idOf('bloated'),
+        deletionPolicy: 'Retain',
+        clusterRef: { name: 'garage' },
+      });
     });
 
     await t.test("a COSI bucket gets one record, with its shadow's count and a GarageBucket", async (t) => {

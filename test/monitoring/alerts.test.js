@@ -95,6 +95,9 @@ async function alertsAndDashboard(t, plane) {
     t.match((await admin.request('DELETE', pathOf(BUCKETS.warned))).warnings, [/DeleteProtected/]);
     await admin.patch(BUCKETS.stalled, o.merge(o.forced(), { metadata: { finalizers: [] } }));
     await fire('AuditLinesLost', 'TeardownForced', 'DeletionBlocked');
+    t.has(await query('ALERTS{alertname="BucketGuardTeardownForced"}'), [
+      { labels: { namespace: 'prod', name: 'stalled', reason: 'timed_out', severity: 'warning' } },
+    ]);
     api.fail('503');
     t.match((await admin.request('DELETE', pathOf(o.namespace('dev')))).warnings, [/NotChecked/]);
     await fire('DeleteUnchecked', 'InventoryStale', 'CertificateExpiring');

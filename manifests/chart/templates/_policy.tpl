@@ -56,5 +56,6 @@
 {{- end }}
 {{- if eq (toString $policy.unprotect) "anyone" }}{{ $_ := unset $policy "unprotect" }}{{ end }}
 {{- if eq (toString $policy.approvalLasts) "24h" }}{{ $_ := unset $policy "approvalLasts" }}{{ end }}
+{{- if eq (toString $policy.keepHistory) "2160h" }}{{ $_ := unset $policy "keepHistory" }}{{ end }}
 {{- toYaml $policy }}
 {{- end }}

@@ -20,12 +20,19 @@ spec:
             summary: 'A {{ "{{ $labels.kind }}" }} is stuck in Terminating ({{ "{{ $labels.state }}" }}).'
             runbook_url: {{ printf "%s/blocked-deletion.md" $runbooks | quote }}
         - alert: BucketGuardTeardownForced
-          # The last count that any replica gave, so that neither a restart nor a failed scrape changes it.
-          expr: last_over_time(max(bucket_guard_leftovers{cause="Forced", phase="Released"})[1d:1m]) > 0
+          # Each one that was in the last scrape of any replica, so that neither a restart nor a failed scrape changes it.
+          # A replica of 0.2.0 gives only their count.
+          {{- $forced := `bucket_guard_leftovers{cause="Forced", phase="Released"}` }}
+          expr: |-
+            (
+              max by (namespace, name, reason) (max_over_time(timestamp(bucket_guard_forced_leftovers)[1d:1m]))
+              >= scalar(max(max_over_time(timestamp({{ $forced }})[1d:1m])))
+            )
+            or on () last_over_time(max({{ $forced }})[1d:1m]) > 0
           labels:
             severity: warning
           annotations:
-            summary: 'Forced teardowns have left {{ "{{ $value }}" }} Leftover(s). Garage may still hold their buckets or keys.'
+            summary: 'The teardown of {{ `{{ or $labels.name "an object" }}` }} was forced. The storage may still hold its bucket or key.'
             runbook_url: {{ printf "%s/teardown-forced.md" $runbooks | quote }}
         - alert: BucketGuardProtectionRemoved
           expr: sum(increase(bucket_guard_admission_reasons_total{reason="ProtectionRemoved", dry_run="false"}[30m])) > 0

@@ -32,6 +32,7 @@ spec:
         - { name: Bucket ID, type: string, jsonPath: .spec.bucketId }
         - { name: Key ID, type: string, jsonPath: .spec.keyId }
         - { name: By, type: string, jsonPath: .spec.by, priority: 1 }
+        - { name: Deleted by, type: string, jsonPath: .spec.deletedBy, priority: 1 }
         - { name: Why, type: string, jsonPath: .spec.why, priority: 1 }
         - { name: Age, type: date, jsonPath: .metadata.creationTimestamp }
       schema:
@@ -47,7 +48,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 cause:
-                  description: Forced, Retained, Stripped or Stranded.
+                  description: Forced, Retained, Stripped, Stranded, Rebound or Vanished.
                   type: string
                 object:
                   description: The object that has gone.
@@ -64,6 +65,8 @@ spec:
                 alias: { description: The bucket's name for S3 clients., type: string }
                 by: { description: 'Who forced, retained or stripped it, if known.', type: string }
                 why: { description: The reason that was given for forcing it., type: string }
+                stall: { description: Why its teardown could be forced., type: string }
+                deletedBy: { description: 'Who deleted it or the root of its cascade, if known.', type: string }
                 releasedAt: { description: When it was seen to have gone., type: string, format: date-time }
                 cluster:
                   description: The storage cluster that it was on.
@@ -84,6 +87,10 @@ spec:
                   description: What re-adopts the bucket.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                omitted:
+                  description: The paths of what the manifest had no room for.
+                  type: array
+                  items: { type: string }
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
