@@ -1,75 +1,113 @@
 // `audit`: every bucket, and what one delete would do to it now.
-import { collect, summarize, wasOf, type Audit, type PolicyUsed } from '../commands/audit/audit.js';
+import { collect, summarize, type Audit, type PolicyUsed } from '../commands/audit/audit.js';
 import { toCsv } from '../commands/audit/csv.js';
-import type { Item } from '../commands/audit/items.js';
+import {
+  confirmedEnforcement,
+  enforcementOf,
+  failing,
+  type Enforcement,
+  type FailOn,
+} from '../commands/audit/enforcement.js';
 import { publish } from '../commands/audit/publish.js';
-import { REPORT_APIS, reportsOf, type Report, type ReportFormat } from '../commands/audit/reports.js';
+import {
+  REPORT_APIS,
+  reportsOf,
+  type PolicyReport,
+  type ReportFormat,
+  type ReportRequest,
+} from '../commands/audit/reports.js';
 import { howToCover } from '../commands/diagnose/cosi/unlisted.js';
 import { ListedSource } from '../inventory/listed.js';
 import { spell } from '../messages/commands.js';
 import { UserError } from '../model/errors.js';
 import { guardCommand } from '../model/remedy.js';
 import { apiVersionOf } from '../model/resource-type.js';
-import { ON_DELETE } from '../policy/on-delete.js';
 import { V1ALPHA1_BUCKET } from '../providers/cosi-v1alpha1/resources.js';
-import { printable, showName } from '../text/printable.js';
+import { printable } from '../text/printable.js';
 import { safeJson, safeYaml } from '../text/serialize.js';
+import { auditText, enforcementLines, failureLines, gapLines } from './audit-table.js';
 import { connect, type ClusterOptions, type Connection } from './connection.js';
 import { withProgress } from './progress.js';
-import { count, paint, paintState, print, table } from './terminal.js';
+import { count, paint, print } from './terminal.js';
 
 export interface AuditOptions extends ClusterOptions {
   output: 'text' | 'json' | 'csv' | ReportFormat;
   publish?: boolean;
+  failOn?: FailOn;
+  selector?: string;
+  labelColumns?: string[];
 }
 
-const INCOMPLETE = 2;
+const [FAILED, INCOMPLETE] = [1, 2];
 
 const isReportFormat = (output: string): output is ReportFormat => output in REPORT_APIS;
 
 export async function audit(options: AuditOptions, program: string): Promise<number> {
-  const { output, allNamespaces } = options;
-  if (options.publish && !(allNamespaces && isReportFormat(output)))
-    throw new UserError('--publish needs -A, and -o openreports or -o policyreport');
+  const { output, allNamespaces, failOn, selector } = options;
+  const columns = (options.labelColumns ?? []).flatMap((list) => list.split(',')).filter(Boolean);
+  if (options.publish) checkPublishing(options);
   const connection = await connect(options, program);
   const { api } = connection;
   const namespace = allNamespaces ? undefined : connection.namespace;
   const policy = policyUsed(options, connection);
   const { found, setting } = await withProgress(async (onObject) => {
     const setting = { ...connection.setting, source: new ListedSource(api, onObject) };
-    return { setting, found: await collect(api, setting, namespace) };
+    return { setting, found: await collect(api, setting, namespace, { selector, columns }) };
   });
 
-  // A table says both in its summary.
+  const enforcement = failOn ? await confirmedEnforcement(api, found.items) : await enforcementOf(api);
+  const failures = failOn ? failing(found, failOn, enforcement) : [];
+  const remarks = [...enforcementLines(enforcement), ...(failOn ? failureLines(failures, failOn) : [])];
+  const code = failures.length > 0 ? FAILED : found.gaps.length > 0 ? INCOMPLETE : 0;
+
+  // A table says all this in its summary.
   if (output !== 'text' || !process.stdout.isTTY)
     warn(found, policy, spell(guardCommand('doctor'), connection.spelling));
+  if (output !== 'text' && failOn) for (const remark of remarks) console.error(`warning: ${remark}`);
   if (isReportFormat(output)) {
-    // A report is read far from this command's warnings, and replaces the last whole one.
-    if (found.gaps.length > 0)
-      throw new UserError('the audit is incomplete, so no report was made, changed or removed');
-    const reports = await reportsOf(found, { format: output, policy, namespace }, setting);
-    if (options.publish) return publishAll(connection, output, reports);
-    for (const report of reports) print('---', safeYaml(report).trimEnd());
-  } else if (output === 'json') {
-    const { items, leftovers, unlistedDrivers, gaps } = found;
+    const request = { format: output, policy, namespace, isUnenforced: enforcement.installed === false };
+    return (await report(found, request, { ...connection, setting }, options.publish)) || code;
+  }
+  if (output === 'json') print(asJson(found, policy, enforcement));
+  else if (output === 'csv') print(toCsv(found, policy, enforcement, columns));
+  else
     print(
-      safeJson(
-        {
-          items,
-          leftovers,
-          unlistedDrivers,
-          summary: summarize(found),
-          policy,
-          complete: gaps.length === 0,
-          gaps,
-        },
-        2,
+      [...auditText(found, policy, namespace, columns), ...remarks.map((line) => paint('red', line))].join(
+        '\n',
       ),
     );
-  } else if (output === 'csv') print(toCsv(found, policy));
-  else
-    print([...bucketTable(found), ...leftoverTable(found), ...summary(found, policy, namespace)].join('\n'));
-  return found.gaps.length > 0 ? INCOMPLETE : 0;
+  return code;
+}
+
+function checkPublishing({ allNamespaces, output, selector }: AuditOptions): void {
+  if (!allNamespaces || !isReportFormat(output))
+    throw new UserError('--publish needs -A, and -o openreports or -o policyreport');
+  if (selector !== undefined)
+    throw new UserError('--publish replaces the reports of every bucket, so it takes no -l');
+}
+
+function asJson(found: Audit, policy: PolicyUsed, enforcement: Enforcement): string {
+  const { items, leftovers, unlistedDrivers, gaps } = found;
+  const summary = summarize(found);
+  return safeJson(
+    { items, leftovers, unlistedDrivers, summary, policy, enforcement, complete: gaps.length === 0, gaps },
+    2,
+  );
+}
+
+async function report(
+  found: Audit,
+  request: ReportRequest,
+  connection: Connection,
+  publishes = false,
+): Promise<number> {
+  // A report is read far from this command's warnings, and replaces the last whole one.
+  if (found.gaps.length > 0)
+    throw new UserError('the audit is incomplete, so no report was made, changed or removed');
+  const reports = await reportsOf(found, request, connection.setting);
+  if (publishes) return publishAll(connection, request.format, reports);
+  for (const one of reports) print('---', safeYaml(one).trimEnd());
+  return 0;
 }
 
 function policyUsed({ config }: AuditOptions, { policyAssumed }: Connection): PolicyUsed {
@@ -78,9 +116,6 @@ function policyUsed({ config }: AuditOptions, { policyAssumed }: Connection): Po
     ? { source: 'installed', description: "the installed guard's" }
     : { source: 'assumed', description: `the default is assumed, because ${printable(policyAssumed)}` };
 }
-
-const gapLines = ({ gaps }: Audit): string[] =>
-  gaps.map(({ kind, cause }) => `not every ${kind} could be read: ${printable(cause)}`);
 
 function warn(found: Audit, policy: PolicyUsed, doctor: string): void {
   if (policy.source === 'assumed') console.error(`warning: policy: ${policy.description}`);
@@ -91,71 +126,13 @@ function warn(found: Audit, policy: PolicyUsed, doctor: string): void {
   for (const line of gapLines(found)) console.error(`warning: ${line}`);
 }
 
-async function publishAll({ api }: Connection, format: ReportFormat, reports: Report[]): Promise<number> {
+async function publishAll(
+  { api }: Connection,
+  format: ReportFormat,
+  reports: PolicyReport[],
+): Promise<number> {
   const { written, removed, failures } = await publish(api, format, reports);
   for (const failure of failures) console.error(`error: ${printable(failure)}`);
   print(`Wrote ${count(written, 'report')}, and removed ${count(removed, 'stale report')}.`);
   return failures.length > 0 ? INCOMPLETE : 0;
-}
-
-const COLOURS = {
-  refused: 'green',
-  kept: 'green',
-  blocked: 'yellow',
-  destroyed: 'red',
-  unknown: 'yellow',
-} as const;
-
-function bucketRow(item: Item): string[] {
-  const outcome = item.onDelete ?? 'unknown';
-  return [
-    ...[item.namespace || '-', item.kind, item.name, item.deletionPolicy].map(showName),
-    item.protection ?? 'unknown',
-    item.mode,
-    paintState(item.state),
-    item.counted ? String(item.objectCount ?? '-') : 'unknown',
-    paint(COLOURS[outcome], outcome),
-  ];
-}
-
-function bucketTable({ items }: Audit): string[] {
-  const head = ['NAMESPACE', 'KIND', 'NAME', 'POLICY', 'PROTECTION', 'MODE', 'STATE', 'OBJECTS', 'ON DELETE'];
-  return items.length === 0 ? [] : [...table([head, ...items.map(bucketRow)]), ''];
-}
-
-function leftoverTable({ leftovers }: Audit): string[] {
-  const rows = leftovers.map((item) =>
-    [
-      item.namespace || '-',
-      item.name,
-      wasOf(item),
-      item.cause,
-      item.phase,
-      String(item.objectCount ?? '-'),
-    ].map(showName),
-  );
-  return rows.length === 0
-    ? []
-    : [...table([['NAMESPACE', 'LEFTOVER', 'WAS', 'CAUSE', 'PHASE', 'OBJECTS'], ...rows]), ''];
-}
-
-function summary(found: Audit, policy: PolicyUsed, namespace: string | undefined): string[] {
-  const totals = summarize(found);
-  const outcomes = [...ON_DELETE, ...(totals.unknown > 0 ? (['unknown'] as const) : [])];
-  const where = namespace === undefined ? 'all namespaces' : `namespace ${showName(namespace)}`;
-  const amount = (total: number, noun: string): string =>
-    (found.gaps.length > 0 ? 'At least ' : '') + count(total, noun);
-  const lines = [
-    `${amount(totals.buckets, 'bucket')} in ${where}. On delete: ${outcomes.map((key) => `${totals[key]} ${key}`).join(', ')}.`,
-    `${amount(totals.leftovers, 'Leftover')}.`,
-    `Policy: ${policy.description}.`,
-  ];
-  if (totals.notCovered > 0)
-    lines.push(
-      `Not listed, and not guarded: ${count(totals.notCovered, 'bucket')} of drivers outside cosiDrivers.`,
-      ...found.unlistedDrivers.map(({ name, buckets }) => `  ${showName(name)}: ${count(buckets, 'bucket')}`),
-    );
-  const purged = found.items.filter((item) => item.purged && item.onDelete === 'destroyed').length;
-  if (purged > 0) lines.push(paint('red', `One delete would purge all data in ${count(purged, 'bucket')}.`));
-  return [...lines, ...gapLines(found).map((line) => paint('red', `INCOMPLETE: ${line}`))];
 }

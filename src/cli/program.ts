@@ -137,11 +137,20 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
   withCluster(
     command('audit', 'list every bucket, and what one delete would do to it now', [
       '$0 audit -A',
+      '$0 audit -A -l tier=production --fail-on destroyed',
       '$0 audit -A --config stricter.yaml -o csv',
       '$0 audit -A -o openreports | kubectl apply --server-side -f -',
     ]),
   )
     .addOption(output('text', 'json', 'csv', 'openreports', 'policyreport'))
+    .addOption(
+      new Option(
+        '--fail-on <fate>',
+        'exit with 1 if one delete would leave any bucket this way, or worse',
+      ).choices(['destroyed', 'blocked']),
+    )
+    .option('-l, --selector <selector>', 'list only the buckets with these labels, as for kubectl')
+    .option('-L, --label-columns <labels>', 'show these labels as columns, as for kubectl', flags.repeated)
     .option('--publish', 'write the reports to the cluster, and remove stale ones')
     .action(async (options: AuditOptions) => {
       exit(await (await import('./audit.js')).audit(options, name));

@@ -120,6 +120,25 @@ onCluster(
       t.equal(text.stderr + csv.stderr + asJson.stderr, '');
     });
 
+    await t.test('says that nothing enforces, and then --fail-on counts no bucket as refused', async (t) => {
+      t.match((await run('-A')).stdout, /Nothing enforces the policy.*no ValidatingWebhookConfiguration/);
+      t.has((await json('-A')).enforcement, { installed: false });
+      const { code, stdout } = await run('-n prod -l bucket-guard/protect --fail-on destroyed');
+      t.equal(code, 1);
+      t.match(stdout, '1 bucket would be destroyed: GarageBucket prod/ledger.');
+      t.equal((await run('-n closing --fail-on destroyed')).code, 0);
+      t.equal((await run('-n closing --fail-on blocked')).code, 1);
+    });
+
+    await t.test('selects by the labels of a bucket or of its claim, and shows them', async (t) => {
+      const names = async (selector) => (await json(`-n prod -l ${selector}`)).items.map(({ name }) => name);
+      t.same(await names('bucket-guard/protect=true'), ['ledger', 'media']);
+      t.same(await names('bucket-guard/protect!=true'), ['empty', 'full', 'retained']);
+      const { stdout } = await run('-n prod -L bucket-guard/protect,team');
+      t.match(stdout, /ON DELETE +PROTECT +TEAM\n.* media .* refused +true\n/s);
+      t.match(await run('-n prod -l a=b=c'), { code: 2, stderr: /-l is not a label selector/ });
+    });
+
     const skip =
       !existsSync('/usr/bin/script') || process.platform !== 'linux' ? "needs util-linux's script" : false;
     await t.test('shows progress on a terminal, apart from its output', { skip }, async (t) => {

@@ -104,6 +104,11 @@ onCluster(
       t.same(await audit('prod'), ['failing blocked', 'ledger refused']);
     });
 
+    await t.test('audit --fail-on believes a refusal once the guard has answered its probe', async (t) => {
+      const gate = (policy) => plane.cli('alice', ['audit', '-n', 'prod', '--fail-on', policy]);
+      t.same([(await gate('destroyed')).code, (await gate('blocked')).code], [0, 1]);
+    });
+
     const approved = await operator.arrange(o.garageBucket('prod', 'old', o.protect));
     const annotationsOf = async (object) => (await alice.get(object)).metadata.annotations;
     const forged = o.approvedBy('admin');
@@ -130,6 +135,8 @@ onCluster(
 
     await t.test('nor can anyone write a stamp while the guard is down', async (t) => {
       await guard.stop();
+      const gate = await plane.cli('alice', ['audit', '-n', 'prod', '--fail-on', 'destroyed']);
+      t.match(gate, { code: 1, stdout: /not seen to enforce in prod/ });
       const later = { metadata: { annotations: { 'bucket-guard/approved-at': '2099-01-01T00:00:00Z' } } };
       const created = o.garageBucket('prod', 'copy', forged);
       t.equal(apiOutcome(await send('PATCH', approved, later)), 'unreachable');

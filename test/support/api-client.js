@@ -18,7 +18,8 @@ export class ApiClient {
   constructor({ server, ca }, token) {
     this.server = server;
     this.token = token;
-    this.#agent = new Agent({ keepAlive: true, ca, maxSockets: 16 });
+    // An idle connection is closed here, long before the API server could close it under a request.
+    this.#agent = new Agent({ keepAlive: true, ca, maxSockets: 16, timeout: 30_000 });
   }
 
   /** Resolves whatever the status. */

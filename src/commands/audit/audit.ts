@@ -1,7 +1,7 @@
 // What one command could destroy today: every bucket, the Leftovers, and whatever could not be read.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
 import { consultOrFail } from '../../inventory/view.js';
-import { homeNamespace, refKey, type Ref, type Resource } from '../../model/objects.js';
+import { homeNamespace, objectKey, refKey, type Ref, type Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import { withContext } from '../../policy/evaluate.js';
@@ -9,7 +9,8 @@ import { allHolders, ON_DELETE, type OnDelete } from '../../policy/on-delete.js'
 import type { Context, Setting } from '../../policy/request.js';
 import { namespaceOf, type Leftover, type LeftoverSpec } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
-import { itemOf, type Item } from './items.js';
+import { itemOf, partsOf, type AuditItem } from './items.js';
+import { matchingLeftovers, withLabels, type LabelOptions } from './labels.js';
 
 export interface LeftoverItem extends Ref, Omit<LeftoverSpec, 'manifest'> {
   phase: string;
@@ -28,7 +29,7 @@ export interface UnlistedDriver {
 }
 
 export interface Audit {
-  items: Item[];
+  items: AuditItem[];
   leftovers: LeftoverItem[];
   /** How many buckets belong to drivers that the policy leaves alone. They are not listed. */
   notCovered: number;
@@ -42,24 +43,32 @@ export interface PolicyUsed {
   description: string;
 }
 
-export type Summary = Record<OnDelete | 'buckets' | 'unknown' | 'notCovered' | 'leftovers', number>;
+export type AuditTotals = Record<OnDelete | 'buckets' | 'unknown' | 'notCovered' | 'leftovers', number>;
 
 /** With no namespace, the whole cluster. Fails if a fault, and not a lack of rights, leaves nothing to show. */
-export async function collect(api: KubeApi, setting: Setting, namespace?: string): Promise<Audit> {
-  const { items, unlisted, staleReads } = await withContext(setting, (context) => survey(context, namespace));
+export async function collect(
+  api: KubeApi,
+  setting: Setting,
+  namespace?: string,
+  labels: LabelOptions = { columns: [] },
+): Promise<Audit> {
+  const { items, parts, unlisted, staleReads } = await withContext(setting, (context) =>
+    survey(context, namespace),
+  );
   const gaps = new Map(staleReads.map(({ kind, cause }) => [kind, cause.message]));
   const records = await listLeftovers(api).catch((error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
     gaps.set('Leftover', error.message);
     return [];
   });
-  const leftovers = (records ?? []).map(leftoverItem);
+  const selected = labels.selector === undefined ? undefined : await matchingLeftovers(api, labels.selector);
+  const leftovers = (records ?? []).filter(({ name }) => selected?.has(name) ?? true).map(leftoverItem);
   if (items.length === 0) {
     const unreadable = staleReads.find(({ cause }) => !hasStatus(cause, 403));
     if (unreadable) throw unreadable.cause;
   }
   return {
-    items: inOrder(items),
+    items: inOrder(await withLabels(items, (item) => parts.get(item) ?? [], api, { ...labels, namespace })),
     leftovers: inOrder(leftovers.filter((found) => namespace === undefined || found.namespace === namespace)),
     notCovered: unlisted.length,
     unlistedDrivers: driversOf(unlisted),
@@ -78,28 +87,33 @@ function driversOf(buckets: Resource[]): UnlistedDriver[] {
   return [...drivers.values()].sort((a, b) => a.name.localeCompare(b.name));
 }
 
-interface Survey {
-  items: Item[];
+interface Census {
+  items: AuditItem[];
+  /** The objectKeys of each item's claim and object. */
+  parts: Map<AuditItem, string[]>;
   unlisted: Resource[];
   staleReads: { kind: string; cause: Error }[];
 }
 
-function survey(context: Context, namespace: string | undefined): Survey {
+function survey(context: Context, namespace: string | undefined): Census {
   const { view } = context;
-  const staleReads: Survey['staleReads'] = [];
+  const staleReads: Census['staleReads'] = [];
   const noting = <T>(read: () => T): T => {
     const { value, stale } = view.checking(read);
     if (stale) staleReads.push({ kind: stale.type.kind, cause: stale.cause });
     return value;
   };
-  // A view keeps only the first doubt, so each kind is asked about by itself.
+  // A view keeps only its first stale read, so each kind is asked about by itself.
   const unlisted = view.types
     .filter(({ role }) => role === 'bucket')
     .flatMap((type) => noting(() => view.list(type, type.namespaced ? namespace : undefined)))
     .filter((bucket) => !isCovered(bucket, context))
     .filter((bucket) => namespace === undefined || homeNamespace(bucket) === namespace);
   const buckets = noting(() => allHolders(context, namespace));
-  return { items: buckets.map((bucket) => noting(() => itemOf(bucket, context))), unlisted, staleReads };
+  const parts = new Map(
+    buckets.map((bucket) => [noting(() => itemOf(bucket, context)), partsOf(bucket, context).map(objectKey)]),
+  );
+  return { items: [...parts.keys()], parts, unlisted, staleReads };
 }
 
 function leftoverItem(leftover: Leftover): LeftoverItem {
@@ -113,8 +127,8 @@ function inOrder<T extends Ref>(list: T[]): T[] {
   return list.sort((a, b) => compare(a.namespace, b.namespace) || compare(a.name, b.name));
 }
 
-export function summarize({ items, leftovers, notCovered }: Audit): Summary {
-  const having = (outcome: Item['onDelete']): number =>
+export function summarize({ items, leftovers, notCovered }: Audit): AuditTotals {
+  const having = (outcome: AuditItem['onDelete']): number =>
     items.filter((item) => item.onDelete === outcome).length;
   const outcomes = Object.fromEntries(ON_DELETE.map((outcome) => [outcome, having(outcome)]));
   return {

@@ -1,6 +1,9 @@
 // The audit as one table for a spreadsheet: buckets, then Leftovers, then what could not be read.
+import { textAt } from '../../model/json.js';
 import { printable } from '../../text/printable.js';
 import { wasOf, type Audit, type PolicyUsed } from './audit.js';
+import type { Enforcement } from './enforcement.js';
+import type { AuditItem } from './items.js';
 
 const COLUMNS = [
   'kind',
@@ -24,9 +27,13 @@ const COLUMNS = [
   'by',
   'why',
   'policySource',
+  'exemptBy',
+  'approvedBy',
+  'approvedUntil',
+  'enforced',
 ] as const;
 type Value = string | number | null | undefined;
-type Row = Partial<Record<(typeof COLUMNS)[number], Value>>;
+type CsvRow = Partial<Record<(typeof COLUMNS)[number], Value>>;
 
 // Quotes do not stop a spreadsheet from running a formula, but an apostrophe does. Some take the full-width
 // signs too, and where the list separator is a semicolon, one of those starts a cell.
@@ -41,8 +48,13 @@ export function csvCell(value: Value): string {
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function toCsv({ items, leftovers, gaps }: Audit, policy: PolicyUsed): string {
-  const rows: Row[] = [
+export function toCsv(
+  { items, leftovers, gaps }: Audit,
+  policy: PolicyUsed,
+  { installed }: Enforcement,
+  labels: string[] = [],
+): string {
+  const rows: (CsvRow & Pick<AuditItem, 'labels'>)[] = [
     ...items.map((item) => ({
       ...item,
       onDelete: item.onDelete ?? 'unknown',
@@ -50,6 +62,11 @@ export function toCsv({ items, leftovers, gaps }: Audit, policy: PolicyUsed): st
       objectCount: item.counted ? item.objectCount : 'unknown',
       protectedBy: item.protectedBy.join(', '),
       policySource: policy.source,
+      exemptBy: item.exemptBy.join(', '),
+      approvedBy: item.approvals[0]?.by,
+      approvedUntil: item.approvals[0]?.until,
+      why: item.approvals[0]?.why,
+      enforced: String(installed ?? 'unknown'),
     })),
     ...leftovers.map((item) => ({
       ...item,
@@ -60,6 +77,10 @@ export function toCsv({ items, leftovers, gaps }: Audit, policy: PolicyUsed): st
     })),
     ...gaps.map(({ kind, cause }) => ({ kind: 'INCOMPLETE', name: kind, cause })),
   ];
-  const lines = rows.map((row) => COLUMNS.map((column) => csvCell(row[column])).join());
-  return [COLUMNS.join(), ...lines].join('\n');
+  const lines = rows.map((row) =>
+    [...COLUMNS.map((column) => row[column]), ...labels.map((label) => textAt(row.labels, label))]
+      .map(csvCell)
+      .join(),
+  );
+  return [[...COLUMNS, ...labels.map((label) => `label:${label}`)].map(csvCell).join(), ...lines].join('\n');
 }

@@ -1,16 +1,18 @@
 // One bucket as `audit` lists it. The fields are its JSON output, so they are only ever added.
 import { assess } from '../../impact/assessment.js';
+import { approvalEnds, hasLiveApproval } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { protectionsOf } from '../../impact/protections.js';
 import type { Fate, Holder } from '../../model/holder.js';
-import { bucketIdOf, homeNamespace, objectKey } from '../../model/objects.js';
+import { bucketIdOf, homeNamespace, objectKey, type Resource } from '../../model/objects.js';
 import type { NamespacePolicy } from '../../model/policy.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import type { State } from '../../model/state.js';
+import { formatTimestamp } from '../../model/time.js';
 import { onDelete, type OnDelete } from '../../policy/on-delete.js';
 import type { Context } from '../../policy/request.js';
 
-export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
+export interface AuditItem extends Pick<NamespacePolicy, 'mode' | 'nonEmptyDelete' | 'unprotect'> {
   kind: string;
   /** Whose it is. A bucket with no namespace belongs to its claim's. */
   namespace: string;
@@ -23,6 +25,10 @@ export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
   protection: 'label' | 'default' | 'none' | null;
   /** The objects whose label has to change to lift it. */
   protectedBy: string[];
+  /** The objects whose label `false` exempts it from protection by default. */
+  exemptBy: string[];
+  /** The live approvals on its objects. */
+  approvals: { object: string; by: string; why: string; at: string; until: string }[];
   state: State;
   /** Null if no object is reported. */
   objectCount: number | null;
@@ -35,9 +41,11 @@ export interface Item extends Omit<NamespacePolicy, 'protectByDefault'> {
   alias: string | undefined;
   claim: string | undefined;
   object: { apiVersion: string; kind: string; namespace?: string; name: string; uid: string };
+  /** Those that -L asks for. */
+  labels?: Record<string, string>;
 }
 
-function protectionOf({ primary }: Holder, context: Context): Pick<Item, 'protection' | 'protectedBy'> {
+function protectionOf({ primary }: Holder, context: Context): Pick<AuditItem, 'protection' | 'protectedBy'> {
   const { value: protections, stale } = context.view.checking(() => protectionsOf(primary, context));
   const protectedBy = protections.map(({ object }) => objectKey(object));
   if (protections.some(({ byDefault }) => !byDefault)) return { protection: 'label', protectedBy };
@@ -45,7 +53,30 @@ function protectionOf({ primary }: Holder, context: Context): Pick<Item, 'protec
   return { protection: protections.length > 0 ? 'default' : 'none', protectedBy };
 }
 
-export function itemOf(bucket: Holder, context: Context): Item {
+/** Its claim, if that can be read, and then its own object. */
+export function partsOf(holder: Holder, { view }: Context): Resource[] {
+  return [view.aside(() => holder.claim).value ?? [], holder.primary].flat();
+}
+
+function confirmationsOf(holder: Holder, context: Context): Pick<AuditItem, 'exemptBy' | 'approvals'> {
+  const parts = partsOf(holder, context);
+  const approvals = parts.flatMap((part) => {
+    const [{ approval }, ends] = [part, approvalEnds(part, context)];
+    if (!approval || ends === undefined || !hasLiveApproval(part, context)) return [];
+    return [
+      {
+        object: objectKey(part),
+        by: approval.by,
+        why: approval.why,
+        at: approval.at,
+        until: formatTimestamp(ends),
+      },
+    ];
+  });
+  return { exemptBy: parts.filter(({ optedOut }) => optedOut).map(objectKey), approvals };
+}
+
+export function itemOf(bucket: Holder, context: Context): AuditItem {
   const { primary, usage } = bucket;
   const { type, name, uid } = primary;
   const { mode, nonEmptyDelete, unprotect } = policyFor(primary, context);
@@ -58,6 +89,7 @@ export function itemOf(bucket: Holder, context: Context): Item {
     fate: outcome.stale ? 'unknown' : outcome.value.fate,
     deletionPolicy: primary.policy,
     ...protectionOf(bucket, context),
+    ...confirmationsOf(bucket, context),
     mode,
     nonEmptyDelete,
     unprotect,

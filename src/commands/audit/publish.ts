@@ -7,7 +7,7 @@ import { UserError } from '../../model/errors.js';
 import { textAt } from '../../model/json.js';
 import { GUARD_NAME } from '../../model/names.js';
 import { refKey, type Ref } from '../../model/objects.js';
-import { isReportName, MANAGED_BY, REPORT_APIS, type Report, type ReportFormat } from './reports.js';
+import { isReportName, MANAGED_BY, REPORT_APIS, type PolicyReport, type ReportFormat } from './reports.js';
 
 export interface Published {
   written: number;
@@ -16,7 +16,7 @@ export interface Published {
   failures: string[];
 }
 
-interface Stored extends Ref {
+interface StoredReport extends Ref {
   uid: string;
   path: string;
 }
@@ -27,10 +27,10 @@ function pathOf(format: ReportFormat, { namespace, name }: Partial<Ref>): string
 }
 
 /** Those with both the guard's label and one of its names. */
-async function ownReports(api: KubeApi, format: ReportFormat): Promise<Stored[]> {
+async function ownReports(api: KubeApi, format: ReportFormat): Promise<StoredReport[]> {
   const { apiVersion, plural } = REPORT_APIS[format];
   const options = { query: { labelSelector: `${MANAGED_BY}=${GUARD_NAME}` }, metadataOnly: true };
-  const found: Stored[] = [];
+  const found: StoredReport[] = [];
   for (const collection of [plural, `cluster${plural}`]) {
     for await (const page of api.pages(apiPath(apiVersion, collection), options)) {
       for (const { metadata } of page) {
@@ -43,7 +43,7 @@ async function ownReports(api: KubeApi, format: ReportFormat): Promise<Stored[]>
 }
 
 /** Includes those in the other format, which a change of format would leave behind for good. */
-async function allOwnReports(api: KubeApi, wanted: ReportFormat): Promise<Stored[]> {
+async function allOwnReports(api: KubeApi, wanted: ReportFormat): Promise<StoredReport[]> {
   const lists = (Object.keys(REPORT_APIS) as ReportFormat[]).map((format) =>
     whenNotBusy(() => ownReports(api, format)).catch((error: unknown) => {
       if (format !== wanted && (hasStatus(error, 404) || hasStatus(error, 403))) return [];
@@ -69,7 +69,11 @@ async function sendEach<T>(items: T[], send: (item: T) => Promise<unknown>): Pro
   return refused;
 }
 
-export async function publish(api: KubeApi, format: ReportFormat, reports: Report[]): Promise<Published> {
+export async function publish(
+  api: KubeApi,
+  format: ReportFormat,
+  reports: PolicyReport[],
+): Promise<Published> {
   const stored = await allOwnReports(api, format);
   const existing = new Set(stored.map(({ path }) => path));
   const wanted = reports.map((body) => {

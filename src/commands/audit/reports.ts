@@ -2,7 +2,7 @@
 import { GUARD_NAME } from '../../model/names.js';
 import type { Setting } from '../../policy/request.js';
 import { liveNamespaces, type Audit, type PolicyUsed } from './audit.js';
-import { bucketResult, leftoverResult, OUTCOMES, type Result } from './results.js';
+import { bucketResult, leftoverResult, OUTCOMES, type ReportResult } from './results.js';
 
 export const REPORT_APIS = {
   openreports: { apiVersion: 'openreports.io/v1alpha1', kind: 'Report', plural: 'reports' },
@@ -12,7 +12,7 @@ export type ReportFormat = keyof typeof REPORT_APIS;
 
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
-export interface Report {
+export interface PolicyReport {
   apiVersion: string;
   kind: string;
   metadata: {
@@ -22,12 +22,14 @@ export interface Report {
     annotations: Record<string, string>;
   };
   summary: Record<string, number>;
-  results: Result[];
+  results: ReportResult[];
 }
 
-interface Request {
+export interface ReportRequest {
   format: ReportFormat;
   policy: PolicyUsed;
+  /** The guard's webhooks are missing. */
+  isUnenforced?: boolean;
   /** Undefined if the audit is of the whole cluster. */
   namespace: string | undefined;
 }
@@ -35,10 +37,14 @@ interface Request {
 // etcd takes 1.5 MiB a request. About half leaves room for metadata, and for a smaller setting.
 const MOST_BYTES = 750_000;
 
-export async function reportsOf(audit: Audit, request: Request, setting: Setting): Promise<Report[]> {
+export async function reportsOf(
+  audit: Audit,
+  request: ReportRequest,
+  setting: Setting,
+): Promise<PolicyReport[]> {
   const { now } = setting;
   const all = [
-    ...audit.items.map((item) => ({ home: item.namespace, result: bucketResult(item, request.policy, now) })),
+    ...audit.items.map((item) => ({ home: item.namespace, result: bucketResult(item, request, now) })),
     ...audit.leftovers.map((item) => ({ home: item.namespace, result: leftoverResult(item, now) })),
   ];
   // With nothing to report there is still one report, since `kubectl apply` refuses an empty input.
@@ -46,14 +52,19 @@ export async function reportsOf(audit: Audit, request: Request, setting: Setting
   const live = await liveNamespaces(setting, homes);
   // A namespace that is going or gone takes no new object.
   const placeOf = (home: string): string => (live.has(home) ? home : '');
-  const places = new Map<string, Result[]>(homes.map((home) => [placeOf(home), []]));
+  const places = new Map<string, ReportResult[]>(homes.map((home) => [placeOf(home), []]));
   for (const { home, result } of all) places.get(placeOf(home))?.push(result);
   return [...places].flatMap(([namespace, results]) =>
     split(results).map((part, index) => reportOf(part, namespace, index, request)),
   );
 }
 
-function reportOf(results: Result[], namespace: string, index: number, request: Request): Report {
+function reportOf(
+  results: ReportResult[],
+  namespace: string,
+  index: number,
+  request: ReportRequest,
+): PolicyReport {
   const { apiVersion, kind } = REPORT_APIS[request.format];
   // What one namespace has no room for must not replace the whole cluster's report.
   const of = namespace === '' && request.namespace !== undefined ? `.${request.namespace}.namespace` : '';
@@ -78,8 +89,8 @@ export function isReportName(name: string): boolean {
   return new RegExp(`^${GUARD_NAME}(-\\d+)?(\\.[a-z0-9-]+\\.namespace)?$`).test(name);
 }
 
-function split(results: Result[]): Result[][] {
-  let part: Result[] = [];
+function split(results: ReportResult[]): ReportResult[][] {
+  let part: ReportResult[] = [];
   let bytes = 0;
   const parts = [part];
   for (const result of results) {

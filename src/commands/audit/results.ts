@@ -5,7 +5,7 @@ import type { OnDelete } from '../../policy/on-delete.js';
 import { LEFTOVER_API } from '../../records/leftover.js';
 import { showName } from '../../text/printable.js';
 import { wasOf, type LeftoverItem, type PolicyUsed } from './audit.js';
-import type { Item } from './items.js';
+import type { AuditItem } from './items.js';
 
 export const OUTCOMES = ['pass', 'fail', 'warn', 'error', 'skip'] as const;
 
@@ -15,12 +15,12 @@ interface Grade {
   message: string;
 }
 
-export interface Result extends Grade {
+export interface ReportResult extends Grade {
   source: string;
   category: string;
   policy: string;
   timestamp: { seconds: number; nanos: number };
-  resources: Partial<Item['object']>[];
+  resources: Partial<AuditItem['object']>[];
   properties: Record<string, string>;
 }
 
@@ -44,15 +44,15 @@ const UNCOUNTED: Partial<Record<OnDelete | 'unknown', string>> = {
     'One delete would destroy the bucket and all data in it: its driver purges a bucket that holds data.',
 };
 
-type Facts = Record<string, string | number | null | undefined>;
+type ResultFacts = Record<string, string | number | null | undefined>;
 
 function resultOf(
   policy: string,
-  resource: Omit<Item['object'], 'uid'>,
+  resource: Omit<AuditItem['object'], 'uid'>,
   grade: Grade,
-  facts: Facts,
+  facts: ResultFacts,
   now: number,
-): Result {
+): ReportResult {
   // A consumer announces the IDs that it has not seen. So a new count keeps the ID, and a new grade does not.
   const identity = [policy, resource.kind, resource.namespace, resource.name, grade.result].join('/');
   const resultID = createHash('sha256').update(identity).digest('hex').slice(0, 32);
@@ -68,11 +68,20 @@ function resultOf(
   };
 }
 
-export function bucketResult(item: Item, policy: PolicyUsed, now: number): Result {
+export function bucketResult(
+  item: AuditItem,
+  { policy, isUnenforced }: { policy: PolicyUsed; isUnenforced?: boolean },
+  now: number,
+): ReportResult {
   const { namespace, onDelete, deletionPolicy, protection, mode, state, objectCount, bucketId, claim } = item;
   const grade = GRADES[onDelete ?? 'unknown'];
   const says = (item.counted ? undefined : UNCOUNTED[onDelete ?? 'unknown']) ?? grade.message;
-  const message = says + (policy.source === 'assumed' ? ' This assumes the default policy.' : '');
+  const message =
+    says +
+    (isUnenforced && onDelete === 'refused'
+      ? " But the guard's webhooks are missing, so nothing enforces that."
+      : '') +
+    (policy.source === 'assumed' ? ' This assumes the default policy.' : '');
   const facts = {
     namespace,
     onDelete,
@@ -87,7 +96,7 @@ export function bucketResult(item: Item, policy: PolicyUsed, now: number): Resul
   return resultOf('bucket-deletion', item.object, { ...grade, message }, facts, now);
 }
 
-export function leftoverResult(item: LeftoverItem, now: number): Result {
+export function leftoverResult(item: LeftoverItem, now: number): ReportResult {
   const { namespace, name, cause, phase, bucketId, keyId, objectCount } = item;
   const was = showName(wasOf(item));
   const grade: Grade =
