@@ -114,6 +114,7 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     .option('--to <namespace/name>', 'create it under this name instead of its old one', flags.objectName)
     .option('-y, --yes', 'do not ask first')
     .option('--dry-run', 'show the plan and the manifest, and change nothing')
+    .addOption(output('text', 'yaml'))
     .addOption(
       new Option('--timeout <duration>', 'how long to wait for it to go, and for its adoption')
         .argParser(flags.duration)

@@ -1,61 +1,85 @@
-// What `rescue` needs to know of a kind that can take an existing bucket back.
+// What a provider fills in for `rescue`. Every rescue switches the old bucket object to Retain, waits for that object
+// and its claim to go, and then creates the adopter's manifests in order, each once the one before is ready.
+import type { Holder } from './holder.js';
 import type { Json } from './json.js';
-import type { Bucket, Ref } from './objects.js';
+import type { Bucket, Claim, Ref } from './objects.js';
 import type { Policy } from './policy.js';
 import type { Remedy } from './remedy.js';
 import type { BucketType, ClaimType } from './resource-type.js';
 
-/** What is known of a bucket apart from its manifest. */
-export interface Whereabouts {
+/** A resource that a rescue lists or writes. The guard need not cover it. */
+export interface PlainResource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+}
+
+/** What is known of a bucket that is to get an object again. */
+export interface Remains {
+  bucketId: string;
+  /** Where the object that people manage is to be: the claim, if the API has claims. */
+  home: Ref;
+  /** What the type's `adoption` gave, and the old claim if that is known. Or the manifests of an earlier plan. */
+  manifests: Json[];
+  /** The cluster's objects of the adopter's `reads`. */
+  found: Json[];
+  /** The object that has the old bucket object's name now, with another bucket. */
+  successor?: Bucket;
   cluster?: Ref;
   alias?: string;
   driver?: string;
 }
 
-/** For an API whose buckets are used through a claim, which is created once the bucket is ready. */
-export interface ClaimAdopter {
-  type: ClaimType;
-  /** The claim for a bucket's manifest. `old` is the claim that it had, or {} if that is not known. */
-  manifest(bucket: Json, old: Json): Json;
-  /** The field of a claim's spec that binds it. */
-  binding(bucketName: string): Json;
-  /** Of a stored bucket or claim. */
-  isReady(object: Json): boolean;
-  /** Why an adoption that succeeds does not show that the data is there. */
-  caution(bucket: Bucket, policy: Policy): string;
-  /** What became of a bucket that went and left no trace. */
-  tooLate(policy: Policy): string;
-  /** What became of the claim's credentials. */
-  accessNote: string;
+/** A kind of object that a rescue creates. */
+export interface AdoptingKind extends PlainResource {
+  /** The fields of the spec that tie it to the bucket. They are patched onto an object that is there already. */
+  binding: readonly string[];
+  /** Nothing more is written to a new object until this holds. */
+  isReady(stored: Json): boolean;
+  /** Why an object that has the name cannot serve, for after "exists, and". Another bucket ID is noticed anyway. */
+  conflict?(stored: Json, wanted: Json): string | undefined;
 }
 
 export interface Adopter {
   type: BucketType;
-  /** The types whose data it adopts, its own included. */
-  adopts: readonly BucketType[];
-  /** The fields of a spec that bind it to the bucket, with Retain. */
-  binding(bucketId: string): Json;
-  /** The manifest under the name `to`, or with its claim there, still on the same cluster and alias. `notes` say what could not come along. */
-  place(manifest: Json, to: Ref, known: Whereabouts): { manifest: Json; notes: string[] };
-  /** For a file with no end mark: whether no value in the manifest shows signs of a cut. */
-  looksWhole(manifest: Json): boolean;
+  /** Set if the last manifest is a claim. */
+  claimType?: ClaimType;
+  kinds: readonly AdoptingKind[];
+  /** What `manifests` has to see, such as classes. */
+  reads?: PlainResource;
+  /** The objects that take the bucket back with Retain, in order. `notes` say what could not come along. */
+  manifests(remains: Remains): { manifests: Json[]; notes: string[] };
+
+  /** What adopting does to the bucket. It is said before anything else. */
+  cost?(bucket: Bucket): string | undefined;
+  /** Why an adoption that succeeds does not show that the data is there. */
+  caution?(bucket: Bucket, policy: Policy): string | undefined;
+  /** For storage that may purge: what became of a bucket that went and left no trace. */
+  tooLate?(policy: Policy): string;
+  /** Why a holder of this provider cannot come back as what it is. */
+  cannotAdopt?(holder: Holder): string | undefined;
+  /** Why an old object may be slow to go although it is Retain, and what hastens it. */
+  whyWaiting?(old: Bucket | Claim): Remedy[];
+  /** Its controller may never finish: how long it gets before `rescue` removes the old objects' finalizers. */
+  releaseAfterMs?: number;
+
   /** The ID of the bucket that an operator's error says is in a new object's way. */
-  collidesWith(error: string): string | undefined;
+  collidesWith?(error: string): string | undefined;
   /** Whether a create was refused only because `old` still has the bucket. */
-  isDuplicateOf(refusal: string, old: Bucket): boolean;
-  /** What mends a webhook's refusal, which may involve its cluster's namespace. */
-  remedies(refusal: string, bucket: Bucket): Remedy[] | undefined;
-  /** Where keys are objects that can outlive a bucket's. */
-  keys?: {
-    apiVersion: string;
-    kind: string;
-    plural: string;
-    opens(key: Json, bucket: Bucket, manifest: Json): boolean;
-  };
+  isDuplicateOf?(refusal: string, old: Ref): boolean;
+  /** What mends a webhook's refusal or an operator's error. */
+  remedies?(error: string, bucket: Bucket): Remedy[] | undefined;
+  /** For a file with no end mark: whether no value in the manifest shows signs of a cut. */
+  looksWhole?(manifest: Json): boolean;
+
+  /** Where keys are objects that can outlive a bucket's, how to find them. Otherwise, what became of the credentials. */
+  keys: (PlainResource & { opens(key: Json, bucket: Bucket, manifest: Json): boolean }) | string;
   /** What shows the storage's buckets and their IDs, for before "shows". */
   listing: string;
   /** How to see whether the data is there. The ID may be ''. */
   findRemedy(bucketId: string): Remedy;
   revokeRemedy(keyId: string): Remedy;
-  claims?: ClaimAdopter;
 }
+
+export const ofKind = (manifests: Json[], kind: string): Json =>
+  manifests.find((manifest) => manifest.kind === kind) ?? {};

@@ -1,15 +1,26 @@
 // What an object that adopts a bucket takes over from the one that had it.
 import { recordAt, type Json } from './json.js';
-import { FORCE_ANNOTATION, PROTECT_LABEL } from './names.js';
+import { APPROVAL_ANNOTATIONS, FORCE_ANNOTATION, PROTECT_LABEL } from './names.js';
 
-/** Its finalizers and owners are left behind, and so is a label that lifted its protection. */
-export function keptMetadata(object: Json, isBookkeeping: (key: string) => boolean = () => false): Json {
+type KeyTest = (key: string, value: unknown) => boolean;
+
+const CONSENTS: string[] = [FORCE_ANNOTATION, ...Object.values(APPROVAL_ANNOTATIONS)];
+
+/** Its finalizers and owners are left behind, and so is whatever allowed its deletion. */
+export function keptMetadata(object: Json, isDropped: KeyTest = () => false): Json {
   const own = (map: string): Json | undefined => {
     const entries = Object.entries(recordAt(object, 'metadata', map)).filter(
       ([key, value]) =>
-        key !== FORCE_ANNOTATION && !isBookkeeping(key) && !(key === PROTECT_LABEL && value === 'false'),
+        !CONSENTS.includes(key) && !isDropped(key, value) && !(key === PROTECT_LABEL && value === 'false'),
     );
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
   return { labels: own('labels'), annotations: own('annotations') };
+}
+
+/** The manifest with only its name and its kept metadata. */
+export function withKeptMetadata(manifest: Json, isDropped?: KeyTest): Json {
+  const { name, namespace } = recordAt(manifest, 'metadata');
+  const metadata = Object.entries({ name, namespace, ...keptMetadata(manifest, isDropped) });
+  return { ...manifest, metadata: Object.fromEntries(metadata.filter(([, value]) => value !== undefined)) };
 }

@@ -199,7 +199,7 @@ onCluster(
           ['leftover/key', /create a new BucketAccess.*\n +garage key delete --yes GK123/],
           ['gb/stranded -n prod', /GarageCluster prod\/absent is gone/],
           ['gb/never -n prod', /has no Leftover.*\n +kubectl get leftovers/],
-          ['namespace/prod', /only buckets can be rescued/],
+          ['garagecluster/garage -n prod', /only buckets and namespaces can be rescued/],
           ['leftover/first', /may not read Leftovers/, 'nobody'],
         ];
         const results = await Promise.all(cases.map(([line, , user]) => rescue(line, { user })));

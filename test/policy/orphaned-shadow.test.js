@@ -2,7 +2,9 @@
 import t from 'tap';
 import { holderOf } from '../../dist/model/holder.js';
 import { consult } from '../../dist/inventory/view.js';
-import { obstacleTo } from '../../dist/commands/rescue/hindrances.js';
+import { checkAdoptable, storageHindrance } from '../../dist/commands/rescue/hindrances.js';
+import { renderRemedies } from '../../dist/messages/render.js';
+import { GARAGE_ADOPTER } from '../../dist/providers/garage/adopter.js';
 import { clusterOf, factsOf, judge } from '../support/judge.js';
 import * as o from '../support/objects.js';
 
@@ -73,10 +75,14 @@ t.test('an orphan is an ordinary bucket, with no shadow of its own', async (t) =
 });
 
 t.test('a shadow can be rescued only once its COSI Bucket is gone', async (t) => {
-  const obstacle = (...objects) =>
-    consult(clusterOf([o.namespace(o.OPERATOR_NAMESPACE), ...objects]), (view) =>
-      obstacleTo(factsOf(blocked), view),
+  async function obstacle(...objects) {
+    const [source, shadow] = [clusterOf([o.namespace(o.OPERATOR_NAMESPACE), ...objects]), factsOf(blocked)];
+    const refusal = await checkAdoptable(shadow, GARAGE_ADOPTER, { source }).then(
+      () => consult(source, (view) => storageHindrance(shadow, shadow, view, shadow)),
+      (error) => error,
     );
+    return refusal && renderRemedies(refusal.remedies);
+  }
   t.match(await obstacle(garage, owner), /patch buckets\.objectstorage\.k8s\.io data/);
   t.equal(await obstacle(garage), undefined);
   t.match(await obstacle(), PATCH_ITSELF, 'with its cluster gone too, the advice is about the shadow');

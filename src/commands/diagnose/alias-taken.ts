@@ -3,10 +3,9 @@ import type { Bucket, Resource } from '../../model/objects.js';
 import { aliasTakenBy } from '../../providers/garage/refusals.js';
 import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
 import { show } from '../../text/line.js';
-import { rescueAdvice } from '../rescue/obstacles.js';
+import { rescueObstacle } from '../rescue/obstacles.js';
 import { firstCommands, type Advice, type Asker } from './advice.js';
 import { quoteError } from './quote.js';
-import { obstacleRemedies } from './rescue-obstacle.js';
 
 export function failsOnAlias(object: Resource): boolean {
   return (
@@ -18,12 +17,12 @@ export function failsOnAlias(object: Resource): boolean {
   );
 }
 
-export async function mendAlias(bucket: Bucket, { api, setting, spelling }: Asker): Promise<Advice> {
+export async function mendAlias(bucket: Bucket, asker: Asker): Promise<Advice> {
   const { lastError } = bucket.report;
-  const { obstacle } = await rescueAdvice(bucket, api, setting);
+  const obstacle = await rescueObstacle(bucket, asker);
   const fix = `If that is its old data, re-adopt it with Retain and spec.bucketId: ${aliasTakenBy(lastError) ?? ''}, in Git too. Otherwise give it another alias.`;
   const says = [`The operator says: ${quoteError(lastError)}`, fix];
-  const stops = obstacle === undefined ? [] : obstacleRemedies(obstacle, spelling);
+  const stops = obstacle?.remedies ?? [];
   const title = `${show(bucket)} has no bucket, because its alias is taken:`;
   return {
     sections: [{ title, remedies: [...says.map((say) => ({ say, run: [] })), ...stops] }],

@@ -5,7 +5,7 @@ import { consult, type ClusterView } from '../../inventory/view.js';
 import type { Spelling } from '../../messages/commands.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
-import { messageOf, UserError } from '../../model/errors.js';
+import { UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
 import { guardCommand, kubectlCommand, type Remedy } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
@@ -13,12 +13,9 @@ import { namespaceOf, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import { show } from '../../text/line.js';
-import { planFromLeftover } from '../rescue/leftovers.js';
-import { destinationOf } from '../rescue/plan.js';
-import { prepareRescue } from '../rescue/prepare.js';
+import { rescuedBucket, rescueObstacle } from '../rescue/obstacles.js';
 import type { Asker } from './advice.js';
 import { absenceOf, namespaceNamed } from './presence.js';
-import { obstacleRemedies } from './rescue-obstacle.js';
 
 const RESOURCE = 'leftovers.bucket-guard.internal';
 // Each trial is a dry run through every webhook.
@@ -70,26 +67,22 @@ export async function advise(leftovers: Leftover[], asker: Asker): Promise<Advis
     leftovers.map((leftover) => ({ ...leftover, ...stepFor(leftover, view, asker) })),
   );
   const untried = advised.filter(({ rescue }) => rescue).slice(0, TRIED);
-  const tryRescue = (item: Leftover & Step): Promise<unknown> =>
-    prepareRescue({ leftover: item.name }, asker.api, asker.setting, item.rescue ?? {}).catch(
-      (error: unknown) => Object.assign(item, stoppedStep(messageOf(error), asker.spelling)),
-    );
-  await mapLimited(untried, tryRescue);
+  await mapLimited(untried, async (item) => {
+    const obstacle = await rescueObstacle({ leftover: item.name }, asker, item.rescue?.to);
+    if (!obstacle) return;
+    item.nextStep = obstacle.needsRights
+      ? 'have someone with more rights rescue it'
+      : 'mend what stops its rescue';
+    item.remedies = obstacle.remedies;
+  });
   return advised;
-}
-
-function stoppedStep(obstacle: string, spelling: Spelling): Step {
-  const nextStep = obstacle.includes('is forbidden: User')
-    ? 'have someone with more rights rescue it'
-    : 'mend what stops its rescue';
-  return { nextStep, remedies: obstacleRemedies(obstacle, spelling) };
 }
 
 /** The object that a rescue would create, if the record holds enough for one. */
 function destinationIn(leftover: Leftover): Bucket | undefined {
   const { bucketId, manifest } = leftover.spec;
   const isWhole = typeOf(leftover)?.role === 'bucket' && bucketId && manifest;
-  return isWhole ? destinationOf(planFromLeftover(leftover)) : undefined;
+  return isWhole ? rescuedBucket(leftover) : undefined;
 }
 
 function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
@@ -100,7 +93,7 @@ function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
     run: [kubectlCommand('delete', RESOURCE, leftover.name)],
   });
   const destination = adopter && destinationIn(leftover);
-  const caution = destination && adopter.claims?.caution(destination, asker.setting.policy);
+  const caution = destination && adopter.caution?.(destination, asker.setting.policy);
   const cautions = caution ? [{ say: caution, run: [] }] : [];
   if (leftover.phase === 'Adopted') {
     const unfinished = destination && unfinishedStep(leftover, destination, view);

@@ -8,7 +8,7 @@ import { withContext } from '../../policy/evaluate.js';
 import type { Context, Setting } from '../../policy/request.js';
 import { GARAGE_BUCKET } from '../../providers/garage/resources.js';
 import { show } from '../../text/line.js';
-import { rescueAdvice } from '../rescue/obstacles.js';
+import { rescueObstacle } from '../rescue/obstacles.js';
 import { adviceFor, ADVISED, firstCommands, type Advice, type Section } from './advice.js';
 import { guardedIn, type TreeNode } from './chain.js';
 import { isV1alpha1 } from './cosi/api.js';
@@ -85,7 +85,7 @@ export async function waysOutOf(
   if (sections.length === 0) sections.push(unguarded(root));
 
   const isCandidate = !dead && root.type === GARAGE_BUCKET && holders.length === 1 && obstacles.size === 0;
-  const canRescue = isCandidate && (await rescueAdvice(root, api, setting)).obstacle === undefined;
+  const canRescue = isCandidate && !(await rescueObstacle(root, { api, setting }));
   const next = (dead ? undefined : advised[0]?.next) ?? firstCommands(sections[0]?.remedies ?? []);
   return { sections, rescuable: canRescue ? root : undefined, next };
 }

@@ -1,23 +1,37 @@
-// Whether `rescue` would take an object, for those who offer it.
-import type { KubeApi } from '../../cluster/api.js';
+// What `rescue` would do, for the commands that offer it.
 import { messageOf } from '../../model/errors.js';
-import type { Named } from '../../model/objects.js';
-import type { Setting } from '../../policy/request.js';
-import { prepareRescue } from './prepare.js';
+import type { Bucket, Ref } from '../../model/objects.js';
+import { remedy, type Remedy } from '../../model/remedy.js';
+import type { Leftover } from '../../records/leftover.js';
+import { printable } from '../../text/printable.js';
+import { recordedIn } from './leftovers.js';
+import { planFrom } from './plan.js';
+import { RescueForbidden, RescueRefused, type Rescuer, type RescueSubject } from './refusal.js';
+import { prepareRescue } from './rescue.js';
 
-/**
- * Runs the whole pre-flight of `rescue`, dry runs included, and changes nothing. Never rejects.
- * Without an obstacle, `rescue TYPE/NAME` goes ahead. An obstacle's lines after the first are its remedy.
- */
-export async function rescueAdvice(
-  target: Named,
-  api: KubeApi,
-  setting: Setting,
-): Promise<{ obstacle?: string }> {
+export interface RescueObstacle {
+  /** The first says why the rescue would stop. */
+  remedies: Remedy[];
+  needsRights: boolean;
+}
+
+/** Runs all the checks of `rescue`, dry runs included, and changes nothing. Undefined if it would go ahead. */
+export async function rescueObstacle(
+  subject: RescueSubject,
+  rescuer: Rescuer,
+  to?: Ref,
+): Promise<RescueObstacle | undefined> {
   try {
-    await prepareRescue(target, api, setting, {});
-    return {};
+    await prepareRescue(subject, rescuer, { to });
+    return undefined;
   } catch (error) {
-    return { obstacle: messageOf(error) };
+    const why = remedy(`A rescue would stop now: ${printable(messageOf(error))}`);
+    return {
+      remedies: [why, ...(error instanceof RescueRefused ? error.remedies : [])],
+      needsRights: error instanceof RescueForbidden,
+    };
   }
 }
+
+/** The bucket object that a rescue would end with. Throws RescueRefused unless the record is of a bucket with an ID. */
+export const rescuedBucket = (leftover: Leftover): Bucket => planFrom(...recordedIn(leftover)).bucket;

@@ -1,80 +1,86 @@
-// What a rescue is going to do, and how it says that it will not.
-import type { Adopter } from '../../model/adopter.js';
-import { UserError } from '../../model/errors.js';
-import { recordAt, type Json } from '../../model/json.js';
-import { PROTECT_LABEL } from '../../model/names.js';
-import { GUARD_NAME } from '../../model/names.js';
-import type { Bucket, Named, Ref } from '../../model/objects.js';
+// What the rescue of one bucket lets go, and what it creates.
+import type { Adopter, AdoptingKind, Remains } from '../../model/adopter.js';
+import { at, recordAt, textAt, type Json } from '../../model/json.js';
+import { withKeptMetadata } from '../../model/kept-metadata.js';
+import { refKey, type Bucket, type Claim, type Named, type Ref } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
-import { namespaceFlag } from '../../messages/commands.js';
-import { printable, shellWord, shorten, showName } from '../../text/printable.js';
+import type { BucketType, ClaimType } from '../../model/resource-type.js';
+import { showName } from '../../text/printable.js';
 
-/** An object, which may have gone, or a Leftover. A namespaced object with no namespace is looked for in all. */
-export type Subject = Named | { leftover: string };
-
-export interface ClaimPlan {
-  manifest: Json;
-  /** The claim that the old bucket had, and the name by which it knew that. */
-  from: Ref & { bucketName: string };
-  managedFields: unknown[];
-}
-
-export interface Plan {
-  origin: 'terminating' | 'file' | 'leftover' | 'collision';
+/** What is known of the objects that had the bucket. */
+export interface Past {
+  /** `collision`: an object that was created again, and fails because this bucket is in its way. */
+  origin: 'object' | 'file' | 'leftover' | 'collision';
   adopter: Adopter;
-  bucketId: string;
-  manifest: Json;
   /** The object that has to go first, if it has not yet. */
-  old?: Ref & { uid: string };
-  /** Who owned which field of the old object. */
-  managedFields: unknown[];
+  old?: Named<BucketType> & { uid: string; policy?: string };
+  /** The claim that the bucket had, and the name by which that knew the bucket. */
+  oldClaim?: Named<ClaimType> & { bucketName: string };
+  /** The managedFields of the old objects. */
+  owners: { bucket?: unknown[]; claim?: unknown[] };
   /** Where the plan is kept while the old object goes. */
   file?: string;
-  /** The fields of the spec that had to be spelt out for its new name. */
-  pinned?: Json;
-  /** Created once the bucket is ready. */
-  claim?: ClaimPlan;
-  /** Why the data may be gone even if every step succeeds. */
-  caution?: string;
   notes: string[];
 }
 
-/** Its lines after the first are the remedy: commands, and sentences that lead to them. */
-export class RescueRefused extends UserError {}
-
-export const ELSEWHERE = '--to NAMESPACE/NAME';
-
-/** The object that the plan ends with. */
-export function destinationOf({ adopter, manifest }: Plan): Bucket {
-  return readObject(adopter.type, manifest);
+/** An object that the rescue creates. */
+export interface Part extends Ref {
+  kind: AdoptingKind;
+  manifest: Json;
+  /** Undefined for an object that the others only need, such as a class. */
+  type: BucketType | ClaimType | undefined;
 }
 
-/** Adds the claim that the plan's bucket names, if it names one. `old` is the claim that it had. */
-export function withClaim(plan: Plan, past: Omit<ClaimPlan, 'manifest'>, old: Json = {}): Plan {
-  const { claims } = plan.adopter;
-  if (!claims || !destinationOf(plan).claim?.name) return plan;
-  return { ...plan, claim: { ...past, manifest: claims.manifest(plan.manifest, old) } };
+export interface RescuePlan extends Past {
+  parts: Part[];
+  /** The bucket object that it ends with. Its `adoptedId` is the bucket's ID. */
+  bucket: Bucket;
+  /** The last part, which people manage. */
+  home: Part;
+  /** The fields of that part's spec that belong in Git from now on. */
+  pinned: string[];
 }
 
-/** A file or a Leftover may still hold the label that lifted protection for the delete being undone. */
-export function withoutOptOut(manifest: Json): Json {
-  const { [PROTECT_LABEL]: protect, ...labels } = recordAt(manifest, 'metadata', 'labels');
-  if (protect !== 'false') return manifest;
-  return { ...manifest, metadata: { ...recordAt(manifest, 'metadata'), labels } };
+export function planOf(past: Past, manifests: Json[], bucketId: string, driver?: string): RescuePlan {
+  const { type, claimType, kinds } = past.adopter;
+  const parts = manifests.map((manifest): Part => {
+    const kind = kinds.find((known) => known.kind === manifest.kind);
+    if (!kind) throw new Error(`no rescue creates a ${String(manifest.kind)}`);
+    return {
+      kind,
+      manifest: withKeptMetadata(manifest),
+      type: [type, claimType].find((known) => known?.kind === kind.kind),
+      namespace: textAt(manifest, 'metadata', 'namespace'),
+      name: textAt(manifest, 'metadata', 'name'),
+    };
+  });
+  const home = parts.at(-1);
+  if (!home) throw new Error('a rescue has no manifest');
+  const own = parts.find((part) => part.type === type);
+  const bucket = own ? readObject(type, own.manifest) : madeFor(home, type, bucketId, driver);
+  return { ...past, parts, home, bucket, pinned: [...home.kind.binding] };
 }
 
-export function bound(adopter: Adopter, manifest: Json, bucketId: string): Json {
-  return { ...manifest, spec: { ...recordAt(manifest, 'spec'), ...adopter.binding(bucketId) } };
+/** The bucket object that a controller will make for the claim. */
+function madeFor(home: Part, type: BucketType, adoptedId: string, driver?: string): Bucket {
+  const claim = factsOf(home, home.manifest) as Claim;
+  const blank = readObject(type, { metadata: { name: claim.bucket.name } });
+  return { ...blank, adoptedId, driver, claim, policy: 'Retain' };
 }
 
-export function rescueCommand(subject: Subject, flags = '', verb = 'rescue'): string {
-  const [kind, name] =
-    'leftover' in subject ? ['leftover', subject.leftover] : [subject.type.kind, subject.name];
-  const scope = 'leftover' in subject ? '' : namespaceFlag(subject);
-  return `${GUARD_NAME} ${verb} ${shellWord(`${kind.toLowerCase()}/${showName(name)}`)}${scope} ${flags}`.trimEnd();
+/** Has the adopter fill in the plan. */
+export function planFrom(past: Past, remains: Remains): RescuePlan {
+  const { manifests, notes } = past.adopter.manifests(remains);
+  return planOf({ ...past, notes: [...past.notes, ...notes] }, manifests, remains.bucketId, remains.driver);
 }
 
-/** Someone else's error, on one line. A wrapped error ends with its cause, so the cut is in the middle. */
-export function quoted(error: string): string {
-  return shorten(printable(error.replace(/\s+/g, ' ').trim()), 900);
+export function factsOf({ type }: Part, object: Json): Bucket | Claim | undefined {
+  return type && readObject(type, object);
+}
+
+export const showPart = (part: Part): string => `${part.kind.kind} ${showName(refKey(part))}`;
+
+export function specOf({ manifest }: Part, fields: readonly string[]): Json {
+  const spec = recordAt(manifest, 'spec');
+  return Object.fromEntries(fields.map((field) => [field, at(spec, field)]));
 }

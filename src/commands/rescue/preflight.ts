@@ -1,109 +1,108 @@
 // Decides whether a plan can work, by a dry run of each of its writes.
-import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
+import { ApiError } from '../../cluster/api.js';
 import { consult } from '../../inventory/view.js';
-import { spell } from '../../messages/commands.js';
-import { GUARD_NAME } from '../../model/names.js';
-import type { Bucket } from '../../model/objects.js';
-import { retainCommand } from '../../model/remedy.js';
-import type { Setting } from '../../policy/request.js';
+import { textAt } from '../../model/json.js';
+import { refKey, type Bucket, type Claim } from '../../model/objects.js';
+import { deleteCommand, remedy, retainCommand, type Remedy } from '../../model/remedy.js';
 import { show } from '../../text/line.js';
 import { showName } from '../../text/printable.js';
-import type { ClaimRescue } from './claim.js';
+import { bind, conflictWith, progressOf } from './adopt.js';
+import { lossOf, namespaceAbsence, namespaceHindrance, otherHolder, storageHindrance } from './hindrances.js';
+import { oldBucket, oldClaim, switchToRetain } from './let-go.js';
+import { showPart, type Part, type RescuePlan } from './plan.js';
 import {
-  clusterObstacle,
-  namespaceAbsence,
-  namespaceObstacle,
-  obstacleTo,
-  otherHolder,
-} from './hindrances.js';
-import {
-  destinationOf,
   ELSEWHERE,
   quoted,
   rescueCommand,
   RescueRefused,
-  type Plan,
-  type Subject,
-} from './plan.js';
-import { conflictWith, Rescue } from './rescue.js';
+  type Rescuer,
+  type RescueSubject,
+} from './refusal.js';
+import { create, current, patch, storedPart } from './writes.js';
 
-/** Throws RescueRefused, or resolves to what could not be checked. */
-export function preflight(plan: Plan, subject: Subject, api: KubeApi, setting: Setting): Promise<string[]> {
-  return new Preflight(plan, subject, new Rescue(api, plan), setting).check();
-}
+export const lacksRights = (error: unknown): error is ApiError =>
+  error instanceof ApiError && error.message.includes('is forbidden: User');
 
 /** The API server's answer, if it was a no. */
 function refusalOf(dryRun: Promise<unknown>): Promise<ApiError | undefined> {
   return dryRun.then(
     () => undefined,
     (error: unknown) => {
-      if (error instanceof ApiError && ![0, 401, 429].includes(error.status)) return error;
+      if (error instanceof ApiError && ![0, 401, 429].includes(error.status) && !lacksRights(error))
+        return error;
       throw error;
     },
   );
 }
 
-function refuseIf(obstacle: string | undefined): void {
-  if (obstacle !== undefined) throw new RescueRefused(obstacle);
-}
-
-class Preflight {
-  private readonly destination: Bucket;
-
+/** Each check throws RescueRefused. */
+export class Preflight {
   constructor(
-    private readonly plan: Plan,
-    private readonly subject: Subject,
-    private readonly run: Rescue,
-    private readonly setting: Setting,
-  ) {
-    this.destination = destinationOf(plan);
+    private readonly plan: RescuePlan,
+    private readonly subject: RescueSubject,
+    private readonly rescuer: Rescuer,
+  ) {}
+
+  /** Resolves to what could not be checked. */
+  async all(): Promise<string[]> {
+    const { plan, subject } = this;
+    const { api, setting } = this.rescuer;
+    // First, because the other refusals advise Retain.
+    const old = await this.retain();
+    try {
+      const notes = old ? [] : await this.holders();
+      const hindrance = await consult(
+        setting.source,
+        (view) =>
+          storageHindrance(plan.bucket, subject, view, old) ?? namespaceHindrance(plan.bucket, subject, view),
+      );
+      if (hindrance) throw hindrance;
+      if (plan.origin === 'leftover' && (await progressOf(plan, api)) === 'done')
+        throw new RescueRefused(`${show(plan.bucket)} has already adopted it. There is nothing to do`);
+      const going = [old, await this.claim(old)].filter((object) => object !== undefined);
+      for (const part of plan.parts) await this.part(part, going);
+      return notes;
+    } catch (error) {
+      if (error instanceof RescueRefused && old?.policy === 'Delete') this.urgeRetain(error.remedies, old);
+      throw error;
+    }
   }
 
-  async check(): Promise<string[]> {
-    const old = await this.run.old();
-    // First, because the other refusals advise Retain. A shadow is never switched itself.
-    if (old && !old.recordOf) await this.checkRetain(old);
-    return this.checkRest(old).catch((error: unknown) => {
-      const { caution } = this.plan;
-      if (!caution || old?.policy !== 'Delete' || !(error instanceof RescueRefused)) throw error;
-      const retain = error.message.includes(spell(retainCommand(old)))
-        ? ''
-        : `\nIts deletion goes on meanwhile, so switch it to Retain now:\n${spell(retainCommand(old))}`;
-      throw new RescueRefused(`${error.message}${retain}\n${caution}`);
-    });
+  /** Resolves to the old bucket, if it is still there. Releasing it takes the same right, so Retain is tried too. */
+  async retain(): Promise<Bucket | undefined> {
+    const old = await oldBucket(this.rescuer.api, this.plan);
+    if (!old) return undefined;
+    const refusal = await refusalOf(switchToRetain(this.rescuer.api, old, true));
+    if (refusal && refusal.status !== 404)
+      throw await this.refused('it cannot be switched to Retain', refusal, old);
+    const loss = lossOf(old, this.plan.adopter);
+    if (loss) throw loss;
+    return old;
   }
 
-  private async checkRest(old: Bucket | undefined): Promise<string[]> {
-    const { destination, subject } = this;
-    const notes = old ? [] : await this.checkHolders();
-    refuseIf(
-      await consult(this.setting.source, (view) =>
-        old
-          ? obstacleTo(old, view, destination)
-          : (clusterObstacle(destination, subject, view) ?? namespaceObstacle(destination, subject, view)),
-      ),
+  private urgeRetain(remedies: Remedy[], old: Bucket): void {
+    const caution = this.plan.adopter.caution?.(this.plan.bucket, this.rescuer.setting.policy);
+    if (!caution && !this.plan.adopter.tooLate) return;
+    if (
+      !remedies.some(({ run }) =>
+        run.some((command) => typeof command === 'object' && command.do === 'retain'),
+      )
+    )
+      remedies.push(
+        remedy('Its deletion goes on meanwhile, so switch it to Retain now:', retainCommand(old)),
+      );
+    if (caution) remedies.push(remedy(caution));
+  }
+
+  async holders(): Promise<string[]> {
+    const { holder, certain } = await consult(this.rescuer.setting.source, (view) =>
+      otherHolder(this.plan, view),
     );
-    if (old?.recordOf) await this.checkRetain(old);
-    await this.checkAdoption(old);
-    if (this.run.claim) await this.checkClaim(this.run.claim, old);
-    return notes;
-  }
-
-  private async checkRetain(old: Bucket): Promise<void> {
-    const refusal = await refusalOf(this.run.retain(true));
-    if (!refusal) return;
-    if (refusal.message.includes('is forbidden: User')) throw refusal;
-    throw new RescueRefused(`it cannot be switched to Retain: ${await this.withRemedy(refusal, old)}`);
-  }
-
-  private async checkHolders(): Promise<string[]> {
-    const { holder, certain } = await consult(this.setting.source, (view) =>
-      otherHolder(this.destination, view, this.plan.old?.uid),
-    );
-    const { bucket } = this.destination.type.words;
+    const { bucket } = this.plan.bucket.type.words;
     if (holder?.terminating)
       throw new RescueRefused(
-        `${show(holder)} still has that ${bucket}, and is being deleted. Wait for it to go, or rescue it instead:\n${rescueCommand(holder)}`,
+        `${show(holder)} still has that ${bucket}, and is being deleted`,
+        remedy('Wait for it to go, or rescue it instead:', rescueCommand(holder)),
       );
     if (holder)
       throw new RescueRefused(
@@ -114,79 +113,85 @@ class Preflight {
       : [`You may not list other namespaces, so it is not known whether an object there has this ${bucket}.`];
   }
 
-  private async checkAdoption(old: Bucket | undefined): Promise<void> {
-    const { destination } = this;
-    const existing = await this.run.current();
-    const isNew = existing && existing.uid !== old?.uid;
-    if (isNew) await this.checkExisting(existing);
-    const refusal = await refusalOf(isNew ? this.run.bind(existing, true) : this.run.create(true));
-    if (refusal && !(old && this.endsWith(old, refusal))) {
-      const what = isNew ? 'bound to the bucket' : 'created again';
-      throw new RescueRefused(`it could not be ${what}: ${await this.withRemedy(refusal, destination)}`);
+  /** Checks that no claim but the plan's would have the new bucket. Resolves to the old claim, if that is going. */
+  async claim(old?: Bucket): Promise<Claim | undefined> {
+    const { plan } = this;
+    const { api } = this.rescuer;
+    if (!plan.adopter.claimType) return undefined;
+    const [former, existing] = [await oldClaim(api, plan), await current(api, plan.bucket)];
+    const adopting = existing?.uid === old?.uid ? undefined : existing;
+    if (former?.terminating) {
+      if (adopting)
+        throw new RescueRefused(
+          `${show(former)} is being deleted, and takes the new ${show(adopting)} with it. Wait for both to go`,
+        );
+      if (plan.adopter.releaseAfterMs) await refusalOf(patch(api, former, {}, true));
+      return former;
     }
-  }
-
-  private async checkExisting(existing: Bucket): Promise<void> {
-    const { plan, run } = this;
-    const conflict = conflictWith(existing, this.destination);
-    const remedy = plan.adopter.claims
-      ? `Wait for it to go, or create a ${existing.type.kind} of another name by hand. ${existing.type.words.readopt}`
-      : `Re-adopt the data with Retain under another name:\n${rescueCommand(this.subject, ELSEWHERE)}`;
-    if (conflict) throw new RescueRefused(`${conflict}. ${remedy}`);
-    if (plan.origin !== 'leftover' || existing.bucketId !== plan.bucketId) return;
-    if (!run.claim || (await run.claim.isDone()))
-      throw new RescueRefused(`${show(existing)} has already adopted it. There is nothing to do`);
-  }
-
-  private async checkClaim(claim: ClaimRescue, old: Bucket | undefined): Promise<void> {
-    const existing = await this.run.current();
-    refuseIf(await claim.obstacle(existing?.uid === old?.uid ? undefined : existing));
-    const [going, current] = [await claim.old(), await claim.current()];
-    const kept = current?.terminating ? undefined : current;
-    const refusal =
-      (going && (await refusalOf(claim.tryPatch(going)))) ??
-      (await refusalOf(kept ? claim.bind(kept, true) : claim.create(true)));
-    const passes =
-      refusal &&
-      going?.namespace === claim.destination.namespace &&
-      (refusal.status === 409 || refusal.message.includes('exceeded quota'));
-    if (refusal && !passes)
+    if (former?.bucket.name === plan.bucket.name && refKey(former) !== refKey(plan.home))
       throw new RescueRefused(
-        `${show(claim.destination)} could not be given the bucket: ${await this.withRemedy(refusal, this.destination)}`,
+        `${show(former)} is live, and would still name ${show(plan.bucket)}`,
+        remedy('Leave out --to, or once the bucket is Retain, delete that claim:', deleteCommand(former)),
       );
+    const holder = adopting?.adoptedId === plan.bucket.adoptedId && (await current(api, adopting.claim));
+    if (holder && refKey(holder) !== refKey(plan.home))
+      throw new RescueRefused(`${show(plan.bucket)} has already adopted it, for ${show(holder)}`);
+    return undefined;
+  }
+
+  /** Tries to create or bind the part, as if the `going` objects had gone. */
+  async part(part: Part, going: (Bucket | Claim)[] = []): Promise<void> {
+    const { plan } = this;
+    const { api } = this.rescuer;
+    const found = await storedPart(api, part);
+    const existing = going.some(({ uid }) => uid === textAt(found, 'metadata', 'uid')) ? undefined : found;
+    const conflict = existing && conflictWith(existing, part, plan);
+    if (conflict)
+      throw new RescueRefused(
+        conflict,
+        remedy(
+          'To re-adopt the data with Retain under another name:',
+          rescueCommand(this.subject, ELSEWHERE),
+        ),
+      );
+    const refusal = await refusalOf(existing ? bind(api, part, existing, true) : create(api, part, true));
+    if (!refusal || going.some((old) => this.endsWith(old, part, refusal))) return;
+    const what = existing ? 'bound to the bucket' : 'created again';
+    throw await this.refused(`${showPart(part)} could not be ${what}`, refusal, plan.bucket);
   }
 
   /** Whether the refusal lasts only while the old object does. */
-  private endsWith(old: Bucket, refusal: ApiError): boolean {
-    const { message } = refusal;
-    if (message.includes('denied the request')) return this.plan.adopter.isDuplicateOf(message, old);
+  private endsWith(old: Bucket | Claim, part: Part, { message, status }: ApiError): boolean {
+    if (message.includes('denied the request'))
+      return this.plan.adopter.isDuplicateOf?.(message, old) === true;
     // These are the last checks that a create meets, so they show that all the others would pass.
-    return (
-      hasStatus(refusal, 409) ||
-      (message.includes('exceeded quota') && old.namespace === this.destination.namespace)
-    );
+    return old.namespace === part.namespace && (status === 409 || message.includes('exceeded quota'));
   }
 
-  private async withRemedy({ message }: ApiError, bucket: Bucket): Promise<string> {
-    const remedies = this.plan.adopter.remedies(message, bucket);
-    const again = 'Then run this again.';
+  private async refused(what: string, { message }: ApiError, bucket: Bucket): Promise<RescueRefused> {
+    return new RescueRefused(`${what}: ${quoted(message)}`, ...(await this.remedies(message, bucket)));
+  }
+
+  private async remedies(message: string, bucket: Bucket): Promise<Remedy[]> {
     if (message.includes('failed calling webhook'))
-      return `${quoted(message)}\nThat webhook has to answer first. To see what mends it:\n${GUARD_NAME} doctor`;
-    if (!remedies) return `${quoted(message)}\nMend that, or ask whoever set that rule to. ${again}`;
-    const home = bucket.cluster?.namespace ?? '';
-    const state = await consult(this.setting.source, (view) => namespaceAbsence(home, view));
-    if (!state)
       return [
-        quoted(message),
-        ...remedies.flatMap(({ say, run }) => [say, ...run.map((command) => spell(command))]),
-        again,
-      ].join('\n');
+        remedy('That webhook has to answer first. To see what mends it:', { do: 'guard', args: ['doctor'] }),
+      ];
+    const again = remedy('Then run this again.');
+    const remedies = this.plan.adopter.remedies?.(message, bucket);
+    if (!remedies) return [remedy('Mend that, or ask whoever set that rule to.'), again];
+    const home = bucket.cluster?.namespace ?? '';
+    const state = await consult(this.rescuer.setting.source, (view) => namespaceAbsence(home, view));
+    if (!state) return [...remedies, again];
     return [
-      quoted(message),
-      `That cannot be mended while the namespace ${showName(home)} is ${state}. The bucket may hold data. Force its teardown, which leaves a Leftover:`,
-      spell({ do: 'force', object: bucket }),
-      'Once its cluster is back on the same storage, re-adopt the data with Retain:',
-      rescueCommand(this.subject),
-    ].join('\n');
+      remedy(
+        `That cannot be mended while the namespace ${showName(home)} is ${state}. The bucket may hold data. Force its teardown, which leaves a Leftover:`,
+        { do: 'force', object: bucket },
+      ),
+      remedy(
+        'Once its cluster is back on the same storage, re-adopt the data with Retain:',
+        rescueCommand(this.subject),
+      ),
+    ];
   }
 }

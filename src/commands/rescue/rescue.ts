@@ -1,177 +1,132 @@
-// The steps of a rescue. Each is bound to a UID and can be repeated, so a later run can finish an earlier one.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
-import { hasStatus, type KubeApi } from '../../cluster/api.js';
-import { typePath } from '../../cluster/paths.js';
-import { bucketKeyOf } from '../../model/bucket-key.js';
-import { UserError } from '../../model/errors.js';
-import { at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
-import { GUARD_NAME } from '../../model/names.js';
-import { bucketIdOf, type Bucket, type Ref } from '../../model/objects.js';
-import { readObject } from '../../model/read.js';
-import { formatDuration } from '../../model/time.js';
+// A rescue as its user sees it: the steps, what to know first, and what is left to do afterwards.
+import { refKey } from '../../model/objects.js';
+import { kubectlCommand, remedy, type Remedy } from '../../model/remedy.js';
+import type { Json } from '../../model/json.js';
 import { show } from '../../text/line.js';
-import { isV1alpha1 } from '../diagnose/cosi/api.js';
-import { ClaimRescue } from './claim.js';
-import { letGo, POLL_MS, type Wait } from './letting-go.js';
-import { destinationOf, ELSEWHERE, quoted, type Plan } from './plan.js';
-import { create, handBack, patch } from './writes.js';
+import { printable } from '../../text/printable.js';
+import { adopt } from './adopt.js';
+import { credentialsNote } from './credentials.js';
+import { savePlan } from './file.js';
+import { findPlan, type Wishes } from './find.js';
+import { letGo, retain, type RescueRun } from './let-go.js';
+import { showPart, specOf, type Part, type RescuePlan } from './plan.js';
+import { lacksRights, Preflight } from './preflight.js';
+import { quoted, RescueForbidden, type Rescuer, type RescueSubject } from './refusal.js';
 
-/** An error that the operator's first retries clear is no failure. */
-const ERROR_MS = 5000;
-export const SILENCE_MS = 30_000;
-/** How long a sidecar gets to finish by itself. It may be down, and it never finishes a bucket whose claim has gone. */
-const SIDECAR_MS = 10_000;
-
-/** Why an object that has the wanted name cannot be given the bucket. */
-export function conflictWith(existing: Bucket, wanted: Bucket): string | undefined {
-  if (existing.terminating) return `a new ${show(existing)} exists, and is being deleted`;
-  if (!isDeepStrictEqual(existing.cluster, wanted.cluster))
-    return `a new ${show(existing)} exists on another cluster`;
-  const id = bucketIdOf(existing) || wanted.adoptedId;
-  if (bucketKeyOf({ ...existing, bucketId: id }) === bucketKeyOf(wanted)) return undefined;
-  return `a new ${show(existing)} exists, and is bound to another bucket`;
+export interface RescueStep {
+  say: string;
+  carryOut: (run: RescueRun) => Promise<unknown>;
 }
 
-export class Rescue {
-  readonly claim: ClaimRescue | undefined;
-  private readonly destination: Bucket;
+/** A bucket that has its objects again. */
+export interface Rescued {
+  say: string;
+  /** Why its data may be gone all the same. */
+  caution?: string;
+  /** What belongs in Git now. */
+  commit: { object: string; apiVersion: string; spec: Json };
+  credentials?: string;
+}
 
-  constructor(
-    private readonly api: KubeApi,
-    private readonly plan: Plan,
-  ) {
-    this.destination = destinationOf(plan);
-    this.claim = ClaimRescue.of(api, plan);
-  }
+export interface Rescue {
+  title: string;
+  /** What it costs, for before the steps. */
+  costs: string[];
+  steps: RescueStep[];
+  notes: Remedy[];
+  /** Why the data may be gone even if every step succeeds. */
+  cautions: string[];
+  manifests: Json[];
+  /** The files that a later run goes on from, and how to write them. That comes before the steps. */
+  files: string[];
+  save: () => void;
+  /** How to finish without this command. */
+  byHand: Remedy[];
+  /** For after the steps, also if they fail. */
+  rescued: Rescued[];
+}
 
-  /** Undefined once it has gone. */
-  async old(): Promise<Bucket | undefined> {
-    const { old } = this.plan;
-    const bucket = old && (await this.bucketAt(old));
-    return bucket?.uid === old?.uid ? bucket : undefined;
-  }
-
-  /** Whatever has the name that the plan ends with. */
-  current(): Promise<Bucket | undefined> {
-    return this.bucketAt(this.destination);
-  }
-
-  /** Returns false if the old object has already gone. */
-  async retain(dryRun = false): Promise<boolean> {
-    const old = await this.old();
-    if (!old) return false;
-    // Releasing it takes the same right, so a dry run tries that even if it is Retain.
-    if (old.policy === 'Retain' && !(dryRun && isV1alpha1(old.type))) return true;
-    return patch(this.api, old, { spec: { deletionPolicy: 'Retain' } }, dryRun).then(
-      () => true,
-      (error: unknown) => {
-        if (!hasStatus(error, 404)) throw error;
-        return false;
-      },
-    );
-  }
-
-  /** The bucket goes first, since the guard holds its claim until then. Resolves to whether either was released. */
-  async waitUntilGone(timeoutMs: number, report: Wait['report']): Promise<boolean> {
-    const { api, claim } = this;
-    const releaseAfterMs = isV1alpha1(this.destination.type)
-      ? Math.min(SIDECAR_MS, timeoutMs / 2)
-      : undefined;
-    const released = await letGo(api, () => this.old(), { timeoutMs, releaseAfterMs, report });
-    if (!claim) return released;
-    const adopting = await this.current();
-    const freed =
-      !adopting && (await letGo(api, () => claim.old(), { timeoutMs, releaseAfterMs: 0, report }));
-    // A new bucket is locked to its claim's name, so this is the last moment to pick another.
-    const obstacle = await claim.obstacle(adopting);
-    if (obstacle) throw new UserError(obstacle);
-    return released || freed;
-  }
-
-  create(dryRun = false): Promise<Json> {
-    return create(this.api, this.destination, this.plan.manifest, dryRun);
-  }
-
-  bind(existing: Bucket, dryRun = false): Promise<void> {
-    return patch(this.api, existing, { spec: this.plan.adopter.binding(this.plan.bucketId) }, dryRun);
-  }
-
-  async adopt(): Promise<'created' | 'patched'> {
-    let existing = await this.read(this.destination);
-    if (!existing) {
-      try {
-        await this.handBack(await this.create());
-        return 'created';
-      } catch (error) {
-        existing = hasStatus(error, 409) ? await this.read(this.destination) : undefined;
-        if (!existing) throw error;
-      }
-    }
-    await this.adoptInto(existing);
-    return 'patched';
-  }
-
-  /** Resolves to undefined once the operator has adopted the bucket, or else to why it has not. */
-  async failure(timeoutMs: number): Promise<string | undefined> {
-    const started = Date.now();
-    const patience = Math.min(timeoutMs, SILENCE_MS);
-    let lastQuiet = started;
-    for (;;) {
-      const object = await this.read(this.destination);
-      if (!object) return 'it has been deleted again';
-      const bucket = readObject(this.destination.type, object);
-      const { lastError } = bucket.report;
-      const conflict = conflictWith(bucket, this.destination);
-      if (conflict !== undefined || this.isConfirmed(bucket, object)) return conflict;
-      // A collision with this very bucket dates from before the patch.
-      if (lastError === '' || this.plan.adopter.collidesWith(lastError) === this.plan.bucketId)
-        lastQuiet = Date.now();
-      if (Date.now() - started > patience || Date.now() - lastQuiet > ERROR_MS)
-        return unconfirmed(bucket, patience);
-      await sleep(POLL_MS);
-    }
-  }
-
-  private isConfirmed({ bucketId, report }: Bucket, object: Json): boolean {
-    return bucketId !== '' && report.lastError === '' && (this.plan.adopter.claims?.isReady(object) ?? true);
-  }
-
-  /** A pipeline got there first, or an earlier run did. */
-  private async adoptInto(object: Json): Promise<void> {
-    const bucket = readObject(this.destination.type, object);
-    const conflict = conflictWith(bucket, this.destination);
-    const remedy = this.plan.adopter.claims
-      ? ''
-      : `. To get the data back under another name, add ${ELSEWHERE}`;
-    if (conflict) throw new UserError(conflict + remedy);
-    const binding = this.plan.adopter.binding(this.plan.bucketId);
-    const isOurCreate = (entry: unknown): boolean =>
-      textAt(entry, 'manager') === GUARD_NAME &&
-      Object.keys(recordAt(entry, 'fieldsV1', 'f:spec')).some(
-        (key) => at(binding, key.slice(2)) === undefined,
-      );
-    if (listAt(object, 'metadata', 'managedFields').some(isOurCreate)) await this.handBack(object);
-    else await this.bind(bucket);
-  }
-
-  private handBack(object: Json): Promise<void> {
-    const { type } = this.destination;
-    return handBack(this.api, readObject(type, object), this.plan.managedFields, type.adoptedIdPath);
-  }
-
-  private read(ref: Ref): Promise<Json | undefined> {
-    return this.api.find(typePath(this.destination.type, ref));
-  }
-
-  private async bucketAt(ref: Ref): Promise<Bucket | undefined> {
-    const object = await this.read(ref);
-    return object && readObject(this.destination.type, object);
+/** Changes nothing. Throws RescueRefused if the rescue would not work. */
+export async function prepareRescue(
+  subject: RescueSubject,
+  rescuer: Rescuer,
+  wishes: Wishes,
+): Promise<Rescue> {
+  try {
+    const plan = await findPlan(subject, rescuer, wishes);
+    const preflight = new Preflight(plan, subject, rescuer);
+    plan.notes.push(...(await preflight.all()));
+    return rescueOf(plan, preflight, rescuer);
+  } catch (error) {
+    throw lacksRights(error) ? forbidden(error) : error;
   }
 }
 
-function unconfirmed({ report, type }: Bucket, patience: number): string {
-  const { operator } = type.words;
-  if (report.lastError !== '') return `${operator} says: ${quoted(report.lastError)}`;
-  return `${operator} has not confirmed it in ${formatDuration(patience)}, and may be down`;
+export function forbidden({ message }: Error): RescueForbidden {
+  return new RescueForbidden(
+    quoted(message),
+    remedy(
+      'Nothing was changed. Ask a cluster admin to run this soon: the data is kept only once the bucket is Retain.',
+    ),
+  );
+}
+
+function rescueOf(plan: RescuePlan, preflight: Preflight, { api, setting }: Rescuer): Rescue {
+  const { adopter, bucket, old, file, parts } = plan;
+  const { words } = bucket.type;
+  const rescued: Rescued[] = [];
+  const steps = parts.map((part, index): RescueStep => ({
+    say: adoptionOf(part, index, plan),
+    async carryOut(run) {
+      // A new bucket is locked to its claim's name, so this is the last moment to pick another.
+      if (index === 0) await preflight.claim();
+      await adopt(part, plan, run);
+      if (part === plan.home) rescued.push(await rescuedBy(plan, run));
+    },
+  }));
+  const release = adopter.releaseAfterMs ? `, and release it if ${words.operator} does not` : '';
+  if (old || plan.oldClaim)
+    steps.unshift({ say: `Wait for it to go${release}`, carryOut: (run) => letGo(plan, run) });
+  if (old)
+    steps.unshift({
+      say: 'Switch it to Retain, which cannot be switched back',
+      carryOut: (run) => retain(plan, run),
+    });
+  const byHand = remedy(
+    'Failing that, once the old object is Retain and has gone (the next server-side apply then needs --force-conflicts):',
+    kubectlCommand('create', '-f', file ?? ''),
+  );
+  return {
+    title: `${plan.origin === 'file' ? 'Finishing the rescue of' : 'Rescuing'} ${show(old ?? bucket)} (${words.bucket} ${printable(bucket.adoptedId)})`,
+    costs: [adopter.cost?.(bucket) ?? []].flat(),
+    steps,
+    notes: plan.notes.map((note) => remedy(printable(note))),
+    cautions: [adopter.caution?.(bucket, setting.policy) ?? []].flat(),
+    manifests: parts.map(({ manifest }) => manifest),
+    files: file ? [file] : [],
+    save: () => savePlan(plan, api.server),
+    // kubectl would create a second manifest without waiting for the first.
+    byHand: file && parts.length === 1 ? [byHand] : [],
+    rescued,
+  };
+}
+
+function adoptionOf(part: Part, index: number, { origin, old, bucket }: RescuePlan): string {
+  const { words } = bucket.type;
+  if (origin === 'collision') return `Bind it to the ${words.bucket} that has its alias, with Retain`;
+  if (index > 0) return `Once that is ready, create ${showPart(part)} for it`;
+  if (!part.type) return `Create ${showPart(part)}`;
+  const isSame = old?.type === part.type && refKey(old) === refKey(part);
+  return `Create ${isSame ? 'it again' : showPart(part)} on the same ${words.bucket}, with Retain`;
+}
+
+export async function rescuedBy(plan: RescuePlan, { api, setting }: Rescuer): Promise<Rescued> {
+  const { home } = plan;
+  const caution = plan.adopter.caution?.(plan.bucket, setting.policy);
+  return {
+    say: `${showPart(home)} ${caution ? 'exists again. Its data has not been checked.' : 'is back.'}`,
+    caution,
+    commit: { object: showPart(home), apiVersion: home.kind.apiVersion, spec: specOf(home, plan.pinned) },
+    credentials: await credentialsNote(plan, api),
+  };
 }

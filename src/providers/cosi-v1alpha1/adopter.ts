@@ -1,41 +1,62 @@
 // How a COSI v1alpha1 Bucket, and then a claim, take a bucket back.
-import type { Adopter, Whereabouts } from '../../model/adopter.js';
+import { ofKind, type Adopter, type AdoptingKind, type Remains } from '../../model/adopter.js';
 import { at, recordAt, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
-import type { Bucket, Ref } from '../../model/objects.js';
+import type { Bucket, Claim } from '../../model/objects.js';
 import type { Policy } from '../../model/policy.js';
-import { apiVersionOf } from '../../model/resource-type.js';
+import { remedy, type Remedy } from '../../model/remedy.js';
+import { apiVersionOf, type ResourceType } from '../../model/resource-type.js';
 import { showName } from '../../text/printable.js';
 import { sidecarDrivers } from './drivers.js';
 import { V1ALPHA1_BUCKET, V1ALPHA1_CLAIM } from './resources.js';
 
-const claimBinding = (bucketName: string): Json => ({ existingBucketName: bucketName });
+const kindOf = (type: ResourceType, ...binding: string[]): AdoptingKind => ({
+  apiVersion: apiVersionOf(type),
+  kind: type.kind,
+  plural: type.plural,
+  binding,
+  isReady: (object) => at(object, 'status', 'bucketReady') === true,
+});
 
-/** The claim moves. The Bucket keeps its name, by which some drivers find it. */
-function place(manifest: Json, to: Ref, known: Whereabouts): { manifest: Json; notes: string[] } {
+/** Only the claim moves. The Bucket keeps its name if it can, since some drivers find it by that. */
+function manifests({ bucketId, home, driver, successor, ...known }: Remains): {
+  manifests: Json[];
+  notes: string[];
+} {
+  const [bucket = {}, claim = {}] = [V1ALPHA1_BUCKET, V1ALPHA1_CLAIM].map(({ kind }) =>
+    ofKind(known.manifests, kind),
+  );
+  const oldName = textAt(bucket, 'metadata', 'name');
+  const name = successor ? `${oldName.slice(0, 240)}-rescued` : oldName;
+  const manifest = (type: ResourceType, metadata: Json, old: Json, spec: Json): Json => ({
+    apiVersion: apiVersionOf(type),
+    kind: type.kind,
+    metadata: { ...metadata, ...keptMetadata(old) },
+    spec,
+  });
+  const bucketClaim = home.name === '' ? {} : { name: home.name, namespace: home.namespace };
   const spec = {
-    driverName: known.driver,
+    driverName: driver,
     bucketClassName: '',
     protocols: ['S3'],
     parameters: {},
-    ...recordAt(manifest, 'spec'),
-    bucketClaim: to.name === '' ? {} : { name: to.name, namespace: to.namespace },
+    ...recordAt(bucket, 'spec'),
+    bucketClaim,
+    existingBucketID: bucketId,
+    deletionPolicy: 'Retain',
   };
-  const metadata = { ...recordAt(manifest, 'metadata'), namespace: undefined };
-  return { manifest: { ...manifest, metadata, spec }, notes: [] };
+  const claimSpec = { protocols: at(claim, 'spec', 'protocols') ?? spec.protocols, existingBucketName: name };
+  const claims = home.name === '' ? [] : [manifest(V1ALPHA1_CLAIM, bucketClaim, claim, claimSpec)];
+  return { manifests: [manifest(V1ALPHA1_BUCKET, { name }, bucket, spec), ...claims], notes: [] };
 }
 
-function claimFor(bucket: Json, old: Json): Json {
-  const ref = (key: string): string => textAt(bucket, 'spec', 'bucketClaim', key);
-  return {
-    apiVersion: apiVersionOf(V1ALPHA1_CLAIM),
-    kind: V1ALPHA1_CLAIM.kind,
-    metadata: { name: ref('name'), namespace: ref('namespace'), ...keptMetadata(old) },
-    spec: {
-      protocols: at(old, 'spec', 'protocols') ?? at(bucket, 'spec', 'protocols'),
-      ...claimBinding(textAt(bucket, 'metadata', 'name')),
-    },
-  };
+/** The controller drops an event that arrives while it works on the claim, and never looks again by itself. */
+function whyWaiting(old: Bucket | Claim): Remedy[] {
+  if (old.role !== 'bucket' || old.terminating || !old.claim) return [];
+  const patch = { metadata: { annotations: { 'bucket-guard/wake': old.resourceVersion } } };
+  const say =
+    'The COSI controller tries to delete it every 30 s, unless it missed the deletion of the claim. Any edit of the claim wakes it:';
+  return [remedy(say, { do: 'patch', object: old.claim, patch })];
 }
 
 function caution({ driver = '', adoptedId }: Bucket, policy: Policy): string {
@@ -54,13 +75,18 @@ function tooLate(policy: Policy): string {
 
 export const V1ALPHA1_ADOPTER: Adopter = {
   type: V1ALPHA1_BUCKET,
-  adopts: [V1ALPHA1_BUCKET],
-  binding: (bucketId) => ({ existingBucketID: bucketId, deletionPolicy: 'Retain' }),
-  place,
-  looksWhole: () => false,
-  collidesWith: () => undefined,
-  isDuplicateOf: () => false,
-  remedies: () => undefined,
+  claimType: V1ALPHA1_CLAIM,
+  kinds: [
+    kindOf(V1ALPHA1_BUCKET, 'existingBucketID', 'deletionPolicy'),
+    kindOf(V1ALPHA1_CLAIM, 'existingBucketName'),
+  ],
+  manifests,
+  caution,
+  tooLate,
+  whyWaiting,
+  // The sidecar may be down, and it never finishes a Bucket whose claim has gone.
+  releaseAfterMs: 10_000,
+  keys: "COSI deletes a claim's BucketAccesses with its Bucket, and revokes their keys. Create them again, and restart the application so that it reads the new Secret.",
   listing: 'the object store',
   findRemedy: (bucketId) => ({
     say: `To see whether the data is still there, look in the object store${bucketId && ` for ${showName(bucketId)}`}.`,
@@ -70,14 +96,4 @@ export const V1ALPHA1_ADOPTER: Adopter = {
     say: `The sidecar may have revoked its key already. Have the object store's administrator remove the account ${showName(keyId)} if it is still there.`,
     run: [],
   }),
-  claims: {
-    type: V1ALPHA1_CLAIM,
-    manifest: claimFor,
-    binding: claimBinding,
-    isReady: (object) => at(object, 'status', 'bucketReady') === true,
-    caution,
-    tooLate,
-    accessNote:
-      "COSI deletes a claim's BucketAccesses with its Bucket, and revokes their keys. Create them again, and restart the application so that it reads the new Secret.",
-  },
 };

@@ -1,8 +1,12 @@
 // How a GarageBucket takes a Garage bucket back.
-import type { Adopter, Whereabouts } from '../../model/adopter.js';
+import { ofKind, type Adopter, type Remains } from '../../model/adopter.js';
 import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { bucketIdOf, refKey, type Bucket, type Ref } from '../../model/objects.js';
-import { COSI_BUCKET } from './cosi-resources.js';
+import { releaseCommand, remedy } from '../../model/remedy.js';
+import { apiVersionOf } from '../../model/resource-type.js';
+import { show } from '../../text/line.js';
+import { showName } from '../../text/printable.js';
+import { adoptingBucket } from './adoption.js';
 import { findBucketRemedy, revokeKeyRemedy } from './keys.js';
 import { GARAGE_GROUP } from './operator.js';
 import { aliasTakenBy, missingGrantRemedies } from './refusals.js';
@@ -31,7 +35,11 @@ function withoutKeysOf(namespace: string, spec: Json): { spec: Json; notes: stri
   return { spec: kept, notes };
 }
 
-function place(manifest: Json, to: Ref, known: Whereabouts): { manifest: Json; notes: string[] } {
+function manifests({ bucketId, home: to, successor, ...known }: Remains): {
+  manifests: Json[];
+  notes: string[];
+} {
+  const manifest = ofKind(known.manifests, GARAGE_BUCKET.kind);
   const from = refOf(manifest);
   const moves = from.namespace !== to.namespace;
   const written = recordAt(manifest, 'spec');
@@ -39,14 +47,26 @@ function place(manifest: Json, to: Ref, known: Whereabouts): { manifest: Json; n
     ? withoutKeysOf(from.namespace, written)
     : { spec: { ...written }, notes: [] };
   // The cluster's namespace and the alias default to the object's own, so they are spelt out before those change.
-  if (textAt(spec, 'clusterRef', 'name') === '') spec.clusterRef = known.cluster;
+  if (textAt(spec, 'clusterRef', 'name') === '') spec.clusterRef = known.cluster ?? spec.clusterRef;
   else if (moves)
     spec.clusterRef = { ...recordAt(spec, 'clusterRef'), ...resolve(spec.clusterRef, from.namespace) };
-  const alias = known.alias ?? from.name;
-  if (textAt(spec, 'globalAlias') === '' && alias !== to.name) spec.globalAlias = alias;
-  const metadata = { ...recordAt(manifest, 'metadata'), name: to.name, namespace: to.namespace };
-  return { manifest: { ...manifest, metadata, spec }, notes };
+  const alias = textAt(spec, 'globalAlias') || (known.alias ?? from.name);
+  if (successor && (successor.alias ?? successor.name) === alias) {
+    spec.globalAlias = `${to.namespace}-${to.name}`.slice(0, 63).replace(/[.-]+$/, '');
+    notes.push(
+      `${show(successor)} has the alias ${showName(alias)} now, so S3 clients find this bucket as ${String(spec.globalAlias)}.`,
+    );
+  } else if (alias !== to.name) spec.globalAlias = alias;
+  return { manifests: [adoptingBucket(to, bucketId, { ...manifest, spec })], notes };
 }
+
+/** The operator writes the ID before it has finished, and may still fail. */
+const isReady = (object: Json): boolean =>
+  textAt(object, 'status', 'bucketId') !== '' &&
+  (textAt(object, 'status', 'phase') === 'Ready' ||
+    listAt(object, 'status', 'conditions').some(
+      (condition) => at(condition, 'type') === 'Ready' && at(condition, 'status') === 'True',
+    ));
 
 function opens(key: Json, bucket: Bucket, manifest: Json): boolean {
   const own = refOf(key);
@@ -64,9 +84,25 @@ function opens(key: Json, bucket: Bucket, manifest: Json): boolean {
 
 export const GARAGE_ADOPTER: Adopter = {
   type: GARAGE_BUCKET,
-  adopts: [GARAGE_BUCKET, COSI_BUCKET],
-  binding: (bucketId) => ({ bucketId, deletionPolicy: 'Retain' }),
-  place,
+  kinds: [
+    {
+      apiVersion: apiVersionOf(GARAGE_BUCKET),
+      kind: GARAGE_BUCKET.kind,
+      plural: GARAGE_BUCKET.plural,
+      binding: ['bucketId', 'deletionPolicy'],
+      isReady,
+    },
+  ],
+  manifests,
+  cannotAdopt({ object, recordOf }) {
+    const why = 'COSI cannot re-adopt a bucket';
+    if (recordOf) return `it is the shadow of ${show(recordOf)}, and ${why}`;
+    return object.type === GARAGE_BUCKET ? undefined : why;
+  },
+  whyWaiting: (old) =>
+    old.terminating && old.type === GARAGE_BUCKET
+      ? [remedy('If the operator is down, you may release it yourself:', releaseCommand(old))]
+      : [],
   looksWhole: ({ spec }) =>
     /^[0-9a-f]{64}$/.test(textAt(spec, 'bucketId')) &&
     textAt(spec, 'deletionPolicy') === 'Retain' &&

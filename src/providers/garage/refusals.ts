@@ -1,6 +1,6 @@
 // What mends the operator's refusals. It has no error codes, so this reads its wording.
 import type { Bucket } from '../../model/objects.js';
-import type { Remedy } from '../../model/remedy.js';
+import { remedy, type Command, type Remedy } from '../../model/remedy.js';
 import { GARAGE_GROUP } from './operator.js';
 
 const ALIAS_TAKEN = /already owned by untracked Garage bucket "?([0-9a-f]{64})\b/;
@@ -15,7 +15,7 @@ export function aliasTakenBy(error: string): string | undefined {
 /** If the message says that a GarageReferenceGrant is missing, the command that creates it. */
 export function missingGrantRemedies(message: string, bucket: Bucket): Remedy[] | undefined {
   // Only the operators that ask for this field have it in their CRD.
-  const needsScope = message.includes('bucketScope');
+  const needsScope = message.includes('bucketScope') || bucket.report.fenced;
   if (!bucket.cluster || !(needsScope || NO_GRANT.test(message))) return undefined;
   const [, kind = 'GarageCluster', namespace = bucket.cluster.namespace, name = bucket.cluster.name] =
     GRANT_TARGET.exec(message) ?? [];
@@ -29,11 +29,13 @@ export function missingGrantRemedies(message: string, bucket: Bucket): Remedy[] 
       to: [{ kind, name, bucketScope: needsScope ? 'Cluster' : undefined }],
     },
   };
-  const what = needsScope ? 'a GarageReferenceGrant with bucketScope: Cluster' : 'a GarageReferenceGrant';
+  const ask = `in the namespace ${namespace}. Create it, or ask that namespace's owner to:`;
+  const create: Command = { do: 'create', manifest: grant };
+  if (!needsScope) return [remedy(`The operator needs a GarageReferenceGrant ${ask}`, create)];
   return [
-    {
-      say: `The operator needs ${what} in the namespace ${namespace}. Create it, or ask that namespace's owner to:`,
-      run: [{ do: 'create', manifest: grant }],
-    },
+    remedy(
+      `A grant with bucketScope: Cluster lets the namespace ${bucket.namespace} adopt any untracked bucket of that cluster, and not only this one. To do without it, rescue the bucket's Leftover with --to into the namespace ${namespace}.`,
+    ),
+    remedy(`Otherwise the operator needs such a GarageReferenceGrant ${ask}`, create),
   ];
 }

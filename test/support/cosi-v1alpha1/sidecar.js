@@ -1,4 +1,5 @@
 // The stand-in for one driver's COSI v1alpha1 sidecar, with the faults of the real one.
+import { pathOf } from '../api-client.js';
 import { addFinalizer, holds, isTerminating, release, write } from '../operator/common.js';
 import { Poller } from '../operator/poller.js';
 import { DriverError } from './driver.js';
@@ -11,6 +12,9 @@ export class Sidecar extends Poller {
   blindTo = [];
   #seen = new Map();
   #reported = new Set();
+  /** The new Buckets that were written again before its first answer. It retries its stale copy of each. */
+  #stale = new Set();
+  #hasListed = false;
 
   constructor(api, name, driver) {
     super();
@@ -20,6 +24,12 @@ export class Sidecar extends Poller {
   async step() {
     const listed = await this.api.list(c.bucket('', 'any'));
     const buckets = listed.filter(({ spec }) => !this.blindTo.includes(spec.driverName));
+    for (const bucket of buckets) {
+      const { uid } = bucket.metadata;
+      const isNew = this.#hasListed && !this.#seen.has(uid) && !bucket.status?.bucketReady;
+      if (isNew && (await this.#wasRewritten(bucket))) this.#stale.add(uid);
+    }
+    this.#hasListed = true;
     await this.#freeClaimsOfVanished(buckets);
     await this.each(buckets, (bucket) =>
       isTerminating(bucket) ? this.#deleteBucket(bucket) : this.#provision(bucket),
@@ -31,6 +41,16 @@ export class Sidecar extends Poller {
   async stop() {
     await super.stop();
     this.#seen.clear();
+    this.#stale.clear();
+    this.#hasListed = false;
+  }
+
+  /** The real one is told of the create, and works on that copy. This one polls, so it looks one revision back. */
+  async #wasRewritten(bucket) {
+    const { name, uid, resourceVersion } = bucket.metadata;
+    const query = `fieldSelector=metadata.name=${name}&resourceVersionMatch=Exact&resourceVersion=${resourceVersion - 1}`;
+    const { items } = await this.api.call('GET', `${pathOf({ ...bucket, metadata: {} })}?${query}`);
+    return items[0]?.metadata.uid === uid;
   }
 
   #claimOf({ spec: { bucketClaim } }) {
@@ -52,6 +72,7 @@ export class Sidecar extends Poller {
   async #provision(bucket) {
     const { spec } = bucket;
     if (!sameName(spec.driverName, this.name) || bucket.status?.bucketReady) return;
+    if (this.#stale.has(bucket.metadata.uid)) return;
     let { parameters, existingBucketID: bucketID } = spec;
     if (!bucketID) {
       bucketID = await this.driver.createBucket(bucket.metadata.name);
