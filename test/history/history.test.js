@@ -176,8 +176,9 @@ onCluster(
       await operator.patch(blocked, o.stripped);
       t.equal((await deleted(blocked, 'Retained')).by, 'admin');
       t.equal((await leftoverOf(blocked, ({ by }) => by === 'alice')).deletedBy, 'admin');
-      await deleted(buckets.at(-1), 'Destroyed');
-      t.equal((await world.leftovers()).filter(({ spec }) => spec.cause === 'Stranded').length, MANY);
+      const count = async (records, has) => (await records).filter(({ spec }) => has(spec)).length === MANY;
+      await eventually('every Leftover', () => count(world.leftovers(), ({ cause }) => cause === 'Stranded'));
+      await eventually('every outcome', () => count(world.entries('many'), ({ outcome }) => outcome === 'Destroyed'));
       const items = await world.history('-n', 'many');
       t.same(
         items.map(({ by, via, outcome }) => `${by}, ${via}, ${outcome}`),
