@@ -4,7 +4,7 @@ import { messageOf } from '../../model/errors.js';
 import { at, recordAt, textAt } from '../../model/json.js';
 import type { CredentialSource } from '../access.js';
 import { parseObject } from '../api.js';
-import type { Selection } from './credentials.js';
+import type { SignIn } from './sign-in.js';
 import { readKubeconfigs, type Entry } from './files.js';
 import { outputOf } from './program.js';
 import { RenewedCredentials, type Issued } from './renewed.js';
@@ -12,13 +12,13 @@ import { RenewedCredentials, type Issued } from './renewed.js';
 // kubectl renews an id-token this long before it expires.
 const EARLY_MS = 10_000;
 
-export async function authProvider(user: Entry, selection: Selection): Promise<CredentialSource> {
+export async function authProvider(user: Entry, signIn: SignIn): Promise<CredentialSource> {
   const name = textAt(user.fields, 'auth-provider', 'name');
   if (name === 'gcp' || name === 'azure') return cloudProvider(user, name);
   if (name !== 'oidc') throw user.fault(`its auth-provider "${name}" is unknown. Use an exec plugin`);
   let issued = idTokenOf(user);
   return new RenewedCredentials(async () => {
-    if (Date.now() >= issued.expiresAt) issued = await renewIdToken(user, selection);
+    if (Date.now() >= issued.expiresAt) issued = await renewIdToken(user, signIn);
     return issued;
   });
 }
@@ -37,7 +37,7 @@ function idTokenOf(user: Entry | undefined): Issued {
  * Left to kubectl, which locks the kubeconfig and saves the new tokens in it. An issuer may accept a refresh
  * token only once, so to spend one without saving the next would sign its owner out.
  */
-async function renewIdToken(user: Entry, { files, context, env }: Selection): Promise<Issued> {
+async function renewIdToken(user: Entry, { files, context, env }: SignIn): Promise<Issued> {
   const expired = 'its id-token is missing or has expired';
   if (!textAt(user.fields, 'auth-provider', 'config', 'refresh-token'))
     throw user.fault(`${expired}, and it has no refresh-token. Sign in again`);

@@ -1,31 +1,19 @@
 // A kubeconfig's user: which of the ways to sign in applies.
-import { createSecureContext } from 'node:tls';
 import { isRecord, textAt } from '../../model/json.js';
 import type { Credentials, CredentialSource } from '../access.js';
 import { TokenFile } from '../token-file.js';
-import type { Cluster } from './cluster.js';
 import type { Entry } from './files.js';
-
-export interface Selection {
-  cluster: Cluster;
-  context: string;
-  files: string[];
-  env: NodeJS.ProcessEnv;
-}
+import { isKeyPair, type SignIn } from './sign-in.js';
 
 const ANONYMOUS: CredentialSource = { current: () => ({}) };
 
-export async function credentialsOf(
-  user: Entry | undefined,
-  selection: Selection,
-): Promise<CredentialSource> {
-  const { server, login } = selection.cluster;
+export async function credentialsOf(user: Entry | undefined, signIn: SignIn): Promise<CredentialSource> {
+  const { server, login } = signIn.cluster;
   const inUrl = login === '' ? undefined : basicAuth(login);
   // As in kubectl, a user's credentials are never sent in the clear.
   if (!user || !server.startsWith('https:')) return inUrl ?? ANONYMOUS;
   const hasCertificate = checkCertificate(user);
-  const source =
-    inUrl ?? writtenCredentials(user) ?? (await issuedCredentials(user, selection, hasCertificate));
+  const source = inUrl ?? writtenCredentials(user) ?? (await issuedCredentials(user, signIn, hasCertificate));
   if (!hasCertificate) return source ?? ANONYMOUS;
   return { current: async () => ({ ...(await source?.current()), ...certificateOf(user) }) };
 }
@@ -43,14 +31,14 @@ function basicAuth(login: string): CredentialSource {
 
 async function issuedCredentials(
   user: Entry,
-  selection: Selection,
+  signIn: SignIn,
   hasCertificate: boolean,
 ): Promise<CredentialSource | undefined> {
   if (textAt(user.fields, 'auth-provider', 'name'))
-    return (await import('./auth-provider.js')).authProvider(user, selection);
+    return (await import('./auth-provider.js')).authProvider(user, signIn);
   // kubectl runs no plugin for a user who has credentials already.
   if (hasCertificate || !isRecord(user.fields.exec)) return undefined;
-  return (await import('./exec-plugin.js')).execPlugin(user, selection);
+  return (await import('./exec-plugin.js')).execPlugin(user, signIn);
 }
 
 /** Read for each request, so that files which are renewed take effect. */
@@ -65,13 +53,4 @@ function checkCertificate(user: Entry): boolean {
   if (!isKeyPair(pair))
     throw user.fault('its client-certificate and client-key are not a matching pair in PEM');
   return true;
-}
-
-export function isKeyPair({ cert, key }: Credentials): boolean {
-  try {
-    createSecureContext({ cert, key });
-    return Boolean(cert?.length && key?.length);
-  } catch {
-    return false;
-  }
 }

@@ -1,7 +1,7 @@
 // The ExecCredential that a plugin is given, and the one that it prints.
 import { UserError } from '../../model/errors.js';
 import { at, isRecord, isUnset, listAt, textAt, type Json } from '../../model/json.js';
-import { isKeyPair } from './credentials.js';
+import { isKeyPair } from './sign-in.js';
 import { flagAt, parseDocument } from './document.js';
 import type { Entry } from './files.js';
 import type { Issued } from './renewed.js';

@@ -4,7 +4,7 @@ import { isatty } from 'node:tty';
 import { messageOf, UserError } from '../../model/errors.js';
 import { at, listAt, recordAt, textAt } from '../../model/json.js';
 import type { CredentialSource } from '../access.js';
-import type { Selection } from './credentials.js';
+import type { SignIn } from './sign-in.js';
 import { asText, flagAt } from './document.js';
 import { execInfo, readExecCredential } from './exec-credential.js';
 import type { Entry } from './files.js';
@@ -13,7 +13,7 @@ import { RenewedCredentials } from './renewed.js';
 
 const API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
-export function execPlugin(user: Entry, { cluster, env }: Selection): CredentialSource {
+export function execPlugin(user: Entry, { cluster, env }: SignIn): CredentialSource {
   const exec = recordAt(user.fields, 'exec');
   const [command, apiVersion] = [textAt(exec, 'command'), textAt(exec, 'apiVersion')];
   if (command === '') throw user.fault('its exec plugin has no command');
