@@ -2,13 +2,12 @@
 import { summarize, wasOf, type Audit, type PolicyUsed } from '../commands/audit/audit.js';
 import type { Enforcement, FailOn } from '../commands/audit/enforcement.js';
 import type { AuditItem } from '../commands/audit/items.js';
-import { someOf } from '../commands/diagnose/result.js';
 import { textAt } from '../model/json.js';
 import { PROTECT_LABEL } from '../model/names.js';
 import { refKey } from '../model/objects.js';
 import { ON_DELETE } from '../policy/on-delete.js';
-import { printable, showName } from '../text/printable.js';
-import { count, paint, paintState, table } from './terminal.js';
+import { count, printable, showName, someOf } from '../text/printable.js';
+import { paint, paintState, table } from './terminal.js';
 
 const COLOURS = {
   refused: 'green',

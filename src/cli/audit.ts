@@ -16,19 +16,21 @@ import {
   type ReportFormat,
   type ReportRequest,
 } from '../commands/audit/reports.js';
-import { howToCover } from '../commands/diagnose/cosi/unlisted.js';
+import type { Connection } from '../commands/connection.js';
+import { howToCover } from '../commands/diagnose/unlisted.js';
 import { ListedSource } from '../inventory/listed.js';
 import { spell } from '../messages/commands.js';
+import type { Spelling } from '../messages/commands.js';
 import { UserError } from '../model/errors.js';
 import { guardCommand } from '../model/remedy.js';
 import { apiVersionOf } from '../model/resource-type.js';
-import { V1ALPHA1_BUCKET } from '../providers/cosi-v1alpha1/resources.js';
-import { printable } from '../text/printable.js';
+import { GUARDED_TYPES } from '../providers/index.js';
+import { count, printable } from '../text/printable.js';
 import { safeJson, safeYaml } from '../text/serialize.js';
 import { auditText, enforcementLines, failureLines, gapLines } from './audit-table.js';
-import { connect, type ClusterOptions, type Connection } from './connection.js';
+import { connect, type ClusterOptions } from './connection.js';
 import { withProgress } from './progress.js';
-import { count, paint, print } from './terminal.js';
+import { paint, print } from './terminal.js';
 
 export interface AuditOptions extends ClusterOptions {
   output: 'text' | 'json' | 'csv' | ReportFormat;
@@ -61,8 +63,7 @@ export async function audit(options: AuditOptions, program: string): Promise<num
   const code = failures.length > 0 ? FAILED : found.gaps.length > 0 ? INCOMPLETE : 0;
 
   // A table says all this in its summary.
-  if (output !== 'text' || !process.stdout.isTTY)
-    warn(found, policy, spell(guardCommand('doctor'), connection.spelling));
+  if (output !== 'text' || !process.stdout.isTTY) warn(found, policy, connection.spelling);
   if (output !== 'text' && failOn) for (const remark of remarks) console.error(`warning: ${remark}`);
   if (isReportFormat(output)) {
     const request = { format: output, policy, namespace, isUnenforced: enforcement.installed === false };
@@ -117,11 +118,12 @@ function policyUsed({ config }: AuditOptions, { policyAssumed }: Connection): Po
     : { source: 'assumed', description: `the default is assumed, because ${printable(policyAssumed)}` };
 }
 
-function warn(found: Audit, policy: PolicyUsed, doctor: string): void {
+function warn(found: Audit, policy: PolicyUsed, spelling: Spelling): void {
   if (policy.source === 'assumed') console.error(`warning: policy: ${policy.description}`);
   for (const { name, apiVersion, buckets } of found.unlistedDrivers) {
-    if (apiVersion === apiVersionOf(V1ALPHA1_BUCKET))
-      console.error(`warning: not covered: ${count(buckets, 'bucket')}. ${howToCover(name, doctor)}`);
+    const type = GUARDED_TYPES.find((known) => apiVersionOf(known) === apiVersion);
+    const how = howToCover(type, name, spelling);
+    if (how) console.error(`warning: not covered: ${count(buckets, 'bucket')}. ${how}`);
   }
   for (const line of gapLines(found)) console.error(`warning: ${line}`);
 }

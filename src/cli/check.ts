@@ -5,10 +5,10 @@ import { failsStrict, type CheckFinding } from '../commands/check/finding.js';
 import { runCheck } from '../commands/check/run.js';
 import { InputError } from '../config/text-file.js';
 import { allPolicies, type Policy } from '../model/policy.js';
-import { printable } from '../text/printable.js';
+import { count, printable } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { policyFrom } from './policy.js';
-import { count, paint, print } from './terminal.js';
+import { paint, print } from './terminal.js';
 
 export interface CheckOptions {
   base?: string[];

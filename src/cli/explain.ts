@@ -1,29 +1,22 @@
 // `explain`: the chain that holds an object, and the ways out.
-import { factsOf } from '../commands/diagnose/advice.js';
-import { failsOnAlias } from '../commands/diagnose/alias-taken.js';
-import type { TreeNode } from '../commands/diagnose/chain.js';
-import { explainObject, type Explanation } from '../commands/diagnose/explanation.js';
+import type { Connection } from '../commands/connection.js';
 import { concerns, requireLeftovers } from '../commands/diagnose/leftovers.js';
+import { factsOf, type TreeNode } from '../commands/explain/chain.js';
+import { explainObject, type Explanation } from '../commands/explain/explanation.js';
+import { findTarget, NotInAnyNamespace } from '../commands/target.js';
 import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
 import { describeCommand, guardCommand } from '../model/remedy.js';
-import { isGuarded } from '../model/resource-type.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { show } from '../text/line.js';
 import { printable, showName } from '../text/printable.js';
-import {
-  connect,
-  findTarget,
-  NotInAnyNamespace,
-  type ClusterOptions,
-  type Connection,
-} from './connection.js';
+import { connect, type ClusterOptions } from './connection.js';
 import { explainHistory } from './history.js';
 import { explainLeftovers } from './leftovers.js';
-import { paint, paintState, print, table } from './terminal.js';
+import { paint, paintState, print, printNext, table } from './terminal.js';
 
 export async function explain(words: string[], options: ClusterOptions, program: string): Promise<number> {
   const connection = await connect(options, program);
@@ -72,56 +65,28 @@ async function explainGone(target: Named, anyNamespace: boolean, connection: Con
   return found.length > 0 || hasHistory === true;
 }
 
-function printExplanation(explanation: Explanation, connection: Connection): void {
-  const { tree, hidden, failure, deleting, sections } = explanation;
-
-  print(...table(rowsOf(tree, '', '', connection)));
+function printExplanation(explanation: Explanation, { setting, spelling }: Connection): void {
+  const { tree, hidden, failure, deleting, sections, next } = explanation;
+  print(...table(rowsOf(tree, '', '', setting.now)));
   if (hidden > 0) print(`... and ${hidden} more`);
   if (failure !== undefined) print('', `This may be incomplete: ${printable(failure)}`);
-  if (deleting) {
-    print(
-      '',
-      paint('bold', deleting.headline),
-      ...deleting.messages.map((message) => message.replace(/^/gm, '  ')),
-    );
-  }
+  if (deleting)
+    print('', paint('bold', deleting.headline), deleting.messages.join('\n').replace(/^/gm, '  '));
   for (const { title, remedies } of sections)
-    print('', paint('bold', title) + renderRemedies(remedies, connection.spelling));
-  if (explanation.rescuable) {
-    print(
-      tree.object.terminating ? '  To undo the deletion and keep using the bucket:' : '  To re-adopt it:',
-      `    ${spell({ do: 'guard', args: ['rescue'], object: explanation.rescuable }, connection.spelling)}`,
-    );
-  }
-  print('', 'Next:', ...nextCommands(explanation, connection).map((command) => `  ${command}`));
-}
-
-function nextCommands({ tree, next, rescuable }: Explanation, connection: Connection): string[] {
-  if (rescuable) return [spell({ do: 'guard', args: ['rescue'], object: rescuable }, connection.spelling)];
+    print('', paint('bold', title) + renderRemedies(remedies, spelling));
   // Not `status`, which would send people back here.
-  return (next.length > 0 ? next : [describeCommand(tree.object)]).map((command) =>
-    spell(command, connection.spelling),
-  );
+  printNext(next.length > 0 ? next : [describeCommand(tree.object)], spelling);
 }
 
-function rowsOf(node: TreeNode, branch: string, indent: string, connection: Connection): string[][] {
+function rowsOf(node: TreeNode, branch: string, indent: string, now: number): string[][] {
   const children = node.children.flatMap((child, index) => {
     const isLast = index === node.children.length - 1;
-    return rowsOf(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '), connection);
+    return rowsOf(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '), now);
   });
-  const { object, assessment } = node;
-  const age = object.terminating ? formatDuration(waited(object, connection.setting.now)) : '';
-  const state = stateCell(node);
-  const facts = [
-    assessment && isGuarded(object) ? factsOf(object, assessment) : '',
-    failsOnAlias(object) ? 'its alias is taken' : '',
-    object.protected ? 'protected' : '',
-  ];
-  return [[branch + show(object), state, age, facts.filter(Boolean).join(', ')], ...children];
-}
-
-function stateCell({ object, assessment }: TreeNode): string {
-  if (failsOnAlias(object)) return paint('red', 'Failed');
-  if (assessment) return paintState(assessment.state);
-  return object.terminating ? paint('yellow', 'Terminating') : paintState('Live');
+  const { object, assessment, remark } = node;
+  const state = remark?.failure
+    ? 'Failed'
+    : (assessment?.state ?? (object.terminating ? 'Terminating' : 'Live'));
+  const age = object.terminating ? formatDuration(waited(object, now)) : '';
+  return [[branch + show(object), paintState(state), age, factsOf(node)], ...children];
 }

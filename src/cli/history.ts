@@ -1,12 +1,14 @@
 // `history`, and the history that `explain` shows for an object that has gone.
 import { csvCell } from '../commands/audit/csv.js';
+import type { Connection } from '../commands/connection.js';
 import { HISTORY_FIELDS, historyOf, type HistoryItem } from '../commands/history/history.js';
+import { findTarget } from '../commands/target.js';
 import { spell } from '../messages/commands.js';
 import type { Named } from '../model/objects.js';
 import { guardCommand } from '../model/remedy.js';
 import { printable, shorten } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
-import { connect, findTarget, type ClusterOptions, type Connection } from './connection.js';
+import { connect, type ClusterOptions } from './connection.js';
 import { paint, print, table } from './terminal.js';
 
 export interface HistoryOptions extends ClusterOptions {

@@ -1,4 +1,5 @@
 // `status --leftovers`, and the Leftovers that `explain` shows for an object that has gone.
+import type { Connection } from '../commands/connection.js';
 import { advise, requireLeftovers, type Advised } from '../commands/diagnose/leftovers.js';
 import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
@@ -10,7 +11,6 @@ import { namespaceOf, type Leftover } from '../records/leftover.js';
 import { printable, showName } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { formatUsage } from '../text/usage.js';
-import type { Connection } from './connection.js';
 import { paint, print, table } from './terminal.js';
 
 const EXPLAINED = 5;

@@ -1,5 +1,5 @@
 // A count of the objects read so far, for someone who is waiting at a terminal.
-import { count } from './terminal.js';
+import { count } from '../text/printable.js';
 
 const EVERY_MS = 100;
 const ERASE_LINE = '\r\x1b[K';

@@ -1,8 +1,10 @@
 // `rescue`: shows the plan, asks, shows progress, and says how to finish if it is cut short.
 import { createInterface } from 'node:readline';
+import type { Connection } from '../commands/connection.js';
 import { manifestsText } from '../commands/rescue/file.js';
 import { rescueCommand, RescueRefused, type RescueSubject } from '../commands/rescue/refusal.js';
 import { prepareRescue, type Rescue } from '../commands/rescue/rescue.js';
+import { findTarget, NotInAnyNamespace } from '../commands/target.js';
 import type { Spelling } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
@@ -11,13 +13,7 @@ import { remedy, type Command, type Remedy } from '../model/remedy.js';
 import { show } from '../text/line.js';
 import { printable, showName } from '../text/printable.js';
 import { safeYaml } from '../text/serialize.js';
-import {
-  connect,
-  findTarget,
-  NotInAnyNamespace,
-  type ClusterOptions,
-  type Connection,
-} from './connection.js';
+import { connect, type ClusterOptions } from './connection.js';
 import { paint, print } from './terminal.js';
 
 export interface RescueOptions extends ClusterOptions {

@@ -1,5 +1,7 @@
 // Printing for people.
 import { stripVTControlCharacters, styleText } from 'node:util';
+import { spell, type Spelling } from '../messages/commands.js';
+import type { Command } from '../model/remedy.js';
 import type { State } from '../model/state.js';
 
 type Colour = 'red' | 'yellow' | 'green' | 'bold';
@@ -13,21 +15,24 @@ export function paint(colour: Colour, text: string): string {
   return wanted ? styleText(colour, text, { validateStream: false }) : text;
 }
 
-const STATE_COLOURS: Record<State, Colour> = {
+const STATE_COLOURS: Record<State | 'Failed' | 'Terminating', Colour> = {
   Live: 'green',
   Releasing: 'green',
   Pending: 'yellow',
   Held: 'yellow',
   Blocked: 'red',
   Stalled: 'red',
+  Failed: 'red',
+  Terminating: 'yellow',
 };
 
-export function paintState(state: State): string {
+export function paintState(state: keyof typeof STATE_COLOURS): string {
   return paint(STATE_COLOURS[state], state);
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+/** The commands that a run ends with. */
+export function printNext(commands: Command[], spelling: Spelling): void {
+  print('', 'Next:', ...commands.map((command) => `  ${spell(command, spelling)}`));
 }
 
 /** Aligns the columns as kubectl does. */

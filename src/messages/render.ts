@@ -28,3 +28,6 @@ export function renderRuling({ decision, finding, mode }: Ruling, spelling?: Spe
   // and a shell reads the empty quotes as nothing, so the commands still work.
   return text.replace(/(immu)(table)/gi, "$1''$2");
 }
+
+/** The reason that a denial or a warning starts with, also within a Warning header. */
+export const reasonIn = (text: string): string | undefined => /^(?:\d+ \S+ ")?\[(\w+)\] /.exec(text)?.[1];

@@ -1,5 +1,6 @@
 // All that the guard knows of one bucket API. Each is a folder in src/providers, and a line in its index.
 import type { Adopter } from './adopter.js';
+import type { Diagnostics } from './diagnostics.js';
 import type { ManifestTraits } from './manifest-traits.js';
 import type { Policy } from './policy.js';
 import type { ResourceType } from './resource-type.js';
@@ -13,4 +14,6 @@ export interface Provider {
   manifests?: readonly ManifestTraits[];
   /** For `rescue`. */
   adopter?: Adopter;
+  /** For `status`, `explain` and `doctor`. It is loaded with `import()`, so that the server does without it. */
+  diagnostics?: () => Promise<Diagnostics>;
 }

@@ -36,6 +36,12 @@ export const describeCommand = (object: Named): Command => ({ do: 'describe', ob
 export const showCommand = (object: Named): Command => ({ do: 'show', object });
 export const kubectlCommand = (...args: string[]): Command => ({ do: 'kubectl', args });
 export const guardCommand = (...args: string[]): Command => ({ do: 'guard', args });
+export const explainCommand = (object: Named): Command => ({ do: 'guard', args: ['explain'], object });
+export const rescueCommand = (object: Named): Command => ({ do: 'guard', args: ['rescue'], object });
+
+/** The bucket that the command switches to Retain, if it does that. */
+export const retainedBy = (command: Command): Named<BucketType> | undefined =>
+  typeof command === 'object' && command.do === 'retain' ? command.object : undefined;
 
 /** The objects that a remedy's commands act on. */
 export function objectsOf({ run }: Remedy): Named[] {

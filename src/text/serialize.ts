@@ -34,3 +34,8 @@ export function safeYaml(
   });
   return escapeControls(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, ...options }));
 }
+
+/** On one line, whatever it holds. */
+export function yamlScalar(text: string): string {
+  return /^[\w.:-]+$/.test(text) ? safeYaml(text).trimEnd() : safeJson(text);
+}

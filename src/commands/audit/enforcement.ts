@@ -4,8 +4,8 @@ import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { webhooksPath } from '../../cluster/paths.js';
 import { listAt, recordAt, textAt } from '../../model/json.js';
 import { GUARD_NAME } from '../../model/names.js';
-import { webhookName } from '../diagnose/entries.js';
-import { cameThrough, modeIn, sendProbe } from '../diagnose/probes.js';
+import { sendProbe } from '../diagnose/probes.js';
+import { webhookName } from '../doctor/entries.js';
 import type { Audit } from './audit.js';
 import type { AuditItem } from './items.js';
 
@@ -56,7 +56,8 @@ export async function confirmedEnforcement(api: KubeApi, items: AuditItem[]): Pr
   const isEnforced = async (namespace: string): Promise<boolean> => {
     if (enforcement.installed === false) return false;
     const probe = await sendProbe(api, namespace || 'default', 'enforce');
-    if (probe.answer !== undefined) return cameThrough(probe, 'enforce') && modeIn(probe) === 'enforce';
+    if (probe.answer !== undefined)
+      return probe.answer.entry === 'enforce' && probe.answer.mode === 'enforce';
     return [403, 404].includes(probe.error?.status ?? 0) && coversEverything(entry);
   };
   const namespaces = [

@@ -1,10 +1,9 @@
-// The operator's own webhooks fail closed: while it is down, no GarageBucket can be updated, even to Retain.
+// An operator's own webhooks fail closed: while it is down, none of its buckets can be updated, even to Retain.
 import { ApiError, type KubeApi } from '../../cluster/api.js';
-import { typePath, WEBHOOK_TYPES, webhooksPath } from '../../cluster/paths.js';
-import { listAt, textAt } from '../../model/json.js';
-import type { Named } from '../../model/objects.js';
-import type { Remedy } from '../../model/remedy.js';
-import { shellWord } from '../../text/printable.js';
+import { WEBHOOK_TYPES } from '../../cluster/paths.js';
+import { at, listAt, textAt } from '../../model/json.js';
+import { kubectlCommand, remedy, type Command, type Remedy } from '../../model/remedy.js';
+import { readerOf } from './providers.js';
 
 /** The webhook that an API error blames for not answering, unless it is one of the guard's. */
 export function deadWebhookIn(error: unknown): string | undefined {
@@ -13,40 +12,37 @@ export function deadWebhookIn(error: unknown): string | undefined {
   return name?.endsWith('.bucket-guard.internal') ? undefined : name;
 }
 
-/** Tries an empty update as a dry run. Someone who may not patch the bucket learns nothing. */
-export function deadWebhookOn(api: KubeApi, bucket: Named): Promise<string | undefined> {
-  return api
-    .call('PATCH', typePath(bucket.type, bucket), { body: {}, query: { dryRun: 'All' } })
-    .then(() => undefined, deadWebhookIn);
+function serverOf(webhook: unknown): string {
+  const [url, service] = [textAt(webhook, 'clientConfig', 'url'), at(webhook, 'clientConfig', 'service')];
+  return url ? new URL(url).origin : `${textAt(service, 'namespace')}/${textAt(service, 'name')}`;
 }
 
-export async function reviveRemedies(api: KubeApi, webhook: string): Promise<Remedy[]> {
-  // The API server names only the first that fails, and the operator has one of each type.
-  const names = /^[mv]garagebucket\.kb\.io$/.test(webhook)
-    ? ['mgaragebucket.kb.io', 'vgaragebucket.kb.io']
-    : [webhook];
-  const run: string[] = [];
-  try {
-    for (const type of WEBHOOK_TYPES) {
-      for await (const page of api.pages(webhooksPath(type))) {
-        const holding = page.filter((c) =>
-          listAt(c, 'webhooks').some((entry) => names.includes(textAt(entry, 'name'))),
-        );
-        run.push(
-          ...holding.map(
-            (c) => `kubectl delete ${type}webhookconfiguration ${shellWord(textAt(c, 'metadata', 'name'))}`,
-          ),
-        );
-      }
-    }
-  } catch {
-    run.push('kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations');
+/** The API server names only the first webhook that fails, so this goes by the server behind it. */
+export async function reviveRemedies(api: KubeApi, name: string): Promise<Remedy[]> {
+  const all: { webhook: unknown; remove: Command }[] = [];
+  for (const type of WEBHOOK_TYPES) {
+    await readerOf(api).each('admissionregistration.k8s.io/v1', `${type}webhookconfigurations`, (found) => {
+      const remove = kubectlCommand(
+        'delete',
+        `${type}webhookconfiguration`,
+        textAt(found, 'metadata', 'name'),
+      );
+      all.push(...listAt(found, 'webhooks').map((webhook) => ({ webhook, remove })));
+    });
   }
+  const dead = all.find(({ webhook }) => textAt(webhook, 'name') === name)?.webhook;
+  const removals = all
+    .filter(({ webhook }) => serverOf(webhook) === serverOf(dead))
+    .map(({ remove }) => remove);
+  const list = kubectlCommand('get', 'validatingwebhookconfigurations,mutatingwebhookconfigurations');
+  const namespace = textAt(dead, 'clientConfig', 'service', 'namespace');
   return [
-    {
-      say: 'Bring its server back. For the operator, start here:',
-      run: ['kubectl get pods -A -l app.kubernetes.io/name=garage-operator'],
-    },
-    { say: 'If that is gone for good, remove its webhook configurations:', run },
+    namespace
+      ? remedy('Bring its server back. To see its pods:', kubectlCommand('-n', namespace, 'get', 'pods'))
+      : remedy('Bring its server back.'),
+    remedy(
+      'If that is gone for good, remove its webhook configurations:',
+      ...(dead ? new Set(removals) : [list]),
+    ),
   ];
 }

@@ -8,14 +8,14 @@ import { bucketKeyOf } from '../../model/bucket-key.js';
 import { UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
 import { guardCommand, kubectlCommand, type Remedy } from '../../model/remedy.js';
+import { absenceOf } from '../../model/view.js';
 import { adopterOf } from '../../providers/index.js';
 import { namespaceOf, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
 import { show } from '../../text/line.js';
 import { rescuedBucket, rescueObstacle } from '../rescue/obstacles.js';
-import type { Asker } from './advice.js';
-import { absenceOf, namespaceNamed } from './presence.js';
+import type { Connection } from '../connection.js';
 
 const RESOURCE = 'leftovers.bucket-guard.internal';
 // Each trial is a dry run through every webhook.
@@ -57,18 +57,18 @@ export function concerns(leftover: Leftover, target: Named, anyNamespace: boolea
   }
 }
 
-interface Step extends Pick<Advised, 'nextStep' | 'remedies'> {
+interface LeftoverStep extends Pick<Advised, 'nextStep' | 'remedies'> {
   /** Set if the step is a rescue whose destination is known, so that it can be tried. */
   rescue?: { to?: Ref };
 }
 
-export async function advise(leftovers: Leftover[], asker: Asker): Promise<Advised[]> {
-  const advised = await consult(asker.setting.source, (view) =>
-    leftovers.map((leftover) => ({ ...leftover, ...stepFor(leftover, view, asker) })),
+export async function advise(leftovers: Leftover[], connection: Connection): Promise<Advised[]> {
+  const advised = await consult(connection.setting.source, (view) =>
+    leftovers.map((leftover) => ({ ...leftover, ...stepFor(leftover, view, connection) })),
   );
   const untried = advised.filter(({ rescue }) => rescue).slice(0, TRIED);
   await mapLimited(untried, async (item) => {
-    const obstacle = await rescueObstacle({ leftover: item.name }, asker, item.rescue?.to);
+    const obstacle = await rescueObstacle({ leftover: item.name }, connection, item.rescue?.to);
     if (!obstacle) return;
     item.nextStep = obstacle.needsRights
       ? 'have someone with more rights rescue it'
@@ -85,7 +85,7 @@ function destinationIn(leftover: Leftover): Bucket | undefined {
   return isWhole ? rescuedBucket(leftover) : undefined;
 }
 
-function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
+function stepFor(leftover: Leftover, view: ClusterView, connection: Connection): LeftoverStep {
   const { keyId, bucketId } = leftover.spec;
   const adopter = adopterOf(typeOf(leftover));
   const forget = (say: string): Remedy => ({
@@ -93,7 +93,7 @@ function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
     run: [kubectlCommand('delete', RESOURCE, leftover.name)],
   });
   const destination = adopter && destinationIn(leftover);
-  const caution = destination && adopter.caution?.(destination, asker.setting.policy);
+  const caution = destination && adopter.caution?.(destination, connection.setting.policy);
   const cautions = caution ? [{ say: caution, run: [] }] : [];
   if (leftover.phase === 'Adopted') {
     const unfinished = destination && unfinishedStep(leftover, destination, view);
@@ -115,10 +115,14 @@ function stepFor(leftover: Leftover, view: ClusterView, asker: Asker): Step {
 }
 
 /** A rescue that was cut short between the bucket and its claim. */
-function unfinishedStep(leftover: Leftover, destination: Bucket, view: ClusterView): Step | undefined {
+function unfinishedStep(
+  leftover: Leftover,
+  destination: Bucket,
+  view: ClusterView,
+): LeftoverStep | undefined {
   const bucket = destination.claim && view.get(destination);
   const claim = bucket && bucketKeyOf(bucket) === bucketKeyIn(leftover) ? bucket.claim : undefined;
-  if (!claim?.name || claim.uid !== '' || absenceOf(claim, view) !== 'gone') return undefined;
+  if (!claim?.name || claim.uid !== '' || absenceOf(() => view.get(claim), view) !== 'gone') return undefined;
   const run = [guardCommand('rescue', `leftover/${leftover.name}`, '--to', refKey(claim))];
   return {
     nextStep: 'finish its rescue',
@@ -136,10 +140,15 @@ function isNameTaken(destination: Bucket, oldName: string, view: ClusterView): b
   return successor !== undefined && !['', destination.adoptedId].includes(bucketIdOf(successor));
 }
 
-function rescueStep(leftover: Leftover, destination: Bucket, adopter: Adopter, view: ClusterView): Step {
+function rescueStep(
+  leftover: Leftover,
+  destination: Bucket,
+  adopter: Adopter,
+  view: ClusterView,
+): LeftoverStep {
   const storage = destination.cluster &&
     leftover.spec.cluster && { ...destination.cluster, ...leftover.spec.cluster };
-  const lost = storage && absenceOf(storage, view);
+  const lost = storage && absenceOf(() => view.get(storage), view);
   if (lost) {
     const say = `${show(storage)} is ${lost}, and nothing can adopt the bucket until it is back.`;
     return {
@@ -149,14 +158,14 @@ function rescueStep(leftover: Leftover, destination: Bucket, adopter: Adopter, v
   }
 
   const { namespace, name } = destination.claim ?? destination;
-  const rescue = (nextStep: string, say: string, to?: string): Step => {
+  const rescue = (nextStep: string, say: string, to?: string): LeftoverStep => {
     const flag = to === undefined ? [] : ['--to', to];
     return {
       nextStep,
       remedies: [{ say, run: [guardCommand('rescue', `leftover/${leftover.name}`, ...flag)] }],
     };
   };
-  const absence = namespace !== '' && absenceOf(namespaceNamed(namespace), view);
+  const absence = namespace !== '' && absenceOf(() => view.namespace(namespace), view);
   if (absence) {
     const say = `Its namespace is ${absence}. To use the bucket again, put another in place of NAMESPACE:`;
     return rescue('rescue it with --to another namespace', say, `NAMESPACE/${name}`);

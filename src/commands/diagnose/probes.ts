@@ -2,16 +2,17 @@
 import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { typePath } from '../../cluster/paths.js';
 import { whenNotBusy } from '../../cluster/retry.js';
+import { reasonIn } from '../../messages/render.js';
 import { PROBE_LABEL } from '../../model/names.js';
+import { decodeProbeFields, probeName, type ProbeFields, type ProbeQuestion } from '../../model/probe.js';
 import { apiVersionOf, type ResourceType } from '../../model/resource-type.js';
-import { probeName, type Question } from '../../policy/rules/probe.js';
 import { CUSTOM_TYPES } from '../../providers/index.js';
 
 export const PROBED_TYPES = CUSTOM_TYPES.filter((type) => type.probeSpec);
 
 export interface Probe {
-  /** The guard's warning. */
-  answer: string | undefined;
+  /** Undefined if the guard did not answer. */
+  answer: ProbeFields | undefined;
   /** Other webhooks may refuse the probe. The guard's warning comes through all the same. */
   error: ApiError | undefined;
 }
@@ -21,7 +22,7 @@ async function post(
   type: ResourceType,
   version: string,
   namespace: string,
-  question: Question,
+  question: ProbeQuestion,
 ): Promise<Probe> {
   const body = {
     apiVersion: apiVersionOf(type, version),
@@ -35,14 +36,15 @@ async function post(
     if (error instanceof ApiError && error.status !== 0) return error;
     throw error;
   });
+  const warning = response.warnings.find((text) => reasonIn(text) === 'ProbeAnswered');
   return {
-    answer: response.warnings.find((text) => text.includes('[ProbeAnswered]')),
+    answer: warning === undefined ? undefined : decodeProbeFields(warning),
     error: response instanceof ApiError ? response : undefined,
   };
 }
 
 /** As the first type that the cluster serves and the caller may create. */
-export async function sendProbe(api: KubeApi, namespace: string, question: Question): Promise<Probe> {
+export async function sendProbe(api: KubeApi, namespace: string, question: ProbeQuestion): Promise<Probe> {
   let refused: Probe | undefined;
   for (const type of PROBED_TYPES) {
     for (const version of type.versions) {
@@ -53,16 +55,4 @@ export async function sendProbe(api: KubeApi, namespace: string, question: Quest
     }
   }
   return refused ?? { answer: undefined, error: undefined };
-}
-
-export const modeIn = ({ answer = '' }: Probe): string | undefined => /\(mode: (\w+)\)/.exec(answer)?.[1];
-
-/** A guard from before there was a probe for each entry answers them all alike, and that proves nothing. */
-export const cameThrough = ({ answer = '' }: Probe, entry: Question): boolean =>
-  answer.includes(` Entry: ${entry}.`);
-
-/** The resources that the guard cannot read. Undefined if it did not say. */
-export function outOfDateIn({ answer = '' }: Probe): string[] | undefined {
-  const list = / Out of date: ([^.]*)/.exec(answer)?.[1];
-  return list === 'nothing' ? [] : list?.split(', ');
 }

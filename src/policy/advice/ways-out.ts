@@ -69,7 +69,7 @@ function removeRemedy(object: Guarded | Claim, context: Context): Remedy {
   );
 }
 
-function releaseRemedy(object: Guarded): Remedy {
+function releaseRemedy(object: Guarded, { claimGone }: Assessment): Remedy {
   const { operator } = object.type.words;
   if (object.role === 'access')
     return remedy(
@@ -78,7 +78,10 @@ function releaseRemedy(object: Guarded): Remedy {
     );
   const fate =
     object.policy === 'Retain' || bucketIdOf(object) !== '' ? 'The data is kept.' : 'It never got a bucket.';
-  return remedy(`${fate} If ${operator} does not release it, run:`, releaseCommand(object));
+  const when = claimGone
+    ? `Its claim has gone, so ${operator} cannot finish it. To release it:`
+    : `If ${operator} does not release it, run:`;
+  return remedy(`${fate} ${when}`, releaseCommand(object));
 }
 
 /** For a claim that waits for its bucket. */
@@ -109,7 +112,7 @@ export function waysOut(object: Guarded, assessment: Assessment, context: Contex
     case 'Live':
       return assessment.recordOf ? keep : [...keep, removeRemedy(object, context)];
     case 'Releasing':
-      return [releaseRemedy(object)];
+      return [releaseRemedy(object, assessment)];
     case 'Blocked':
       return [...keep, destroyRemedy(object, assessment)];
     case 'Held':

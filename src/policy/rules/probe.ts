@@ -3,17 +3,19 @@ import type { ClusterView } from '../../inventory/view.js';
 import { and, field, named, not, optional, quote, type Cel } from '../../model/cel.js';
 import { GUARD_NAME, PROBE_LABEL } from '../../model/names.js';
 import { policyIn } from '../../model/policy.js';
+import {
+  ALL_CURRENT,
+  encodeProbeFields,
+  PROBE_QUESTIONS,
+  probeName,
+  type ProbeQuestion,
+} from '../../model/probe.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { line } from '../../text/line.js';
+import { someOf } from '../../text/printable.js';
 import { warn, type Finding } from '../finding.js';
 import type { Change, Context, Create } from '../request.js';
 import type { Repair, Rule } from '../rule.js';
-
-const QUESTIONS = ['enforce', 'advise', 'repair', 'inventory'] as const;
-/** A probe's name says what it asks. All go to the advise entry, except the two named after another. */
-export type Question = (typeof QUESTIONS)[number];
-
-export const probeName = (question: Question): string => `${GUARD_NAME}-probe-${question}`;
 
 const IS_PROBE = named(
   'probe',
@@ -24,7 +26,7 @@ const IS_PROBE = named(
   ),
 );
 const isProbe = (type: ResourceType): Cel => and(type.probeSpec !== undefined, IS_PROBE);
-const asks = (question: Question): Cel =>
+const asks = (question: ProbeQuestion): Cel =>
   `${field('object', ['metadata', 'name'])} == ${quote(probeName(question))}`;
 
 function unreadResources(view: ClusterView): string[] {
@@ -34,20 +36,18 @@ function unreadResources(view: ClusterView): string[] {
   return [...new Set(view.types.filter(isUnread).map(({ plural }) => plural))];
 }
 
-function replyTo(question: Question | undefined, view: ClusterView): string {
-  if (question === undefined) return '';
-  if (question !== 'inventory') return ` Entry: ${question}.`;
-  return ` Out of date: ${unreadResources(view).join(', ') || 'nothing'}.`;
-}
-
 function answer(change: Change, { policy, view }: Context, mutating: boolean): Finding | undefined {
   if (change.operation !== 'CREATE' || !change.dryRun) return undefined;
   const { next } = change;
   if (!next.probe || !next.type.probeSpec) return undefined;
-  const question = QUESTIONS.find((known) => next.name === probeName(known));
+  const question = PROBE_QUESTIONS.find((known) => next.name === probeName(known));
   if (mutating !== (question === 'repair')) return undefined;
-  const { mode } = policyIn(policy, next.namespace);
-  return warn('ProbeAnswered', line`${next} reached the guard (mode: ${mode}).${replyTo(question, view)}`);
+  const asked =
+    question === 'inventory'
+      ? { outOfDate: someOf(unreadResources(view)) || ALL_CURRENT }
+      : { entry: question };
+  const fields = encodeProbeFields({ mode: policyIn(policy, next.namespace).mode, ...asked });
+  return warn('ProbeAnswered', line`${next} reached the guard${fields}`);
 }
 
 export const probe: Rule<Create> = {

@@ -10,4 +10,5 @@ export const COSI_V1ALPHA1: Provider = {
   defaults: { controllers: [COSI_CONTROLLER_ACCOUNT] },
   manifests: COSI_V1ALPHA1_MANIFESTS,
   adopter: V1ALPHA1_ADOPTER,
+  diagnostics: async () => (await import('./diagnostics/index.js')).DIAGNOSTICS,
 };

@@ -13,4 +13,5 @@ export const GARAGE: Provider = {
   defaults: { controllers: [...OPERATOR_ACCOUNTS, COSI_CONTROLLER_ACCOUNT], cosiDrivers: [GARAGE_GROUP] },
   manifests: [...GARAGE_MANIFESTS, ...COSI_V1ALPHA2_MANIFESTS],
   adopter: GARAGE_ADOPTER,
+  diagnostics: async () => (await import('./diagnostics.js')).DIAGNOSTICS,
 };

@@ -1,0 +1,158 @@
+// Why an object is stuck, and the ways out that would work now. `status` gives the short form, and `explain` the long.
+import { assess, type Assessment } from '../../impact/assessment.js';
+import { bucketOfClaim, holderOf } from '../../model/holder.js';
+import type { Claim, Guarded, Resource } from '../../model/objects.js';
+import { guardedFinalizers } from '../../model/relations.js';
+import {
+  describeCommand,
+  releaseCommand,
+  remedy,
+  retainedBy,
+  showCommand,
+  type Command,
+  type Remedy,
+} from '../../model/remedy.js';
+import { isContainer, isGuarded, type ResourceType } from '../../model/resource-type.js';
+import type { Stall, State } from '../../model/state.js';
+import { absenceOf, type View } from '../../model/view.js';
+import { claimRemedies, forceRemedy, waysOut } from '../../policy/advice/ways-out.js';
+import { withContext } from '../../policy/evaluate.js';
+import type { Context } from '../../policy/request.js';
+import { show } from '../../text/line.js';
+import { showName, someOf } from '../../text/printable.js';
+import type { Connection } from '../connection.js';
+import { canRetain, nextStep } from './next-step.js';
+import { remarkOn } from './providers.js';
+import { retainObstacles, type RetainObstacle } from './retain-trial.js';
+
+export interface Diagnosis {
+  object: Resource;
+  state: State | 'Failed';
+  stall?: Stall;
+  /** What to do, in a few words. */
+  step: string;
+  remedies: Remedy[];
+  /** The commands of that step. */
+  next: Command[];
+  /** The object whose deletion has to finish first. The remedies after the first are that object's. */
+  waitsFor?: Resource;
+}
+
+type Assessed = Omit<Diagnosis, 'object' | 'next'>;
+
+/** The commands of the first way out that has any. */
+export const firstCommands = (remedies: Remedy[]): Command[] =>
+  remedies.find(({ run }) => run.length > 0)?.run ?? [];
+
+/** A bucket, a claim or an access whose finalizers the guard keeps. */
+export const hasDiagnosis = (type: ResourceType): boolean => !isContainer(type) && type.finalizers.length > 0;
+
+function cannotTell(object: Resource): Assessed {
+  const say =
+    'Its bucket could not be read, so this command cannot tell what holds it. Ask someone who may read buckets. To see what it names:';
+  return {
+    state: 'Pending',
+    step: 'ask someone who may read its bucket',
+    remedies: [remedy(say, describeCommand(object))],
+  };
+}
+
+function otherFinalizers(object: Resource): Assessed {
+  const names = someOf(object.finalizers.map(showName)) || 'its own controller';
+  const [step, say] =
+    object.finalizers.join() === 'foregroundDeletion'
+      ? [
+          'wait for the garbage collector to delete the objects that it owns',
+          'Only foregroundDeletion is left. The garbage collector removes that once the objects that this one owns have gone.',
+        ]
+      : [`wait for ${names}`, `It waits for ${names}, which the guard does not cover.`];
+  return { state: 'Pending', step, remedies: [remedy(`${say} To see the object:`, showCommand(object))] };
+}
+
+function ofClaim(claim: Claim, context: Context): Assessed {
+  const { value: bucket, stale } = context.view.checking(() => bucketOfClaim(claim, context.view));
+  if (bucket) {
+    const held = remedy(`It keeps its finalizer for as long as ${show(bucket)} exists.`);
+    const remedies = [held, ...claimRemedies(claim, bucket, assess(bucket, context), context)];
+    return { state: 'Held', step: `finish ${show(bucket)} first`, remedies, waitsFor: bucket };
+  }
+  if (stale) return cannotTell(claim);
+  const { kind, words } = claim.type.bucketType();
+  const say = `It has no ${kind} any more, so ${words.operator} will not release it, and no data depends on it. To release it:`;
+  return {
+    state: 'Releasing',
+    step: `remove its finalizer: its ${kind} has gone`,
+    remedies: [remedy(say, releaseCommand(claim))],
+  };
+}
+
+/** An access looks orphaned to someone who cannot read its bucket. Its claim or its namespace may settle that. */
+function mayBeUnread(object: Guarded, { isOrphaned, stale }: Assessment, view: View): boolean {
+  if (object.role !== 'access' || !isOrphaned || !stale) return false;
+  const { claim, namespace } = object;
+  return (
+    !(claim && absenceOf(() => view.get(claim), view) === 'gone') &&
+    !absenceOf(() => view.namespace(namespace), view)
+  );
+}
+
+function stalledRemedies(object: Guarded, { clusterUnreachable }: Assessment, keep: Remedy[]): Remedy[] {
+  const why = clusterUnreachable
+    ? "The operator refuses Retain, because its cluster's namespace is terminating or gone. Any data stays in the storage, and a Leftover will track it."
+    : canRetain(object) &&
+      'It may hold data that no count shows. Forcing would leave that behind, so use Retain first.';
+  return [...(why ? [remedy(why)] : []), ...keep, forceRemedy(object)];
+}
+
+function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, context: Context): Assessed {
+  const assessment = assess(object, context);
+  const { state, stall } = assessment;
+  if (guardedFinalizers(object).length === 0) return { ...otherFinalizers(object), state, stall };
+  if (mayBeUnread(object, assessment, context.view)) return cannotTell(object);
+  // The rules ask only while a bucket would be destroyed, since every question makes a request wait.
+  assessment.claimGone = object.role === 'bucket' && holderOf(object, context).claimGone;
+  const ways = waysOut(object, assessment, context);
+  const remedies = state === 'Stalled' ? stalledRemedies(object, assessment, ways) : ways;
+  return { state, stall, step: nextStep(object, assessment, obstacle?.step), remedies };
+}
+
+function behindObstacle(
+  { remedies }: Assessed,
+  obstacle: RetainObstacle | undefined,
+): Pick<Diagnosis, 'remedies' | 'next'> {
+  if (!obstacle) return { remedies, next: firstCommands(remedies) };
+  if (obstacle.cause === 'lasting') {
+    const others = remedies.filter(({ run }) => !run.some(retainedBy));
+    return { remedies: [...obstacle.remedies.slice(0, 1), ...others], next: firstCommands(others) };
+  }
+  const then = obstacle.cause === 'mendable' ? firstCommands(remedies) : [];
+  return {
+    remedies: [...obstacle.remedies, remedy('Once that is mended:'), ...remedies],
+    next: [...firstCommands(obstacle.remedies), ...then],
+  };
+}
+
+/** For a bucket, a claim or an access. */
+export function diagnose(object: Resource, context: Context, obstacle?: RetainObstacle): Diagnosis {
+  const remark = remarkOn(object, context);
+  let found: Assessed;
+  if (remark?.failure) found = { state: 'Failed', step: remark.failure, remedies: [] };
+  else if (isGuarded(object)) found = ofGuarded(object, obstacle, context);
+  else if (object.role === 'claim' && guardedFinalizers(object).length > 0) found = ofClaim(object, context);
+  else found = otherFinalizers(object);
+  if (remark)
+    found = {
+      ...found,
+      step: `${found.step} (${remark.text})`,
+      remedies: [...(remark.remedies ?? []), ...found.remedies],
+    };
+  return { object, ...found, ...behindObstacle(found, obstacle) };
+}
+
+export async function diagnoseAll(objects: Resource[], connection: Connection): Promise<Diagnosis[]> {
+  const stuck = objects.filter((object) => guardedFinalizers(object).length > 0);
+  const obstacles = await retainObstacles(stuck, connection);
+  return withContext(connection.setting, (context) =>
+    objects.map((object) => diagnose(object, context, obstacles.get(object))),
+  );
+}

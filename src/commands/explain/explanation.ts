@@ -1,0 +1,110 @@
+// Works out what holds a terminating object, or what deleting a live one would do.
+import { consultOrFail } from '../../inventory/view.js';
+import { UserError } from '../../model/errors.js';
+import { homeNamespace, type Named, type Resource } from '../../model/objects.js';
+import { coverageOf } from '../../model/relations.js';
+import { guardCommand, remedy, rescueCommand } from '../../model/remedy.js';
+import { isGuarded } from '../../model/resource-type.js';
+import { withContext } from '../../policy/evaluate.js';
+import { forecastDelete } from '../../policy/on-delete.js';
+import { CUSTOM_TYPES } from '../../providers/index.js';
+import { show } from '../../text/line.js';
+import { someOf } from '../../text/printable.js';
+import type { Connection } from '../connection.js';
+import { firstCommands } from '../diagnose/diagnosis.js';
+import { canRetain } from '../diagnose/next-step.js';
+import { retainObstacles } from '../diagnose/retain-trial.js';
+import { unlistedAmong } from '../diagnose/unlisted.js';
+import { rescueObstacle } from '../rescue/obstacles.js';
+import { chainOf, type Chain, type TreeNode } from './chain.js';
+import { ifDeleted, type DeleteOutlook } from './if-deleted.js';
+import { ADVISED, waysOutOf, type Advice } from './ways-out.js';
+
+export interface Explanation extends Omit<Chain, 'nodes'>, Advice {
+  deleting?: DeleteOutlook;
+}
+
+/** Undefined if there is no such object. */
+export async function explainObject(target: Named, connection: Connection): Promise<Explanation | undefined> {
+  const { setting } = connection;
+  const root = await consultOrFail(setting.source, (view) => view.get(target));
+  if (!root) return undefined;
+  const { forecast, nodes, unlisted, isCovered, ...chain } = await withContext(setting, (context) => {
+    const forecast = context.view.checking(() => forecastDelete(root, context));
+    const coverage = coverageOf(root, context);
+    const inside =
+      root.role === 'namespace'
+        ? CUSTOM_TYPES.flatMap((type) => (type.namespaced ? context.view.list(type, root.name) : []))
+        : [root];
+    return {
+      ...chainOf(forecast.value.impact, context),
+      forecast,
+      unlisted: unlistedAmong(inside, context, connection.spelling),
+      isCovered: coverage === 'full' || (coverage === 'label' && root.protected),
+    };
+  });
+  if (!isCovered) throw notCovered(root, [...unlisted.keys()], connection);
+
+  const advice = isStuck(chain.tree)
+    ? await waysOutOf(root, nodes, connection)
+    : { deleting: await ifDeleted(forecast, connection), ...(await beforeRetain(root, nodes, connection)) };
+  const uncovered = [...unlisted].map(([how, objects]) => ({
+    title: `Not covered, beyond a claim's protect label: ${someOf(objects.map((object) => show(object)))}`,
+    remedies: [remedy(`${how}.`)],
+  }));
+  const { sections, next } = await withRescue(chain.tree, advice, connection);
+  return { ...chain, ...advice, sections: [...sections, ...uncovered], next };
+}
+
+function notCovered(root: Resource, [how]: string[], { policyAssumed }: Connection): UserError {
+  const assumed = policyAssumed ? `. The default policy was assumed, because ${policyAssumed}` : '';
+  return new UserError(`${show(root)} is not one that the guard covers${how ? `: ${how}${assumed}` : ''}`);
+}
+
+/** A claim stays live while the bucket behind it is deleted. */
+function isStuck({ object, remark, children }: TreeNode): boolean {
+  const losesBucket = object.role === 'claim' && children.some((child) => child.object.terminating);
+  return object.terminating || losesBucket || remark?.failure !== undefined;
+}
+
+/** What a delete is answered with advises Retain, without knowing whether that would be refused. */
+async function beforeRetain(root: Resource, nodes: TreeNode[], connection: Connection): Promise<Advice> {
+  const buckets = nodes
+    .map(({ object }) => object)
+    .filter((object) => isGuarded(object) && canRetain(object));
+  const sections = [...(await retainObstacles(buckets, connection))]
+    .slice(0, ADVISED)
+    .map(([bucket, { remedies }]) => ({
+      title: `${show(bucket)} cannot be switched to Retain now:`,
+      remedies,
+    }));
+  const mend = firstCommands(sections.flatMap(({ remedies }) => remedies));
+  const home = homeNamespace(root);
+  return {
+    sections,
+    next: mend.length > 0 ? mend : [guardCommand('audit', ...(home ? ['-n', home] : ['-A']))],
+  };
+}
+
+/** `rescue` is offered only where its own pre-flight passes. */
+async function withRescue(tree: TreeNode, advice: Advice, connection: Connection): Promise<Advice> {
+  const { object, remark, claimGone } = tree;
+  if (!(isStuck(tree) || claimGone) || !['bucket', 'claim', 'namespace'].includes(object.role)) return advice;
+  const obstacle = await rescueObstacle(object, connection);
+  if (obstacle === undefined) {
+    const goal = object.terminating
+      ? 'To undo the deletion and keep using the data:'
+      : 'To use its data again:';
+    const rescue = remedy(goal, rescueCommand(object));
+    return {
+      sections: [...advice.sections, { title: 'It can be rescued.', remedies: [rescue] }],
+      next: rescue.run,
+    };
+  }
+  if (!remark?.failure) return advice;
+  const { remedies } = obstacle;
+  return {
+    sections: [...advice.sections, { title: 'It cannot be rescued yet.', remedies }],
+    next: firstCommands(remedies),
+  };
+}
