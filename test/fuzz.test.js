@@ -7,13 +7,14 @@ import t from 'tap';
 import { parsePolicy } from '../dist/config/policy-file.js';
 import { REASONS } from '../dist/policy/finding.js';
 import { InputError } from '../dist/config/text-file.js';
-import { ManifestSet } from '../dist/gitops/files/manifest-set.js';
 import { runs, situation, stripsBlockedBucket } from './support/arbitraries.js';
 import { findings, yamlOf } from './support/check.js';
 import { startGuard } from './support/guard-process.js';
 import { parseManifests } from './support/install.js';
 import { jsonDamage, textDamage } from './support/mutations.js';
 import * as o from './support/objects.js';
+import { check } from './support/pipelines.js';
+import { folderOf } from './support/trees.js';
 
 /** `check` returns what came of a case. Each of `expected` must come, or the fuzzing reached too little. */
 function fuzz(sentence, count, arbitraries, expected, check) {
@@ -148,13 +149,10 @@ await fuzz(
   400,
   [damaged(UNRELATED, (list) => yamlOf(...list.filter((object) => object !== undefined)))],
   ['namespace lost', 'namespace read'],
-  (text) => {
-    const files = [
-      { name: 'other.yaml', text: String(text) },
-      { name: 'storage.yaml', text: yamlOf(o.garageBucket('prod', 'data')) },
-    ];
-    const { manifests } = new ManifestSet(files, 'default');
-    assert.ok(manifests.has('GarageBucket prod/data'));
-    return manifests.has('Namespace prod') ? 'namespace read' : 'namespace lost';
+  async (text) => {
+    const files = { 'other.yaml': String(text), 'storage.yaml': o.garageBucket('prod', 'data') };
+    const { checked } = await check({ paths: [folderOf(files)] });
+    assert.ok(checked >= 1);
+    return checked > 1 ? 'namespace read' : 'namespace lost';
   },
 );

@@ -23,9 +23,9 @@ export interface CheckOptions {
 export async function check(paths: string[], options: CheckOptions): Promise<number> {
   try {
     const policy = await policyFrom(options.config);
-    const { base, baseRef, namespace, exclude = [] } = options;
+    const { base, baseRef, namespace, config, exclude = [] } = options;
     const { notes: remarks, ...result } = await runCheck(
-      { paths, base, baseRef, exclude },
+      { paths, base, baseRef, exclude, config },
       namespace,
       policy,
     );

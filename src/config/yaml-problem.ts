@@ -9,6 +9,8 @@ const CAUSES: [RegExp, string][] = [
   [/^(<{7}|={7}|>{7})/, 'a merge conflict marker. Resolve the conflict'],
 ];
 
+export const hasKnownCause = (line: string): boolean => CAUSES.some(([sign]) => sign.test(line));
+
 export function yamlProblem(text: string, offset: number, message: string): string {
   const end = text.indexOf('\n', offset);
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1, end < 0 ? undefined : end);

@@ -7,28 +7,46 @@ function flux(object: Json, key: string, value: string): boolean {
   return has('annotations') || has('labels');
 }
 
-function argo(object: Json, option: string): boolean {
+export function hasSyncOption(object: Json, option: string): boolean {
   const options = annotation(object, 'argocd.argoproj.io/sync-options');
   return options.split(',').some((given) => given.trim() === option);
 }
 
 const annotation = (object: Json, key: string): string => textAt(object, 'metadata', 'annotations', key);
 
-export function sparedByFlux(object: Json): boolean {
-  return (
+/** `generator` is an ApplicationSet or a ResourceSet. */
+export type DeliveryTool = 'flux' | 'helm' | 'argo' | 'generator' | 'unknown';
+
+/** Whether its marks keep an object that leaves its source, or whose source is deleted. */
+export function isSpared(tool: DeliveryTool, object: Json, from: 'prune' | 'cascade'): boolean {
+  const byFlux =
     flux(object, 'prune', 'disabled') ||
     flux(object, 'reconcile', 'disabled') ||
-    flux(object, 'ssa', 'ignore')
-  );
+    flux(object, 'ssa', 'ignore');
+  const byHelm = annotation(object, 'helm.sh/resource-policy') === 'keep';
+  return {
+    flux: byFlux,
+    helm: byHelm,
+    argo:
+      from === 'prune'
+        ? hasSyncOption(object, 'Prune=false')
+        : hasSyncOption(object, 'Delete=false') || byHelm,
+    generator: annotation(object, 'fluxcd.controlplane.io/prune') === 'disabled',
+    unknown: byFlux || hasSyncOption(object, 'Prune=false'),
+  }[tool];
 }
 
-/** When it leaves an Application that stays. */
-export const sparedFromArgoPrune = (object: Json): boolean => argo(object, 'Prune=false');
+/** What to merge first, so that an object can pass from one source to another. */
+export const SPARING_MARKS: Record<DeliveryTool, string> = {
+  flux: 'kustomize.toolkit.fluxcd.io/prune: disabled',
+  helm: 'helm.sh/resource-policy: keep',
+  argo: 'argocd.argoproj.io/sync-options: Prune=false,Delete=false',
+  generator: 'fluxcd.controlplane.io/prune: disabled',
+  unknown: 'kustomize.toolkit.fluxcd.io/prune: disabled',
+};
 
-/** When its Application is deleted. */
-export function sparedFromArgoDeletion(object: Json): boolean {
-  return argo(object, 'Delete=false') || annotation(object, 'helm.sh/resource-policy') === 'keep';
-}
+/** Flux creates it, and applies no later edit. */
+export const isOnlyCreated = (object: Json): boolean => flux(object, 'ssa', 'ifnotpresent');
 
 // Argo CD does not apply a Skip at all, and neither tool runs Helm 2's crd-install as a hook.
 const HOOKS = { 'helm.sh/hook': 'crd-install', 'argocd.argoproj.io/hook': 'Skip' };
@@ -47,7 +65,9 @@ export function forceMark(object: Json): string | undefined {
 
 /** The mark that has the object deleted and created again to apply any change. */
 export function replaceMark(object: Json): string | undefined {
-  return argo(object, 'Force=true') && argo(object, 'Replace=true') ? 'Force=true,Replace=true' : undefined;
+  return hasSyncOption(object, 'Force=true') && hasSyncOption(object, 'Replace=true')
+    ? 'Force=true,Replace=true'
+    : undefined;
 }
 
 /** It was read from a cluster, as by `kubectl get -o yaml`, and so has fields that no pipeline wrote. */

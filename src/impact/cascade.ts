@@ -34,7 +34,7 @@ export function dependentsOf(root: Resource, world: World): Dependent[] {
 }
 
 /** What Kubernetes itself deletes. */
-function deletedWith(root: Resource, view: View): Resource[] {
+export function deletedWith(root: Resource, view: View): Resource[] {
   if (root.role === 'definition') return root.defines.flatMap((type) => view.list(type));
   if (root.role !== 'namespace') return [root];
   return view.types.filter((type) => type.namespaced).flatMap((type) => view.list(type, root.name));

@@ -102,14 +102,43 @@ const CASES = [
     [other],
     [RETAINED],
   ],
-  ["an unlisted driver's claim is left alone", [unlisted, claim()], [other], []],
+  ["an unlisted driver's claim is pruned all the same", [unlisted, claim()], [other], [PRUNED]],
+  [
+    "an unlisted driver's claim goes with its Namespace",
+    [o.namespace('prod'), unlisted, claim()],
+    [unlisted, claim()],
+    [PRUNED],
+  ],
+  [
+    "an unlisted driver's Retain class keeps the data",
+    [classOf(v1.UNLISTED, 'Retain'), claim()],
+    [other],
+    [],
+  ],
+  [
+    "an unlisted driver's static Retain Bucket keeps the data",
+    [bucket(o.retain, v1.drivenBy(v1.UNLISTED)), adopter()],
+    [other],
+    [],
+  ],
+  [
+    "an unlisted driver's static Delete Bucket is pruned",
+    [bucket(v1.drivenBy(v1.UNLISTED))],
+    [other],
+    [PRUNED],
+  ],
   [
     "an unlisted driver's typos are left alone",
     undefined,
     [classOf(v1.UNLISTED, 'delete'), claim(o.retain)],
     [],
   ],
-  ['the protect label counts whatever the driver', [unlisted, claim(o.protect)], [other], [PROTECTED]],
+  [
+    'the protect label counts whatever the driver',
+    [unlisted, claim(o.protect)],
+    [other],
+    [PROTECTED, PRUNED],
+  ],
   [
     'a protected access stops the prune of its claim',
     [refusing, claim(), v1.access('prod', 'data', o.protect)],
@@ -255,8 +284,8 @@ t.test("a claim's label in another Kustomization protects its static Bucket", as
   t.same(repo.brief(await repo.checkChange(files, change, [], POLICY)), ['DeleteProtected data in east']);
 });
 
-t.test('an unlisted driver gets a note that says how to list it, and no finding', async (t) => {
+t.test('an unlisted driver gets a note that says how to list it', async (t) => {
   const result = await repo.checkChange(fleet('east', unlisted, claim()), { 'east/app/claim.yaml': null });
-  t.same(result.findings, []);
+  t.same(repo.brief(result), ['BucketPruned prod/data in east']);
   t.match(result.notes.join('\n'), /not checked.*\{name: unlisted\.example\.com, sidecar: .*cosiDrivers/);
 });

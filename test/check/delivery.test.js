@@ -73,7 +73,10 @@ t.test('a bystander gives a claim its class, and has no findings of its own', as
 
 // [the change, base, head, findings, bystanders]
 const UNDER_FORCE = [
-  ['a new quota', bucket(), bucket(spec({ quotas: { maxObjects: 1 } })), []],
+  ['a new quota', bucket(), bucket(spec({ quotas: { maxObjects: 1 } })), [FORCED]],
+  ['a switch to Retain', bucket(), bucket(o.retain), ['warning BucketRetained data']],
+  ['a new label', bucket(), bucket({ metadata: { labels: { team: 'docs' } } }), []],
+  ['a label that is not valid', bucket(), bucket({ metadata: { labels: { team: 'a b' } } }), [FORCED]],
   [
     'a new clusterRef',
     bucket(),
@@ -111,7 +114,7 @@ const UNDER_FORCE = [
   [
     "a cluster's default port written out",
     cluster(),
-    cluster(spec({ admin: { bindAddress: '[::]:3903' } })),
+    cluster(spec({ admin: { bindPort: 3903 } })),
     [],
     [bucket()],
   ],

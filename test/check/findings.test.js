@@ -104,7 +104,12 @@ const CASES = [
   ],
   ['a claim of an unknown class is pruned', [claim()], [other], [PRUNED]],
   ['not one of a Retain class', [classOf('Retain'), claim()], [classOf('Retain')], []],
-  ["nor another driver's", [classOf('Delete', 'ceph.example.com'), claim()], [other], []],
+  [
+    "another driver's claim is pruned too",
+    [classOf('Delete', 'ceph.example.com'), claim()],
+    [other],
+    [PRUNED],
+  ],
   [
     "other operators' kinds are not ours",
     [
@@ -306,8 +311,9 @@ for (const [sentence, base, head, expected, settings] of CASES) {
   t.test(sentence, async (t) => t.same(brief(await findings(base, head, settings)), expected));
 }
 
-t.test('--strict lets an added bucket ID pass, but not a dropped one', async (t) => {
+t.test('--strict lets an added bucket ID pass, and a dropped one only under Retain', async (t) => {
   const [plain, adopting] = [[bucket(o.retain)], [bucket(o.retain, { spec: { bucketId: 'a' } })]];
   t.same((await findings(plain, adopting)).map(failsStrict), [false]);
-  t.same((await findings(adopting, plain)).map(failsStrict), [true]);
+  t.same(await findings(adopting, plain), []);
+  t.same((await findings([bucket({ spec: { bucketId: 'a' } })], [bucket()])).map(failsStrict), [true]);
 });

@@ -91,7 +91,7 @@ const UNREADABLE = {
   ],
   'a misspelt kind': [HEAD.replace('GarageBucket', 'Garagebucket'), /:6: this may be a bucket/],
   'a spec that is a variable': [HEAD.replace(/spec:\n.*\n.*/, 'spec: ${SPEC}'), /:11: spec is not a map/],
-  'a tab': [HEAD.replace('  name: logs', '\tname: logs'), /:18: .*Tabs/],
+  'a tab': [HEAD.replace('  name: logs', '\tname: logs'), /:18: .*tab characters/],
   'a no-break space': [HEAD.replace('kind: Namespace', 'kind:\u00a0Namespace'), /:2: .*no-break space/],
   'a Markdown fence': [`\`\`\`yaml\n${HEAD}\`\`\``, /:1: .*code fence/],
   'a missing ---': [HEAD.replace('---\n', ''), /:6: .*Put ---/],
@@ -115,7 +115,7 @@ const UNREADABLE = {
   'an alias bomb': [bomb('[]', (alias) => `[${alias}, ${alias}]`), /aliases expand past the limit/],
   'a merge bomb': [bomb('{}', (alias) => `{<<: [${alias}, ${alias}]}`), /aliases expand past the limit/],
   'an alias inside its own anchor': ['a: &a [*a]', /aliases expand past the limit/],
-  'an alias from another document': ['a: &a 1\n---\nb: *a', /:3: this alias has no anchor/],
+  'an alias from another document': ['a: &a 1\n---\nb: *a', /:3: .*unidentified alias/],
   'endless nesting': ['['.repeat(50_000), /not valid YAML/],
   'a binary file': [Buffer.from([31, 139, 8, 0, 0]), /not UTF-8 or UTF-16/],
 };

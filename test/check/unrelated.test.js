@@ -2,19 +2,20 @@
 import { appendFileSync, mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { filesAt } from '../../dist/gitops/files/files.js';
-import { FILE_LIMIT } from '../../dist/gitops/trees/tree.js';
-import { ManifestSet } from '../../dist/gitops/files/manifest-set.js';
-import { mayHoldBucket } from '../../dist/gitops/files/relevance.js';
-import { yamlOf } from '../support/check.js';
+import { FILE_LIMIT } from '../../dist/gitops/files/file.js';
+import { SIGNS } from '../../dist/gitops/files/traits.js';
+import { checkTexts, yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
+import { check } from '../support/pipelines.js';
 import { scratch, scratchFile } from '../support/processes.js';
 
 const BUCKET = yamlOf(o.garageBucket('prod', 'data', o.asWritten));
-const FOUND = ['GarageBucket prod/data'];
+const FOUND = 1;
 const GARAGE = 'apiVersion: garage.rajsingh.info/v1beta1';
-const read = (...paths) => [...new ManifestSet(filesAt(paths), 'default').manifests.keys()];
-const piped = (text) => new ManifestSet([{ name: '<stdin>', text, piped: true }], 'default');
+// A folder that is named twice is plain manifests, and not a repository's top.
+const plainly = (...paths) => check({ paths: [...paths, ...paths] });
+const read = async (...paths) => (await plainly(...paths)).checked;
+const piped = (text) => checkTexts(undefined, text, {}, 'piped');
 
 function besideBucket(content) {
   const folder = scratch();
@@ -38,7 +39,7 @@ const UNRELATED = {
 for (const [what, content] of Object.entries(UNRELATED)) {
   t.test(`${what} does not stop the check, in a folder or named`, async (t) => {
     const { folder, bucket, other } = besideBucket(content);
-    t.same([read(folder), read(bucket, other)], [FOUND, FOUND]);
+    t.same([await read(folder), await read(bucket, other)], [FOUND, FOUND]);
   });
 }
 
@@ -52,7 +53,7 @@ const SUSPECT = {
 };
 for (const [what, content] of Object.entries(SUSPECT)) {
   t.test(`${what} stops the check, even in a folder`, async (t) =>
-    t.throws(() => read(besideBucket(content).folder), /other\.yaml/),
+    t.rejects(read(besideBucket(content).folder), /other\.yaml/),
   );
 }
 
@@ -64,7 +65,7 @@ t.test('a bucket is seen however its kind is written', async (t) => {
     '>-\n  GarageBucket',
     '"Garage\\x42ucket"',
   ])
-    t.ok(mayHoldBucket(`${GARAGE}\nkind: ${kind}\n`), kind);
+    t.ok(SIGNS.bucket(`${GARAGE}\nkind: ${kind}\n`), kind);
 });
 
 t.test(
@@ -75,45 +76,49 @@ t.test(
       '{{- range .Values.extra }}\n---\n  {{ toYaml . }}\n{{- end }}',
     ]) {
       const { folder, bucket, other } = besideBucket(template);
-      t.throws(() => read(bucket, other), /an unrendered template/);
-      t.throws(() => piped(template), /an unrendered template/);
-      t.same(new ManifestSet(filesAt([folder]), 'default').skippedTemplates, [other]);
+      await t.rejects(read(bucket, other), /an unrendered template/);
+      await t.rejects(piped(template), /an unrendered template/);
+      t.match((await plainly(folder)).notes, [`Skipped ${other}`]);
     }
   },
 );
 
 t.test('the output of a render that failed is refused', async (t) => {
-  t.throws(() => piped('Error: chart not found'), /empty input/);
-  t.throws(
-    () => piped('apiVersion: v1\nkind: Secret\n---\napiVersion: v1\nkind: Pod\nspec: ['),
+  await t.rejects(piped('Error: chart not found'), /empty input/);
+  await t.rejects(
+    piped('apiVersion: v1\nkind: Secret\n---\napiVersion: v1\nkind: Pod\nspec: ['),
     /not valid YAML/,
   );
 });
 
 t.test('a Namespace is read, on its own line, from a file whose other documents are broken', async (t) => {
-  const { folder } = besideBucket(`a: [\n---\n${yamlOf(o.namespace('prod'))}`);
-  t.equal(new ManifestSet(filesAt([folder]), 'default').manifests.get('Namespace prod').lines.object, 3);
+  const { folder } = besideBucket(`a: [\n---\n${yamlOf(o.namespace('prod', o.protect))}`);
+  const { findings } = await check({ paths: [join(folder, 'bucket.yaml')], base: [folder] });
+  t.match(
+    findings.find(({ kind }) => kind === 'Namespace'),
+    { line: 3 },
+  );
 });
 
 t.test('large input with no bucket is not parsed', async (t) => {
   // Parsing would refuse its end.
   const large = `{"apiVersion": "v1", "kind": "ConfigMap", "data": [${'1,'.repeat(2 ** 20)}`;
-  t.equal(piped(large).objects, 1);
-  t.same(read(scratchFile('large.json', large)), []);
+  t.equal((await piped(large)).checked, 0);
+  t.same(await read(scratchFile('large.json', large)), 0);
 });
 
 t.test('a file past the limit stops the check only if a bucket is somewhere in it', async (t) => {
   const { folder, bucket, other } = besideBucket('');
   truncateSync(other, FILE_LIMIT + 1);
-  t.same([read(folder), read(bucket, other)], [FOUND, FOUND]);
+  t.same([await read(folder), await read(bucket, other)], [FOUND, FOUND]);
   appendFileSync(other, BUCKET);
-  t.throws(() => read(folder), /limit of 32 MiB/);
+  await t.rejects(read(folder), /limit of 32 MiB/);
 });
 
 t.test('a link that leads nowhere does not stop the check', async (t) => {
   const { folder } = besideBucket('');
   symlinkSync('absent', join(folder, 'link.yaml'));
-  t.same(read(folder), FOUND);
+  t.same(await read(folder), FOUND);
 });
 
 t.test('a folder whose name is not UTF-8 is read', { skip: process.platform !== 'linux' }, async (t) => {
@@ -121,5 +126,5 @@ t.test('a folder whose name is not UTF-8 is read', { skip: process.platform !== 
   const latin1 = (path) => Buffer.concat([Buffer.from(top), Buffer.from(path, 'latin1')]);
   mkdirSync(latin1('/caf\xe9'));
   writeFileSync(latin1('/caf\xe9/\xff.yaml'), BUCKET);
-  t.same(read(top), FOUND);
+  t.same(await read(top), FOUND);
 });

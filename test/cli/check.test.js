@@ -159,7 +159,7 @@ t.test('it loads neither the Kubernetes client nor fastify', async (t) => {
     }),
   );
   const packages = new Set(readFileSync(loaded, 'utf8').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g));
-  t.same([...packages].sort(), ['commander', 'fast-json-patch', 'js-yaml', 'yaml']);
+  t.same([...packages].sort(), ['commander', 'fast-json-patch', 'js-yaml', 'p-limit', 'yaml', 'yocto-queue']);
 });
 
 t.test('every command has help with examples', async (t) => {

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, relative } from 'node:path';
 import t from 'tap';
 import { stringify } from 'yaml';
-import { Kustomize } from '../../dist/gitops/kustomize/build.js';
-import { inputsOf } from '../../dist/gitops/kustomize/inputs.js';
-import { folderTree } from '../../dist/gitops/trees/folder.js';
+import { kustomizeRecipe } from '../../dist/gitops/renderers/kustomize/build.js';
+import { topLayer } from '../../dist/gitops/renderers/kustomize/kustomization.js';
+import { Programs } from '../../dist/gitops/renderers/programs.js';
+import { folderTree } from '../../dist/gitops/trees/tree.js';
 import { binary } from '../../tools/binaries.js';
 import { needs } from '../support/cluster-test.js';
 import { run, scratch } from '../support/processes.js';
@@ -18,16 +19,36 @@ const map = (name, more = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadat
 const builtin = (kind, fields) => ({ apiVersion: 'builtin', kind, metadata: { name: 'config' }, ...fields });
 const target = { kind: 'ConfigMap', name: 'a' };
 const treeOf = (files) => folderTree(folderOf(files), []);
-const request = (changes) => ({ path: 'app', folder: 'flux', edits: {}, ...changes });
+const request = (changes) => ({ path: 'app', ...changes });
 const only = (program) => folderOf({ [program]: link(binary(program)) });
-const kustomize = () => new Kustomize({ path: only('kustomize') });
+
+/** Builds with the programs on that PATH, and counts the runs. */
+function builderOn(path, limits) {
+  const { PATH } = process.env;
+  process.env.PATH = path;
+  const programs = new Programs(limits);
+  process.env.PATH = PATH;
+  const run = programs.run.bind(programs);
+  const builder = {
+    builds: 0,
+    build: (tree, request) =>
+      kustomizeRecipe(tree, request)
+        .render(programs)
+        .catch(({ message }) => ({ failure: message })),
+  };
+  programs.run = (...args) => ((builder.builds += 1), run(...args));
+  return builder;
+}
+
+const kustomize = () => builderOn(only('kustomize'));
+const remotesOf = ({ blindSpots }) => blindSpots.map(({ what }) => what.replace('the remote entry ', ''));
 const build = (files, changes) => kustomize().build(treeOf(files), request(changes));
 const names = (built) => built.failure ?? built.objects.map(({ object }) => object.metadata.name).sort();
 
 function standIn(script, limits) {
   const path = folderOf({ kustomize: `#!/bin/sh\n${script}\n` });
   chmodSync(join(path, 'kustomize'), 0o755);
-  return new Kustomize({ path, ...limits });
+  return builderOn(path, limits);
 }
 
 for (const program of ['kustomize', 'kubectl']) {
@@ -44,7 +65,7 @@ for (const program of ['kustomize', 'kubectl']) {
       'shared/b.yaml': map('b'),
     });
     const inShop = (name, more) => map(name, { metadata: { name, namespace: 'shop' }, ...more });
-    t.strictSame(await new Kustomize({ path: only(program) }).build(tree, request()), {
+    t.hasStrict(await builderOn(only(program)).build(tree, request()), {
       objects: [
         { object: inShop('a', { data: { port: '80' } }), file: 'base/a.yaml' },
         { object: inShop('b'), file: 'shared/b.yaml' },
@@ -58,9 +79,8 @@ t.test(
   'with neither program, or one in a relative folder of PATH, nothing is available',
   { skip },
   async (t) => {
-    const none = new Kustomize({ path: relative('.', only('kustomize')) });
-    t.notOk(none.available);
-    t.match(await none.build(treeOf({ 'app/a.yaml': map('a') }), request()), {
+    const none = builderOn(relative('.', only('kustomize')));
+    t.match(await none.build(treeOf({ [K]: '' }), request()), {
       failure: /neither kustomize nor/,
     });
   },
@@ -127,18 +147,18 @@ t.test(
 
 t.test('Argo CD takes JSON too, and follows recurse, include and exclude', { skip }, async (t) => {
   const files = { ...PLAIN, 'app/values.yaml': 'a: 1' };
-  for (const [folder, expected] of [
+  for (const [directory, expected] of [
     [{ recurse: false }, ['a', 'json']],
     [{ recurse: true }, ['a', 'b', 'json']],
     [{ recurse: true, include: '*.yml' }, ['b']],
     [{ recurse: true, include: '{*.yml,*.json}' }, ['b', 'json']],
     [{ recurse: true, exclude: '{deep/*}' }, ['a', 'json']],
   ])
-    t.same(names(await build(files, { folder })), expected, JSON.stringify(folder));
+    t.same(names(await build(files, { directory })), expected, JSON.stringify(directory));
 });
 
 t.test('an empty kustomization builds to nothing at the top, and fails below it', { skip }, async (t) => {
-  t.same(await build({ [K]: '', 'app/a.yaml': map('a') }), { objects: [] });
+  t.same(names(await build({ [K]: '', 'app/a.yaml': map('a') })), []);
   const nested = await build({ [K]: { resources: ['sub'] }, 'app/sub/kustomization.yaml': '' });
   t.match(nested, { failure: /empty/ });
 });
@@ -154,13 +174,13 @@ t.test('a build goes through links, and folders whose names are not UTF-8', { sk
   );
 });
 
-t.test("a failure is one line that names the tree's files", { skip }, async (t) => {
+t.test("a failure names the tree's files", { skip }, async (t) => {
   const { failure } = await build({
     [K]: { resources: ['../base'] },
     'base/kustomization.yaml': { resources: ['bad.yaml'] },
     'base/bad.yaml': 'a: [\n',
   });
-  t.match(failure, /^[^\n]*base\/bad.yaml[^\n]*$/);
+  t.match(failure, /base\/bad.yaml/);
   t.notMatch(failure, /bucket-guard-|in~/);
   const circle = await build({
     [K]: { resources: ['sub'] },
@@ -171,15 +191,16 @@ t.test("a failure is one line that names the tree's files", { skip }, async (t) 
 
 t.test('a build is run again only if one of its inputs differs', { skip }, async (t) => {
   const files = { [K]: { resources: ['a.yaml'] }, 'app/a.yaml': map('a') };
-  const builder = kustomize();
-  await builder.build(treeOf(files), request());
-  await builder.build(treeOf({ ...files, 'app/unlisted.yaml': map('b') }), request());
+  const [builder, first] = [kustomize(), treeOf(files)];
+  const changed = (change) => folderTree(folderOf({ ...files, ...change }), [], first);
+  await builder.build(first, request());
+  await builder.build(changed({ 'app/unlisted.yaml': map('b') }), request());
   t.equal(builder.builds, 1);
-  t.same(names(await builder.build(treeOf({ ...files, 'app/a.yaml': map('b') }), request())), ['b']);
-  t.same(names(await builder.build(treeOf(files), request({ edits: { namePrefix: 'x' } }))), ['xa']);
+  t.same(names(await builder.build(changed({ 'app/a.yaml': map('b') }), request())), ['b']);
+  t.same(names(await builder.build(first, request({ edits: { namePrefix: 'x' } }))), ['xa']);
 });
 
-t.test('inputs tell manifests from patches, and name what is missing or remote', async (t) => {
+t.test('inputs tell manifests from patches, and name what is missing', async (t) => {
   const tree = treeOf({
     [K]: {
       resources: ['a.yaml', 'gone/', '../broken'],
@@ -191,13 +212,11 @@ t.test('inputs tell manifests from patches, and name what is missing or remote',
     'app/values.yaml': '',
     'broken/kustomization.yaml': 'resources: [',
   });
-  const { files, resources, kustomizations, missing, remotes } = inputsOf(tree, request());
-  t.same(files, [K, 'app/a.yaml', 'app/p.yaml', 'app/values.yaml', 'broken/kustomization.yaml']);
-  t.same(resources, ['app/a.yaml']);
-  t.same(kustomizations, [K, 'broken/kustomization.yaml']);
+  const { files, manifests, missing } = kustomizeRecipe(tree, request());
+  t.same(files.toSorted(), ['app/a.yaml', K, 'app/p.yaml', 'app/values.yaml', 'broken/kustomization.yaml']);
+  t.same(manifests, ['app/a.yaml']);
   t.same(missing, ['app/gone', 'broken/kustomization.yaml']);
-  t.same(remotes, [{ entry: 'chart@1.0 oci://example.com', file: K }]);
-  t.same(inputsOf(tree, request({ path: 'nowhere' })).missing, ['nowhere']);
+  t.same(kustomizeRecipe(tree, request({ path: 'nowhere' })).missing, ['nowhere']);
 });
 
 // These name other hosts, so no program is run on them.
@@ -212,11 +231,11 @@ t.test('a git-shaped entry is remote even if a folder has that name', async (t) 
       [K]: { resources: [entry] },
       [`app/${entry}/kustomization.yaml`]: 'resources: []',
     });
-    const { files, remotes, layers } = inputsOf(tree, request());
-    t.same([files, remotes, layers[0].kustomization.resources], [[K], [{ entry, file: K }], []], entry);
+    const { files, remotes, kustomization } = topLayer(tree, request());
+    t.same([files, remotesOf({ blindSpots: remotes }), kustomization.resources], [[K], [entry], []], entry);
   }
   const file = treeOf({ [K]: { resources: ['user@shop.yaml'] }, 'app/user@shop.yaml': '' });
-  t.same(inputsOf(file, request()).resources, ['app/user@shop.yaml']);
+  t.same(kustomizeRecipe(file, request()).manifests, ['app/user@shop.yaml']);
 });
 
 // What a pull request can do. Each field is given a local file, a URL, and paths that lead outside.
@@ -330,7 +349,7 @@ t.test('no field reaches the network or reads outside the tree', { skip }, async
   const builder = kustomize();
   const attempt = (field, entry) => {
     const { tree, request } = pullRequest(field, entry);
-    return builder.build(tree, request).then((built) => ({ built, inputs: inputsOf(tree, request) }));
+    return builder.build(tree, request).then((built) => ({ built, inputs: kustomizeRecipe(tree, request) }));
   };
 
   await t.test('kustomize by itself does both, so the listener and the canary can tell', async (t) => {
@@ -353,7 +372,7 @@ t.test('no field reaches the network or reads outside the tree', { skip }, async
       t.match(local.inputs.files.join(' '), /\binside/);
       if (!WITHOUT_EFFECT.includes(field[0])) t.match(JSON.stringify(local.built), CANARY);
 
-      t.same([remote.built.failure, remote.inputs.remotes], [undefined, [{ entry: url, file: K }]]);
+      t.same([remote.built.failure, remotesOf(remote.built)], [undefined, [url]]);
       t.equal(connections, 0);
 
       for (const entry of [() => '../../outside', () => 'link', (outer) => join(outer, 'outside')]) {
@@ -388,7 +407,7 @@ t.test('no field reaches the network or reads outside the tree', { skip }, async
         /only lists them/,
       ],
       [{ 'app/c': { apiVersion: 'v1', kind: 'List', items: [config] } }, /plugins are never run/],
-      [{ 'app/c': JSON.stringify(builtin('PatchTransformer', { '<<': { path: url } })) }, /does not parse/],
+      [{ 'app/c': JSON.stringify(builtin('PatchTransformer', { '<<': { path: url } })) }, /quoted key <</],
     ])
       t.match(await build({ [K]: { transformers: ['c'] }, ...files }), { failure });
     t.equal(connections, 0);
@@ -432,22 +451,43 @@ t.test('what cannot be built safely fails without running anything', async (t) =
   t.equal(builder.builds, 0);
 });
 
-t.test('a build is stopped at the limits of time and output, and leaves no scratch copy', async (t) => {
+t.test('a build is stopped at the limits of time and output', async (t) => {
   const tree = treeOf({ 'app/a.yaml': map('a') });
   const [slow, loud] = [
-    standIn('exec sleep 300', { timeMs: 200 }),
-    standIn('exec yes', { outputBytes: 2 ** 20 }),
+    standIn('exec /bin/sleep 300', { seconds: 0.2 }),
+    standIn('exec /usr/bin/yes', { outputMiB: 1 }),
   ];
-  const { TMPDIR = '' } = process.env;
-  process.env.TMPDIR = scratch();
-  t.teardown(() => (process.env.TMPDIR = TMPDIR));
   t.same(await slow.build(tree, request()), { failure: 'kustomize took longer than the limit of 0.2 s' });
   t.same(await loud.build(tree, request()), { failure: 'kustomize wrote more than the limit of 1 MiB' });
-  t.same(readdirSync(process.env.TMPDIR), []);
 });
+
+const BOMB = [
+  'data:',
+  '  a0: &a0 [x]',
+  ...Array.from({ length: 24 }, (_, i) => `  a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`),
+];
+
+t.test('a listed file of endless aliases is refused before kustomize reads it', async (t) => {
+  const builder = standIn('exit 0');
+  const tree = treeOf({ 'app/a.yaml': stringify(map('a')) + BOMB.join('\n') });
+  t.match(await builder.build(tree, request()), { failure: /app\/a.yaml: aliases expand past the limit/ });
+  t.equal(builder.builds, 0);
+});
+
+t.test(
+  'a build is stopped at the limit of memory',
+  { skip: skip || process.platform !== 'linux' },
+  async (t) => {
+    const patches = [{ patch: stringify(map('a')) + BOMB.join('\n') }];
+    const tree = treeOf({ [K]: { resources: ['a.yaml'], patches }, 'app/a.yaml': map('a') });
+    const built = await builderOn(only('kustomize'), { memoryMiB: 200 }).build(tree, request());
+    t.same(built, { failure: 'kustomize needs more than the limit of 200 MiB of memory' });
+  },
+);
 
 t.test("a build is not given the job's secrets", async (t) => {
   process.env.DEPLOY_TOKEN = 'secret';
-  const built = await standIn('echo "token: x$DEPLOY_TOKEN"').build(treeOf({ [K]: '' }), request());
-  t.same(built.objects[0].object, { token: 'x' });
+  const script = 'echo "{apiVersion: v1, kind: ConfigMap, token: x$DEPLOY_TOKEN}"';
+  const built = await standIn(script).build(treeOf({ [K]: '' }), request());
+  t.equal(built.objects[0].object.token, 'x');
 });

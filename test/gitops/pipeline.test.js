@@ -4,7 +4,6 @@ import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
 import {
   application,
-  brief,
   bucket,
   cascading,
   checkChange,
@@ -15,17 +14,8 @@ import {
   namespace,
   REPOSITORY,
   service,
+  table,
 } from '../support/pipelines.js';
-
-function table(topic, rows) {
-  t.test(topic, async (t) => {
-    const results = await Promise.all(
-      rows.map(([, base, change]) => checkChange(base, change).then(brief, String)),
-    );
-    for (const [index, [behaviour, , , expected]] of rows.entries())
-      t.same(results[index], expected, behaviour);
-  });
-}
 
 const APP = { 'app/bucket.yaml': bucket(), 'app/service.yaml': service('web') };
 const DROP = { 'app/bucket.yaml': null };
@@ -457,8 +447,12 @@ const applicationSet = (...names) => ({
 const searching = (path) =>
   o.merge(applicationSet(), {
     spec: {
-      generators: [{ git: { directories: [{ path }] } }],
-      template: { spec: { source: { path: '{{ .path.path }}' } } },
+      goTemplate: true,
+      generators: [{ git: { repoURL: REPOSITORY, directories: [{ path }] } }],
+      template: {
+        metadata: { name: '{{ .path.basename }}' },
+        spec: { source: { path: '{{ .path.path }}' } },
+      },
     },
   });
 const resourceSet = (...names) => ({
@@ -494,24 +488,24 @@ const remote = (version, ...more) => ({
   'app/kustomization.yaml': kustomization([`https://example.com/app-${version}.yaml`, ...more]),
 });
 
-table('what cannot be known', [
+table('templates, values and remote entries', [
   [
     'a bucket that an ApplicationSet may apply is not dead',
     { ...east(applicationSet('app')), ...APP },
     DROP,
-    ['BucketPruned prod/data in app'],
+    PRUNED,
   ],
   [
     "a bucket outside an ApplicationSet's directories is still dead",
     { ...east(searching('apps/*')), ...APP, 'apps/logs/bucket.yaml': bucket('logs') },
     { ...DROP, apps: null },
-    ['BucketPruned prod/logs in apps/logs'],
+    ['BucketPruned prod/logs in east'],
   ],
   [
     'an element leaves an ApplicationSet',
     { 'set.yaml': applicationSet('app', 'web'), ...APP },
     { 'set.yaml': applicationSet('web') },
-    ['NotChecked argocd/apps'],
+    GONE,
   ],
   [
     'an element joins an ApplicationSet',
@@ -523,7 +517,7 @@ table('what cannot be known', [
     'an input leaves a ResourceSet that makes buckets',
     east(resourceSet('a', 'b')),
     east(resourceSet('a')),
-    ['NotChecked flux-system/teams in east'],
+    ['BucketPruned prod/b in east'],
   ],
   ['an input joins it', east(resourceSet('a')), east(resourceSet('a', 'b')), []],
   [
@@ -548,19 +542,19 @@ table('what cannot be known', [
     'a bucket leaves the values of helmCharts',
     { ...east(app()), ...inflated(bucket()) },
     inflated(),
-    ['NotChecked kustomization.yaml'],
+    APP_UNKNOWN,
   ],
   [
     'a local chart loses its template',
     { ...fleet(), ...CHART },
     { 'chart/templates/buckets.yaml': null },
-    ['NotChecked buckets.yaml'],
+    ['BucketPruned prod/a in chart', 'BucketPruned prod/b in chart'],
   ],
   [
     'a local chart loses a value that its buckets read',
     { ...fleet(), ...CHART },
     { 'chart/values.yaml': { image: 'web:1', buckets: ['a'] } },
-    ['NotChecked values.yaml'],
+    ['BucketPruned prod/b in chart'],
   ],
   [
     'a local chart gets another image',
@@ -572,7 +566,7 @@ table('what cannot be known', [
     "a local chart's release gets other values",
     { ...fleet(), ...CHART, ...fromChart({ values: { buckets: ['c'] } }) },
     fromChart({}),
-    RELEASE_UNKNOWN,
+    ['BucketPruned prod/c in east'],
   ],
   [
     "a local chart's values change in a ConfigMap",
@@ -583,7 +577,7 @@ table('what cannot be known', [
       'app/map.yaml': configMap('web', { 'values.yaml': 'buckets: [c]' }, 'prod'),
     },
     { 'app/map.yaml': configMap('web', { 'values.yaml': 'buckets: []' }, 'prod') },
-    ['NotChecked map.yaml'],
+    ['BucketPruned prod/c in east'],
   ],
   [
     "a local chart's values change in an Application's file",
@@ -595,7 +589,7 @@ table('what cannot be known', [
       'env/prod.yaml': { buckets: ['c'] },
     },
     { 'env/prod.yaml': { buckets: [] } },
-    ['NotChecked prod.yaml'],
+    ['BucketPruned prod/c'],
   ],
   ['a remote entry changes', { ...fleet(), ...remote(1) }, remote(2), APP_UNKNOWN],
   [
@@ -657,17 +651,12 @@ table('a ResourceSet that makes Kustomizations', [
     IN_SHOP,
   ],
   ['its input changes harmlessly', { ...making(ONE), ...APP }, making([{ name: 'app' }]), []],
+  ['a template may call a function', { ...making(ONE, '<< lower inputs.name >>'), ...APP }, DROP, IN_SHOP],
   [
-    'a template that calls a function leaves no folder dead',
-    { ...making(ONE, '<< lower inputs.name >>'), ...APP },
-    DROP,
-    ['BucketPruned prod/data in app'],
-  ],
-  [
-    'and makes a change of its inputs unknown',
+    'the input of a template that calls a function is replaced',
     { ...making(ONE, '<< lower inputs.name >>'), ...APP },
     making([{ name: 'web' }], '<< lower inputs.name >>'),
-    ['NotChecked flux-system/teams in east'],
+    IN_SHOP,
   ],
 ]);
 

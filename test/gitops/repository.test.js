@@ -15,6 +15,7 @@ import {
   kustomization,
   namespace,
   service,
+  withPath,
 } from '../support/pipelines.js';
 import { commit, folderOf, repositoryOf, writeFiles } from '../support/trees.js';
 
@@ -28,16 +29,6 @@ const FLEET = {
 const UNLIST = { 'app/kustomization.yaml': kustomization(['service.yaml']) };
 const PRUNED = ['BucketPruned prod/data in east'];
 const since = async (top, ...paths) => brief(await checkSinceCommit(top, ...paths));
-
-async function withPath(path, work) {
-  const saved = process.env.PATH;
-  process.env.PATH = path;
-  try {
-    return await work();
-  } finally {
-    process.env.PATH = saved;
-  }
-}
 
 t.test('a prune that a failing build deferred is found in the change that mends it', async (t) => {
   const top = writeFiles(repositoryOf(FLEET), { 'app/bucket.yaml': null });

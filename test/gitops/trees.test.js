@@ -1,13 +1,14 @@
 import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { folderTree } from '../../dist/gitops/trees/folder.js';
-import { openRepository } from '../../dist/gitops/trees/repository.js';
-import { changedFiles, FILE_LIMIT } from '../../dist/gitops/trees/tree.js';
+import { FILE_LIMIT } from '../../dist/gitops/files/file.js';
+import { Repository } from '../../dist/gitops/trees/git.js';
+import { changedFiles, folderTree } from '../../dist/gitops/trees/tree.js';
+import { check } from '../support/pipelines.js';
 import { commit, folderOf, git, link, repositoryOf, writeFiles } from '../support/trees.js';
 
-const text = (tree, path) => tree.read(path).toString();
-const open = (top, exclude = []) => openRepository(top, 'HEAD', exclude);
+const text = (tree, path) => tree.file(path).read().toString();
+const open = (top, exclude = []) => new Repository(top, 'HEAD', exclude);
 const changesIn = (top) => {
   const { base, head } = open(top);
   return changedFiles(base, head);
@@ -33,13 +34,13 @@ for (const [kind, treeOf] of Object.entries(KINDS)) {
       folderOf({ 'b/c/d.yaml': 'ddd', 'b-2/x': '', 'a.txt': '', 'b/node_modules/e.yaml': '' }),
     );
     t.same(tree.files, ['a.txt', 'b-2/x', 'b/c/d.yaml']);
-    t.same(tree.filesUnder('b'), ['b/c/d.yaml']);
+    t.same(tree.walk('b'), ['b/c/d.yaml']);
     t.same(
       ['', 'b/c', 'a.txt', 'no'].map((path) => tree.isFolder(path)),
       [true, true, false, false],
     );
-    t.same([tree.size('b/c/d.yaml'), text(tree, 'b/c/d.yaml')], [3, 'ddd']);
-    t.throws(() => tree.read('no'), /no: cannot be read/);
+    t.same([tree.file('b/c/d.yaml').size, text(tree, 'b/c/d.yaml')], [3, 'ddd']);
+    t.equal(tree.file('no'), undefined);
   });
 
   t.test(`${kind} follows links that stay inside, and lists each file once`, async (t) => {
@@ -52,7 +53,7 @@ for (const [kind, treeOf] of Object.entries(KINDS)) {
     t.same(tree.files, ['real/a.yaml']);
     for (const path of ['app/b.yaml', 'app/dir/a.yaml', 'real/self/self/a.yaml', 'absolute/a.yaml'])
       t.same([tree.realPath(path), text(tree, path)], ['real/a.yaml', 'a'], path);
-    t.same(tree.filesUnder('app'), ['real/a.yaml']);
+    t.same(new Set(tree.walk('app').map((path) => tree.realPath(path))), new Set(['real/a.yaml']));
   });
 
   t.test(`${kind} does not follow a link that leads out, nowhere or in a circle`, async (t) => {
@@ -65,7 +66,10 @@ for (const [kind, treeOf] of Object.entries(KINDS)) {
     };
     const outer = folderOf({ secret: 'canary' });
     const tree = treeOf(writeFiles(join(outer, 'top'), { ...links, absolute: link(join(outer, 'secret')) }));
-    t.same(tree.filesUnder(''), []);
+    t.same(
+      tree.walk('').filter((path) => tree.file(path)),
+      [],
+    );
     for (const path of [
       ...Object.keys(links),
       'absolute',
@@ -109,7 +113,7 @@ t.test('a file past the limit is compared, but refused when it is read', async (
     return folderTree(top, []);
   });
   t.same(changedFiles(base, head), ['big.json']);
-  t.throws(() => head.read('big.json'), /big.json: larger than the limit of 32 MiB/);
+  t.throws(() => head.file('big.json').read(), /big.json: larger than the limit of 32 MiB/);
 });
 
 for (const format of ['sha1', 'sha256']) {
@@ -126,7 +130,7 @@ for (const format of ['sha1', 'sha256']) {
       const { base, head } = open(top);
       t.same(changedFiles(base, head), ['assumed', 'dir/untracked', 'edited', 'removed', 'staged']);
       t.same([text(base, 'edited'), text(head, 'edited'), text(base, 'removed')], ['old', 'new', 'old']);
-      t.notOk(head.isFile('removed'));
+      t.notOk(head.file('removed'));
     },
   );
 }
@@ -155,11 +159,11 @@ t.test('a repository is found from a path that no longer exists, with its remote
   writeFiles(top, { apps: null });
   const repository = open(join(top, 'apps/gone/a.yaml'));
   t.same([repository.top, repository.base.files], [top, ['apps/gone/a.yaml']]);
-  t.same(repository.remoteUrls, ['https://example.com/fleet.git']);
+  t.same(repository.remoteUrls(), ['https://example.com/fleet.git']);
 });
 
 t.test('a ref or a repository that does not exist is an error that says so', async (t) => {
-  t.throws(() => openRepository(repositoryOf({}), '--help', []), /git has no such ref. In CI, fetch it/);
+  t.throws(() => new Repository(repositoryOf({}), '--help', []), /git has no such ref. In CI, fetch it/);
   t.throws(() => open(folderOf({})), /is not in a git repository/);
 });
 
@@ -194,11 +198,12 @@ t.test('a submodule that is neither checked out nor changed is no obstacle', asy
 t.test('a changed submodule that cannot be read is an error only where it may matter', async (t) => {
   const refusal = /vendor\/shared: is a submodule that has changed/;
   const top = withUnreadableSubmodule();
-  t.throws(() => open(top), refusal);
-  t.doesNotThrow(() => open(top, ['vendor/shared/']));
-  t.doesNotThrow(() => open(join(top, 'apps')));
+  const since = (path, exclude = []) => check({ paths: [path], baseRef: 'HEAD', exclude });
+  await t.rejects(since(top), refusal);
+  await t.resolves(since(top, ['vendor/shared/']));
+  await t.resolves(since(join(top, 'apps')));
   const used = withUnreadableSubmodule({ 'apps/kustomization.yaml': { resources: ['../vendor/shared'] } });
-  t.throws(() => open(join(used, 'apps')), refusal);
+  await t.rejects(since(join(used, 'apps')), refusal);
 });
 
 t.test('earlier trees are those before each first-parent commit that touched the paths', async (t) => {

@@ -37,8 +37,7 @@ export async function admissionFindings(
         decision,
         finding: { reason },
       } = outcome;
-      const line =
-        next && ABOUT_POLICY.includes(reason) ? manifest.lines.deletionPolicy : manifest.lines.object;
+      const line = next && ABOUT_POLICY.includes(reason) ? manifest.lines.policy : manifest.lines.object;
       return findingAt(manifest, line, {
         severity: decision === 'deny' ? 'error' : 'warning',
         reason,

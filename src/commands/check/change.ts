@@ -1,8 +1,9 @@
 import type { Tree } from '../../gitops/trees/tree.js';
+import type { Policy } from '../../model/policy.js';
 import type { CheckResult } from './check.js';
 
-/** A repository before and after. */
-export interface Change {
+/** Files before and after. */
+export interface TreeChange {
   head: Tree;
   base?: Tree;
   /** The commits before the base, for a base that does not build. */
@@ -14,9 +15,14 @@ export interface Change {
   show: (file: string, side: 'base' | 'head') => string;
 }
 
-export interface Outcome extends CheckResult {
+export interface CheckSettings {
+  /** For objects that state none. */
+  namespace: string;
+  /** The guard's policy, and the one before it if the change alters that. */
+  policies: Policy[];
+}
+
+export interface CheckOutcome extends CheckResult {
   /** What the reader should know of how it was checked. */
   notes: string[];
 }
-
-export const NOT_REACHED = 'The change reaches no bucket, so nothing was built.';

@@ -12,7 +12,13 @@ import { forcedRecreate } from './rules/forced-recreate.js';
 import { identityChanges } from './rules/immutable.js';
 import { invalidPolicy, variablePolicy } from './rules/policy-value.js';
 import { bucketsPruned } from './rules/pruned.js';
-import { classChanged, idAdded, lockedChanges, movedBetweenApis } from './rules/unknowable.js';
+import {
+  classChanged,
+  idAdded,
+  policyNeverApplied,
+  lockedChanges,
+  movedBetweenApis,
+} from './rules/unknowable.js';
 import { unlistedDrivers } from './unlisted.js';
 
 export interface CheckResult {
@@ -38,7 +44,7 @@ export async function checkManifests(
     const { stored, next, kept } = step;
     if (next) found.push(await judgeApply(step, next, plan, setting), [forcedRecreate(step, plan)]);
     if (!stored || kept) continue;
-    if (!next) found.push(await admitPrune(step, stored, setting));
+    if (!next) found.push(await admitPrune(step, stored, setting), [policyNeverApplied(stored, plan)]);
     if (!next || stored.manifest.delivery?.race) found.push(bucketsPruned(step, plan));
   }
   return {

@@ -1,40 +1,51 @@
 // Judges what each cluster is given, with the untouched objects that the verdict depends on.
 import { InputError } from '../../config/text-file.js';
+import { READ_TYPES } from '../../gitops/files/kinds.js';
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
-import type { Comparison } from '../../gitops/pipeline/comparison.js';
-import { isContainer } from '../../model/resource-type.js';
-import type { Policy } from '../../model/policy.js';
-import { checkManifests } from './check.js';
 import { forceMark, hookMark, replaceMark } from '../../gitops/marks.js';
+import type { Comparison } from '../../gitops/pipeline/comparison.js';
+import { doesNotBuild, uncheckedIn } from '../../gitops/pipeline/unknowns.js';
+import { textAt } from '../../model/json.js';
+import type { ManifestType } from '../../model/manifest-traits.js';
+import type { Policy } from '../../model/policy.js';
+import { isContainer } from '../../model/resource-type.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { checkManifests } from './check.js';
 import { followMoves } from './moves.js';
-import { routeOf, type Report } from './report.js';
-import { Reader, sharesOf, type Manifests, type Share } from './shares.js';
+import { routeOf, type FindingsReport } from './report.js';
+import { ManifestReader, type Share } from './shares.js';
 
 export async function judgeClusters(
   comparisons: Comparison[],
-  report: Report,
-  policy: Policy,
+  report: FindingsReport,
+  policies: Policy[],
 ): Promise<void> {
   for (const comparison of comparisons) {
-    const fault = comparison.broken.find(({ stage, error }) =>
-      report.isWanted(routeOf(stage, error.file)),
-    )?.error;
-    if (fault) throw new InputError(report.show(fault.file), fault.line, fault.problem);
-    for (const unknown of comparison.unknowns) report.addUnknown(unknown, comparison.entry);
+    for (const { after } of comparison.pairs) {
+      const fault = after?.result?.broken.find(({ file }) => report.isWanted(routeOf(after, file)));
+      if (fault) throw new InputError(report.show(fault.file), fault.line, fault.problem);
+    }
+    for (const unchecked of uncheckedIn(comparison)) report.addUnchecked(unchecked, comparison.entry.name);
   }
-  const reader = new Reader(report);
-  const shares = comparisons.flatMap((comparison) => sharesOf(comparison, reader));
+  const reader = new ManifestReader(report);
+  const shares = comparisons.flatMap((comparison) => reader.sharesOf(comparison));
   followMoves(
     shares.filter(({ comparison }) => comparison.entry.guessed),
     reader,
     report,
   );
+  const judging = { shares, comparisons, reader, report };
   for (const share of shares) {
-    const bystanders = needsBystanders(share)
-      ? await bystandersOf(share, { shares, comparisons, reader, report })
-      : [];
-    await judge(share, bystanders, { reader, report, policy });
+    const bystanders = await bystandersOf(share, judging);
+    for (const policy of policies) await judge(share, bystanders, policy, judging);
   }
+}
+
+interface Judging {
+  shares: Share[];
+  comparisons: Comparison[];
+  reader: ManifestReader;
+  report: FindingsReport;
 }
 
 /** The objects that are pruned, or may be. */
@@ -44,55 +55,64 @@ function atRisk({ base, head }: Share): Manifest[] {
     .map(([, manifest]) => manifest);
 }
 
-/** Whether its findings depend on objects that the change does not touch. */
-function needsBystanders(share: Share): boolean {
-  return (
-    atRisk(share).some((manifest) => manifest.type.role !== 'bucket' || hasClaimSide(manifest)) ||
-    [...share.head.values()].some((manifest) => hasClaimSide(manifest) || isForcedContainer(manifest))
-  );
-}
+const takesOthers = ({ type }: Manifest): boolean => type.role !== 'class' && isContainer(type);
 
-/** A claim and its bucket share their protection, and either may be written elsewhere. */
-const hasClaimSide = ({ type }: Manifest): boolean =>
-  type.role === 'claim' || (type.role === 'bucket' && type.claimPath !== undefined);
-
-function isForcedContainer({ type, object, delivery }: Manifest): boolean {
-  if (type.role === 'class' || !isContainer(type)) return false;
-  const onRefusal = type.role === 'cluster' ? (delivery?.forcedBy ?? forceMark(object)) : undefined;
+function isForced({ type, object, delivery }: Manifest): boolean {
+  const onRefusal = type.role === 'namespace' ? undefined : (delivery?.forcedBy ?? forceMark(object));
   return Boolean(onRefusal ?? delivery?.recreatedBy ?? hookMark(object) ?? replaceMark(object));
 }
 
-const containersAtRisk = (share: Share): Manifest[] =>
-  atRisk(share).filter(({ type }) => type.role !== 'class' && isContainer(type));
+/** The types of the untouched objects that its findings may depend on. Each costs the rendering of what has one. */
+function typesNeededBy({ type, object }: Manifest, isAtRisk: boolean): readonly ManifestType[] {
+  const { classRef, binding } = traitsOf(type);
+  const ofItsApi = READ_TYPES.filter((other) => other.group === type.group);
+  // A claim and its bucket share their protection, and either may be written elsewhere.
+  if (type.role === 'bucket') return type.claimPath ? ofItsApi : [];
+  if (type.role !== 'claim') return isAtRisk && type.role !== 'class' ? READ_TYPES : [];
+  const mayShareBucket = binding !== undefined && textAt(object, ...binding.wantedPath) !== '';
+  const others = ofItsApi.filter(({ role, kind }) =>
+    kind === type.kind ? mayShareBucket : isAtRisk || role !== 'access',
+  );
+  return [...others, ...(classRef ? [classRef.type] : [])];
+}
 
 async function bystandersOf(
   share: Share,
-  {
-    shares,
-    comparisons,
-    reader,
-    report,
-  }: { shares: Share[]; comparisons: Comparison[]; reader: Reader; report: Report },
+  { shares, comparisons, reader, report }: Judging,
 ): Promise<Manifest[]> {
   const { comparison, destination } = share;
+  const needed = [
+    ...atRisk(share).flatMap((manifest) => typesNeededBy(manifest, true)),
+    ...[...share.head.values()].flatMap((manifest) =>
+      typesNeededBy(manifest, takesOthers(manifest) && isForced(manifest)),
+    ),
+  ];
+  // Nothing is judged by a Namespace that stays, and nearly every source has one.
+  const kinds = [...new Set(needed.filter(({ role }) => role !== 'namespace').map(({ kind }) => kind))];
+  if (kinds.length === 0) return [];
   // Guessed entry points are not clusters, so a cascade may cross from one to another.
   const neighbours = comparison.entry.guessed
     ? comparisons.filter(({ entry }) => entry.guessed)
     : [comparison];
-  const found: Manifests = new Map();
-  const untouched = await Promise.all(neighbours.map((neighbour) => neighbour.bystanders()));
-  for (const given of untouched.flatMap((some) => some.given)) {
-    if (given.stage.applier.destination === destination) reader.add(found, given, 'base');
+  const stages = (
+    await Promise.all(neighbours.map((neighbour) => neighbour.bystanders(kinds, destination)))
+  ).flat();
+  const containers = atRisk(share)
+    .filter(takesOthers)
+    .flatMap((manifest) => reader.routeTo(manifest));
+  const found = new Map<string, Manifest>();
+  for (const stage of stages) {
+    const failures = doesNotBuild(stage);
+    for (const given of failures.length === 0 ? (stage.result?.given ?? []) : [])
+      reader.add(found, given, { spared: true });
+    // A bucket that goes with a container may be in a stage that does not build.
+    for (const failure of containers.length > 0 && stage.holds('bucket') ? failures : [])
+      report.addUnchecked(failure, comparison.entry.name, containers);
   }
-  // A bucket that goes with a container may be in a stage that does not build.
-  const containers = containersAtRisk(share).flatMap((manifest) => reader.routeTo(manifest));
-  for (const unknown of containers.length > 0 ? untouched.flatMap((some) => some.unknowns) : [])
-    report.addUnknown(unknown, comparison.entry, containers);
-  for (const other of shares) {
-    if (other === share || other.destination !== destination || !neighbours.includes(other.comparison))
-      continue;
-    for (const [key, manifest] of other.head) found.set(key, manifest);
-  }
+  const others = shares.filter(
+    (other) => other !== share && other.destination === destination && neighbours.includes(other.comparison),
+  );
+  for (const [key, manifest] of others.flatMap(({ head }) => [...head])) found.set(key, manifest);
   return [...found]
     .filter(([key]) => !share.base.has(key) && !share.head.has(key))
     .map(([, manifest]) => manifest);
@@ -101,14 +121,17 @@ async function bystandersOf(
 async function judge(
   share: Share,
   bystanders: Manifest[],
-  { reader, report, policy }: { reader: Reader; report: Report; policy: Policy },
+  policy: Policy,
+  { reader, report }: Judging,
 ): Promise<void> {
   const { comparison, base, head, destination } = share;
   const before = report.hasBase ? { manifests: base } : undefined;
   const { findings, unlisted } = await checkManifests({ manifests: head }, before, policy, bystanders);
-  for (const driver of unlisted) report.unlisted.add(driver);
+  for (const note of unlisted) report.unlisted.add(note);
   const untouched = new Map(bystanders.map((manifest) => [identityOf(manifest), manifest]));
-  const containers = containersAtRisk(share).flatMap((manifest) => reader.routeTo(manifest));
+  const containers = atRisk(share)
+    .filter(takesOthers)
+    .flatMap((manifest) => reader.routeTo(manifest));
   for (const finding of findings) {
     const key = identityOf(finding);
     const goesWithContainer = finding.reason === 'BucketPruned' && !base.get(key)?.delivery?.step;

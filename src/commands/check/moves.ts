@@ -1,13 +1,13 @@
 // Guessed entry points may be parts of one cluster, so an object that one loses and another gains has moved.
 import type { Manifest } from '../../gitops/files/manifest.js';
-import type { Given } from '../../gitops/pipeline/comparison.js';
-import type { Report } from './report.js';
-import type { Reader, Share } from './shares.js';
+import type { Given } from '../../gitops/pipeline/stage.js';
+import type { FindingsReport } from './report.js';
+import type { ManifestReader, Share } from './shares.js';
 
 const SAFELY =
   'First merge deletionPolicy: Retain, or a mark that turns pruning off for it, and let that be applied. Then move it.';
 
-export function followMoves(shares: Share[], reader: Reader, report: Report): void {
+export function followMoves(shares: Share[], reader: ManifestReader, report: FindingsReport): void {
   const gains = new Map<string, Manifest>(
     shares.flatMap(({ base, head }) => [...head].filter(([key]) => !base.has(key))),
   );
@@ -17,18 +17,18 @@ export function followMoves(shares: Share[], reader: Reader, report: Report): vo
       const [from, to] = [reader.origins.get(manifest), gained && reader.origins.get(gained)];
       if (!gained || !from || !to) continue;
       share.head.set(key, gained);
-      if (isOneSet(share, from, to) && report.isWanted([to.item.written.file])) continue;
-      const why = `It passes from ${from.stage.applier.label} to ${to.stage.applier.label}, and is deleted unless one cluster gets both and the new owner applies first.`;
+      if (isOneSet(share, from, to) && report.isWanted([to.rendered.file])) continue;
+      const why = `It passes from ${from.stage.label} to ${to.stage.label}, and is deleted unless one cluster gets both and the new owner applies first.`;
       manifest.delivery = { ...manifest.delivery, race: { why, safely: SAFELY } };
     }
   }
 }
 
-/** A folder was renamed, or plain manifests were rearranged, and nothing says that two appliers are at work. */
+/** A folder was renamed, or plain manifests were rearranged, and nothing says that two sources are at work. */
 function isOneSet({ comparison }: Share, from: Given, to: Given): boolean {
-  const appliers = [from.stage.applier, to.stage.applier];
+  const stages = [from.stage, to.stage];
   return (
-    appliers.every(({ tool }) => tool.name === 'unknown') &&
-    (!comparison.entry.head || appliers.some(({ files }) => files))
+    stages.every(({ source }) => source.tool === 'unknown') &&
+    (!comparison.entry.head || stages.some(({ isPlain }) => isPlain))
   );
 }

@@ -1,84 +1,56 @@
 // Follows the pipeline through both sides of a change, and judges what each cluster is given.
-import { Kustomize } from '../../gitops/kustomize/build.js';
-import { Catalog } from '../../gitops/pipeline/catalog.js';
-import { Comparison } from '../../gitops/pipeline/comparison.js';
-import type { Route } from '../../gitops/pipeline/delivery.js';
-import { findEntryPoints } from '../../gitops/pipeline/entry-points.js';
-import { hasLooseBucket } from '../../gitops/pipeline/guesses.js';
-import { definesConfigMap, mayReachBucket } from '../../gitops/pipeline/reach.js';
-import { Side } from '../../gitops/pipeline/side.js';
-import type { Survey } from '../../gitops/pipeline/survey.js';
-import { variableSourcesIn } from '../../gitops/pipeline/variables.js';
-import type { Policy } from '../../model/policy.js';
-import { NOT_REACHED, type Change, type Outcome } from './change.js';
+import { Comparison, type BothSettings } from '../../gitops/pipeline/comparison.js';
+import { declaredEntryPoints } from '../../gitops/pipeline/entry-points.js';
+import { guessedEntryPoints } from '../../gitops/pipeline/guesses.js';
+import { unreadChanges } from '../../gitops/pipeline/unread.js';
+import { Programs } from '../../gitops/renderers/programs.js';
+import type { Catalog } from '../../gitops/sources/catalog.js';
+import type { CheckOutcome, CheckSettings, TreeChange } from './change.js';
 import { judgeClusters } from './clusters.js';
 import { fileNotChecked } from './finding.js';
-import { Report } from './report.js';
-import { unlistedNotes } from './unlisted.js';
+import { FindingsReport } from './report.js';
 
-const CHART_PROBLEM = [
-  'is a template or values of a Helm chart that makes buckets, and a check does not render charts.',
-  '  Render both sides, and check that: helm template RELEASE CHART -n NAMESPACE | bucket-guard check - --base base.yaml -n NAMESPACE',
-].join('\n');
-
-export interface Surveyed {
-  base: Survey | undefined;
-  head: Survey;
-  /** The changed files, less the routine edits. */
-  suspects: string[];
-  /** The changed files of Helm charts that make buckets. */
-  chartFiles: string[];
+export function settingsOf(
+  { base, head, earlier }: TreeChange,
+  catalog: Catalog,
+  followsSources: boolean,
+): BothSettings {
+  const shared = { catalog, programs: new Programs(), followsSources };
+  return { base: base && { ...shared, tree: base, earlier }, head: { ...shared, tree: head } };
 }
 
+/** `suspects` are the changed files that are not known to be harmless. */
 export async function checkPipeline(
-  change: Change,
-  surveyed: Surveyed,
-  namespace: string,
-  policy: Policy,
-): Promise<Outcome> {
-  const { base, head, suspects, chartFiles } = surveyed;
-  const report = new Report(change, head);
-  for (const file of chartFiles)
-    report.add(fileNotChecked('Chart', change.show(file, 'head'), CHART_PROBLEM), [file]);
-  const { comparisons, isReached } = await compare(change, surveyed, namespace);
-  await judgeClusters(comparisons, report, policy);
-
-  const reached = new Set([...chartFiles, ...comparisons.flatMap((comparison) => comparison.inputs)]);
-  const buckets = new Set(
-    isReached ? [base, head].flatMap((survey) => survey?.filesWith('bucket') ?? []) : [],
+  change: TreeChange,
+  catalog: Catalog,
+  suspects: string[],
+  { namespace, policies }: CheckSettings,
+): Promise<CheckOutcome> {
+  const { base, head, isSelected } = change;
+  const settings = settingsOf(change, catalog, true);
+  const declared = await Promise.all(
+    declaredEntryPoints(base, head, catalog).map((entry) => Comparison.of(entry, settings)),
   );
-  const dead = suspects.filter((file) => buckets.has(file) && !reached.has(file) && change.isSelected(file));
-  const notes = [
-    ...unlistedNotes(report.unlisted),
-    ...(isReached || chartFiles.length > 0 ? [] : [NOT_REACHED]),
-    ...dead
-      .slice(0, 5)
-      .map((file) => `No entry point reaches ${change.show(file, 'head')}, so its change was not judged.`),
+  const guessed = await guessedEntryPoints(settings, declared, namespace, isSelected);
+  const comparisons = [
+    ...declared,
+    ...(await Promise.all(guessed.map((entry) => Comparison.of(entry, settings)))),
   ];
-  return { ...report.result(), notes };
-}
 
-async function compare(
-  change: Change,
-  { base, head, suspects }: Surveyed,
-  namespace: string,
-): Promise<{ comparisons: Comparison[]; isReached: boolean }> {
-  const surveys = base ? [base, head] : [head];
-  const catalog = new Catalog(surveys, change.remoteUrls ?? (() => []));
-  const variableSources = new Set(surveys.flatMap(variableSourcesIn));
-  const isReached = !base || mayReachBucket(suspects, { base, head, catalog, variableSources });
-  if (!isReached && !hasLooseBucket(head)) return { comparisons: [], isReached };
-
-  const kustomize = new Kustomize();
-  const routeOf = (survey: Survey, earlier?: Change['earlier']): Route => ({
-    catalog,
-    side: new Side(survey, kustomize, earlier),
-    holdsVariables: definesConfigMap(variableSources, survey),
-    followsAppliers: isReached,
-  });
-  const routes = { base: base && routeOf(base, change.earlier), head: routeOf(head) };
-  const entries = findEntryPoints({ base, head, catalog, namespace, isSelected: change.isSelected });
-  // Plain manifests cost no build, and are judged whatever has changed.
-  const wanted = entries.filter((entry) => isReached || entry.head?.files);
-  return { comparisons: await Promise.all(wanted.map((entry) => Comparison.of(entry, routes))), isReached };
+  const report = new FindingsReport(change);
+  await judgeClusters(comparisons, report, policies);
+  const { unchecked, dead } = base
+    ? unreadChanges(suspects, comparisons, base, head)
+    : { unchecked: [], dead: [] };
+  for (const { file, problem, route } of unchecked)
+    report.add(fileNotChecked('File', change.show(file, head.file(file) ? 'head' : 'base'), problem), [
+      file,
+      ...route,
+    ]);
+  const outcome = report.result();
+  const notes = dead
+    .filter(isSelected)
+    .slice(0, 5)
+    .map((file) => `No entry point reaches ${change.show(file, 'head')}, so its change was not judged.`);
+  return { ...outcome, notes: [...outcome.notes, ...notes] };
 }

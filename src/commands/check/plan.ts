@@ -3,7 +3,7 @@
 import { InputError } from '../../config/text-file.js';
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
 import { isVariable } from '../../gitops/files/policy-field.js';
-import { isDump, sparedByFlux, sparedFromArgoPrune } from '../../gitops/marks.js';
+import { isDump, isSpared } from '../../gitops/marks.js';
 import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
 import { fixedSource, type Source } from '../../inventory/source.js';
 import { ClusterView } from '../../inventory/view.js';
@@ -106,6 +106,12 @@ export class Plan {
     return textAt(manifest.object, ...(manifest.type.driverPath ?? [])) || fromClass.driver;
   }
 
+  /** As its bucket is written, or else its class. '' if it is not known. */
+  policyOf(version: Version): string {
+    const { facts, fromClass } = this.boundTo(version);
+    return facts.role === 'bucket' && !isVariable(facts.policy) ? facts.policy : fromClass.policy;
+  }
+
   /** A claim's bucket, if that is among the manifests. Otherwise the object itself. */
   private boundTo(version: Version): Version {
     if (version.facts.role !== 'claim') return version;
@@ -165,5 +171,5 @@ function applied(written: Json, stored: Json): Json {
 function isLeftAlone({ manifest: { delivery }, object, facts }: Version): boolean {
   if (facts.role === 'bucket' && isDump(object) && traitsOf(facts.type).madeByController?.(facts))
     return true;
-  return delivery ? delivery.spared === true : sparedByFlux(object) || sparedFromArgoPrune(object);
+  return delivery ? delivery.spared === true : isSpared('unknown', object, 'prune');
 }

@@ -1,35 +1,64 @@
-// A repository's findings: those that were asked about, each once, with the clusters that it affects.
-import type { Unknown } from '../../gitops/pipeline/unknowns.js';
-import type { Stage } from '../../gitops/pipeline/delivery.js';
-import type { EntryPoint } from '../../gitops/pipeline/entry-points.js';
-import { located } from '../../gitops/pipeline/render.js';
-import type { Survey } from '../../gitops/pipeline/survey.js';
-import { labelOf } from '../../gitops/pipeline/applier.js';
-import { textAt } from '../../model/json.js';
+// A change's findings: those that were asked about, each once, with the clusters that it affects.
+import type { Parsed } from '../../gitops/files/documents.js';
+import { labelOf } from '../../gitops/files/kinds.js';
+import type { Stage } from '../../gitops/pipeline/stage.js';
+import type { Unchecked } from '../../gitops/pipeline/unknowns.js';
+import type { Rendered } from '../../gitops/renderers/recipe.js';
+import { isKustomizationFile, type Tree } from '../../gitops/trees/tree.js';
+import { textAt, type Json } from '../../model/json.js';
 import { capitalize, showName } from '../../text/printable.js';
-import type { CheckResult } from './check.js';
+import type { CheckOutcome, TreeChange } from './change.js';
 import { inFileOrder, type CheckFinding } from './finding.js';
-import type { Change } from './change.js';
 
 /** The file, and the files and folders that lead to it from the entry point. */
 export function routeOf(stage: Stage | undefined, file?: string): string[] {
   if (!stage) return [];
-  const { applier, parent, inputs } = stage;
-  const own = applier.files ? [] : [applier.file, ...applier.sources.map(({ path }) => path)];
-  // Of a parent's many kustomizations, most lead elsewhere.
-  return [...(file === undefined ? [] : [file, ...inputs.kustomizations]), ...own, ...routeOf(parent)];
+  const { declaration, source, recipe, parent } = stage;
+  // Of a parent's many kustomizations and values, most lead elsewhere.
+  const steering =
+    file === undefined
+      ? []
+      : [
+          file,
+          ...(recipe.isTemplated
+            ? recipe.files
+            : stage.isPlain
+              ? []
+              : recipe.files.filter(isKustomizationFile)),
+        ];
+  return [...steering, ...(stage.isPlain ? [] : [declaration.file, ...source.paths]), ...routeOf(parent)];
 }
 
-export class Report {
-  private readonly findings = new Map<string, { finding: CheckFinding; clusters: Set<string> }>();
+/** The lines of the document that an object was built from. A build may have renamed it. */
+export function linesOf({ file, parsed, object }: Rendered, tree: Tree): Omit<Parsed, 'object'> {
+  if (parsed) return parsed;
+  const field = (from: Json, key: string): string => textAt(from, 'metadata', key);
+  const likeness = ({ object: written }: Parsed): number =>
+    2 * (field(object, 'name').includes(field(written, 'name')) ? field(written, 'name').length : -1) +
+    Number(field(object, 'namespace') === field(written, 'namespace'));
+  const namesakes = (tree.file(file)?.parsed.documents ?? []).filter(
+    (written) => written.object.kind === object.kind,
+  );
+  const best = namesakes.reduce((a, b) => (a && likeness(a) >= likeness(b) ? a : b), namesakes[0]);
+  // A template does not parse, but most write their kind as it is.
+  const inTemplate = (): number =>
+    tree
+      .text(file)
+      .split('\n')
+      .indexOf(`kind: ${String(object.kind)}`) + 1 || 1;
+  return { lineOf: best?.lineOf ?? inTemplate, repeats: [] };
+}
+
+export class FindingsReport {
+  private readonly findings = new Map<
+    string,
+    { finding: CheckFinding; clusters: Set<string>; others: Set<string> }
+  >();
   private readonly checked = new Set<string>();
-  /** The drivers whose objects were passed over. */
+  /** What to say of the drivers whose objects were passed over. */
   readonly unlisted = new Set<string>();
 
-  constructor(
-    private readonly change: Change,
-    private readonly head: Survey,
-  ) {}
+  constructor(private readonly change: TreeChange) {}
 
   get hasBase(): boolean {
     return this.change.base !== undefined;
@@ -39,62 +68,87 @@ export class Report {
     return route.some(this.change.isSelected);
   }
 
-  show(file: string, survey = this.head): string {
-    return this.change.show(file, survey === this.head ? 'head' : 'base');
+  show(file: string, tree = this.change.head): string {
+    return this.change.show(file, tree === this.change.head ? 'head' : 'base');
   }
 
   count(identity: string, route: string[]): void {
     if (this.isWanted(route)) this.checked.add(identity);
   }
 
-  add(finding: CheckFinding, route: string[], cluster = ''): void {
+  /** Findings with the same `cause` are one, whichever objects they are about. */
+  add(finding: CheckFinding, route: string[], cluster = '', cause = finding.message): void {
     if (!this.isWanted(route)) return;
-    const { severity, reason, kind, namespace, name, race, file, message } = finding;
-    const key = JSON.stringify(
-      reason === 'NotChecked' ? [file, message] : [severity, reason, kind, namespace, name, race, file],
-    );
-    const known = this.findings.get(key) ?? { finding, clusters: new Set<string>() };
+    const { severity, reason, kind, namespace, name, race } = finding;
+    const key = reason === 'NotChecked' ? cause : JSON.stringify([reason, kind, namespace, name, race]);
+    const known = this.findings.get(key) ?? {
+      finding,
+      clusters: new Set<string>(),
+      others: new Set<string>(),
+    };
     this.findings.set(key, known);
+    if (severity === 'error' && known.finding.severity !== 'error') known.finding = finding;
     if (cluster !== '' && cluster !== '.') known.clusters.add(cluster);
+    if (finding.file !== known.finding.file) known.others.add(finding.file);
   }
 
   /** `causes` are other files whose selection makes it wanted. */
-  addUnknown({ stage, item, file: given, problem }: Unknown, entry: EntryPoint, causes: string[] = []): void {
-    const { applier } = stage;
-    const object = item?.object ?? applier.object;
-    const survey = item?.survey ?? stage.side.survey;
-    const file = given ?? item?.written.file ?? applier.file;
+  addUnchecked({ stage, given, problem }: Unchecked, cluster: string, causes: string[] = []): void {
+    const { object, file } = {
+      ...stage.declaration,
+      ...given?.rendered,
+      ...(given && { object: given.object }),
+    };
+    const tree = given?.tree ?? stage.tree;
     const finding: CheckFinding = {
       severity: 'warning',
       reason: 'NotChecked',
-      kind: textAt(object, 'kind') || 'Kustomization',
+      kind: textAt(object, 'kind') || (stage.recipe.isTemplated ? 'Chart' : 'Kustomization'),
       namespace: textAt(object, 'metadata', 'namespace'),
-      name: textAt(object, 'metadata', 'name') || entry.name,
-      file: this.show(file, survey),
-      line: located(object, item?.written ?? { object, file }, survey).lineOf(),
-      message: `[NotChecked] ${item ? labelOf(object) : capitalize(applier.label)} ${problem}`,
+      name: textAt(object, 'metadata', 'name') || cluster,
+      file: this.show(file, tree),
+      line: linesOf(given?.rendered ?? { object, file }, tree).lineOf(),
+      message: `[NotChecked] ${given ? labelOf(object) : capitalize(stage.label)} ${problem}`,
     };
-    this.add(
-      finding,
-      [...routeOf(stage, file), ...(item ? [] : stage.inputs.files), ...bucketFilesBelow(stage), ...causes],
-      entry.name,
-    );
+    const route = [
+      ...routeOf(stage, file),
+      ...(given ? [] : stage.recipe.files),
+      ...bucketFilesBelow(stage),
+      ...causes,
+    ];
+    this.add(finding, route, stage.destination || cluster, given ? finding.message : problem);
   }
 
-  result(): CheckResult {
-    const findings = [...this.findings.values()].map(({ finding, clusters }): CheckFinding => {
-      if (clusters.size === 0) return finding;
+  result(): CheckOutcome {
+    const findings = [...this.findings.values()].map(({ finding, clusters, others }): CheckFinding => {
       const names = [...clusters].sort();
-      const where = `\n  ${names.length === 1 ? 'Cluster' : 'Clusters'}: ${names.map(showName).join(', ')}`;
-      return { ...finding, message: finding.message + where, clusters: names };
+      const message = [
+        finding.message,
+        ...listed('Also in', [...others]),
+        ...listed(names.length === 1 ? 'Cluster' : 'Clusters', names),
+      ].join('\n  ');
+      return { ...finding, message, ...(names.length > 0 && { clusters: names }) };
     });
-    return { findings: findings.sort(inFileOrder), checked: this.checked.size };
+    return {
+      findings: findings.sort(inFileOrder),
+      checked: this.checked.size,
+      notes: [...this.unlisted].sort(),
+    };
   }
+}
+
+const MOST_LISTED = 10;
+
+function listed(title: string, names: string[]): string[] {
+  const more = names.length > MOST_LISTED ? `, and ${names.length - MOST_LISTED} more` : '';
+  return names.length === 0
+    ? []
+    : [`${title}: ${names.slice(0, MOST_LISTED).map(showName).join(', ')}${more}`];
 }
 
 function bucketFilesBelow({ children }: Stage): string[] {
   return children.flatMap((child) => [
-    ...child.inputs.files.filter((file) => child.side.survey.has(file, 'bucket')),
+    ...child.recipe.files.filter((file) => child.tree.has(file, 'bucket')),
     ...bucketFilesBelow(child),
   ]);
 }

@@ -1,82 +1,32 @@
 // From what an entry point gives to the manifests of each cluster.
 import { InputError } from '../../config/text-file.js';
-import { addManifest } from '../../gitops/files/manifest-set.js';
-import { identityOf, manifestOf, type Delivery, type Manifest } from '../../gitops/files/manifest.js';
-import type { Comparison, Given } from '../../gitops/pipeline/comparison.js';
-import { typeOf } from '../../gitops/pipeline/kinds.js';
-import type { Removal } from '../../gitops/pipeline/removal.js';
-import { located } from '../../gitops/pipeline/render.js';
-import type { Item } from '../../gitops/pipeline/side.js';
+import { typeOf } from '../../gitops/files/kinds.js';
+import { addManifest, identityOf, manifestOf } from '../../gitops/files/manifest.js';
+import type { Deletion, Delivery, Manifest } from '../../gitops/files/manifest.js';
+import { hasSyncOption } from '../../gitops/marks.js';
+import type { Comparison } from '../../gitops/pipeline/comparison.js';
+import type { Given } from '../../gitops/pipeline/stage.js';
 import { textAt } from '../../model/json.js';
-import { routeOf, type Report } from './report.js';
+import { printable } from '../../text/printable.js';
+import { linesOf, routeOf, type FindingsReport } from './report.js';
 
-export type Manifests = Map<string, Manifest>;
-
-/** What one entry point gives one cluster. */
+/** What one entry point gives one cluster, by identity. */
 export interface Share {
   comparison: Comparison;
   destination: string;
-  base: Manifests;
-  head: Manifests;
+  base: Map<string, Manifest>;
+  head: Map<string, Manifest>;
 }
 
-export class Reader {
+export class ManifestReader {
   /** Where each manifest came from. */
   readonly origins = new Map<Manifest, Given>();
 
-  constructor(private readonly report: Report) {}
+  constructor(private readonly report: FindingsReport) {}
 
-  /** Only a fault at head, in a file that was asked about, stops the check. */
-  add(into: Manifests, given: Given & { removal?: Removal }, side: 'base' | 'head'): void {
-    try {
-      const found = this.read(given.item);
-      if (!found) return;
-      found.delivery = deliveryOf(given, side);
-      this.origins.set(found, given);
-      const earlier = into.get(identityOf(found));
-      if (!earlier || this.origins.get(earlier)?.stage === given.stage) addManifest(into, found);
-      else if (given.removal && earlier.delivery?.spared) into.set(identityOf(found), found);
-    } catch (error) {
-      const isWanted = side === 'head' && this.report.isWanted(routeOf(given.stage, given.item.written.file));
-      if (isWanted || !(error instanceof InputError)) throw error;
-    }
-  }
-
-  routeTo(manifest: Manifest | undefined): string[] {
-    const given = manifest && this.origins.get(manifest);
-    return given ? routeOf(given.stage, given.item.written.file) : [];
-  }
-
-  private read({ object, written, survey }: Item): Manifest | undefined {
-    // A bucket whose kind or group is misspelt is a fault.
-    const isOfConcern = written.parsed ?? typeOf(object) ?? /bucket/i.test(textAt(object, 'kind'));
-    if (!isOfConcern || survey.tree.isExcluded(written.file)) return undefined;
-    const found = manifestOf(located(object, written, survey), this.report.show(written.file, survey), '');
-    // Flux has no default namespace: an object with none never applies.
-    return found?.type.namespaced && found.namespace === '' ? undefined : found;
-  }
-}
-
-function deliveryOf(
-  { stage: { applier }, removal }: Given & { removal?: Removal },
-  side: 'base' | 'head',
-): Delivery {
-  if (side === 'base')
-    return { spared: !removal, step: applier.files ? undefined : removal?.step, race: removal?.race };
-  return {
-    forcedBy: applier.forces ? applier.label : undefined,
-    recreatedBy: applier.recreates ? applier.label : undefined,
-  };
-}
-
-export function sharesOf(comparison: Comparison, reader: Reader): Share[] {
-  const shares = new Map<string, Share>();
-  for (const [side, all] of [
-    ['base', comparison.before],
-    ['head', comparison.after],
-  ] as const) {
-    for (const given of all) {
-      const { destination } = given.stage.applier;
+  sharesOf(comparison: Comparison): Share[] {
+    const shares = new Map<string, Share>();
+    const shareOf = ({ stage: { destination } }: Given): Share => {
       const share: Share = shares.get(destination) ?? {
         comparison,
         destination,
@@ -84,8 +34,72 @@ export function sharesOf(comparison: Comparison, reader: Reader): Share[] {
         head: new Map(),
       };
       shares.set(destination, share);
-      reader.add(share[side], given, side);
+      return share;
+    };
+    for (const given of comparison.before) {
+      const fault = this.add(shareOf(given).base, given, removedBy(given));
+      const problem = `is removed, and could not be read in the base: ${printable(fault?.problem ?? '')}.`;
+      if (fault && given.deletion && typeOf(given.object))
+        this.report.addUnchecked({ stage: given.stage, given, problem }, comparison.entry.name);
+    }
+    const live = new Map(comparison.before.map((given) => [given.identity, given]));
+    for (const given of comparison.after) {
+      const fault = this.add(shareOf(given).head, given, appliedBy(given, live.get(given.identity)));
+      // Only a fault at head, in a file that was asked about, stops the check.
+      if (fault && this.report.isWanted(routeOf(given.stage, given.rendered.file))) throw fault;
+    }
+    return [...shares.values()];
+  }
+
+  /** Returns why it cannot be read, if so. */
+  add(into: Map<string, Manifest>, given: Given, delivery: Delivery): InputError | undefined {
+    try {
+      const found = this.read(given);
+      if (!found) return undefined;
+      found.delivery = delivery;
+      this.origins.set(found, given);
+      const earlier = into.get(identityOf(found));
+      if (!earlier || this.origins.get(earlier)?.stage === given.stage) addManifest(into, found);
+      else if (delivery.spared === false && earlier.delivery?.spared) into.set(identityOf(found), found);
+      return undefined;
+    } catch (error) {
+      if (error instanceof InputError) return error;
+      throw error;
     }
   }
-  return [...shares.values()];
+
+  routeTo(manifest: Manifest | undefined): string[] {
+    const given = manifest && this.origins.get(manifest);
+    return given ? routeOf(given.stage, given.rendered.file) : [];
+  }
+
+  private read({ object, rendered, tree }: Given): Manifest | undefined {
+    // A bucket whose kind or group is misspelt is a fault.
+    const isOfConcern =
+      typeOf(object) ??
+      (rendered.parsed ? tree.has(rendered.file, 'bucket') : /bucket/i.test(textAt(object, 'kind')));
+    if (!isOfConcern || tree.isExcluded(rendered.file)) return undefined;
+    const found = manifestOf(
+      { ...linesOf(rendered, tree), object },
+      this.report.show(rendered.file, tree),
+      '',
+    );
+    // Flux has no default namespace: an object with none never applies.
+    return found?.type.namespaced && found.namespace === '' ? undefined : found;
+  }
+}
+
+function removedBy({ stage, deletion }: Given & { deletion?: Deletion }): Delivery {
+  return { spared: !deletion, step: stage.isPlain ? undefined : deletion?.step, race: deletion?.race };
+}
+
+/** Argo CD takes each option from the Application, the object or the object as it is in the cluster. */
+function appliedBy(given: Given, live: Given | undefined): Delivery {
+  const { source, label } = given.stage;
+  const isMarked = (option: string): boolean =>
+    source.tool === 'argo' &&
+    [given, live].some((version) => version && hasSyncOption(version.object, option));
+  const forces = source.forces === true || isMarked('Force=true');
+  const replaces = source.replaces === true || isMarked('Replace=true');
+  return { forcedBy: forces ? label : undefined, recreatedBy: forces && replaces ? label : undefined };
 }

@@ -2,122 +2,166 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { InputError } from '../../config/text-file.js';
-import { isManifestName, type SourceFile } from '../../gitops/files/files.js';
-import { textOf } from '../../gitops/files/relevance.js';
-import { folderTree } from '../../gitops/trees/folder.js';
+import { isManifestName, StoredFile } from '../../gitops/files/file.js';
+import { filesAt, type NamedFile } from '../../gitops/files/named.js';
+import { Repository } from '../../gitops/trees/git.js';
+import { globMatcher } from '../../gitops/trees/glob.js';
 import { isWithin } from '../../gitops/trees/names.js';
-import { openRepository, type Repository } from '../../gitops/trees/repository.js';
-import { ListedTree, Listing, type Tree } from '../../gitops/trees/tree.js';
+import { folderTree, Tree } from '../../gitops/trees/tree.js';
 import { UserError } from '../../model/errors.js';
-import type { Change } from './change.js';
+import type { TreeChange } from './change.js';
 
-export interface Paths {
+export interface CheckPaths {
   paths: string[];
   base?: string[];
   baseRef?: string;
   exclude: string[];
+  /** The policy file. */
+  config?: string;
 }
 
-/** Manifests that are taken as they are. `paths` are those that still exist. */
+/** Manifests that are taken as they are. */
 export interface PlainSides {
-  paths: string[];
-  base?: { paths: string[] } | { files: SourceFile[] };
-  /** Those that were named but do not exist. */
+  head: { files: NamedFile[]; paths: string[] };
+  /** At a ref it has no paths. It need not be sound then, or it would block the change that mends it. */
+  base?: { files: NamedFile[]; paths?: string[] };
+  /** The paths that were named but do not exist. */
   removed: string[];
   /** Those that git ignores, so that the ref does not tell what they held. */
   ignored: string[];
 }
 
-export interface Sides {
-  repository?: Change;
+interface CheckSides {
+  repository?: TreeChange;
   plain?: PlainSides;
+  /** The policy file as the other side has it, if that differs. */
+  otherPolicy?: StoredFile;
 }
 
-const isFolder = (path: string): boolean =>
-  path !== '-' && statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
-const isThere = (path: string): boolean => path === '-' || existsSync(path);
-
-interface Named {
+interface NamedPath {
   /** As it was typed. */
   path: string;
   /** From the repository's top. */
   own: string;
 }
 
-export function sidesOf({ paths, base, baseRef, exclude }: Paths): Sides {
-  if ([...paths, ...(base ?? [])].filter((path) => path === '-').length > 1) {
-    throw new UserError('standard input can be read only once. Save one side to a file');
-  }
-  if (baseRef !== undefined) return sidesAtRef(paths, baseRef, exclude);
-  const removed = base ? paths.filter((path) => !isThere(path)) : [];
-  const [top = ''] = paths;
-  const areTops = paths.length === 1 && (isFolder(top) || removed.length > 0) && (base ?? []).every(isFolder);
-  if (areTops && (base ?? []).length <= 1) return { repository: changeOfFolders(top, base?.[0], exclude) };
-  const present = paths.filter((path) => !removed.includes(path));
-  return { plain: { paths: present, base: base && { paths: base }, removed, ignored: [] } };
-}
-
-function changeOfFolders(top: string, baseTop: string | undefined, exclude: string[]): Change {
-  return {
-    head: isThere(top) ? folderTree(top, exclude) : new ListedTree(new Listing(), () => false),
-    base: baseTop === undefined ? undefined : folderTree(baseTop, exclude),
-    isSelected: () => true,
-    show: (file, side) => join(side === 'base' ? (baseTop ?? top) : top, file),
-  };
-}
+const isThere = (path: string): boolean => path === '-' || existsSync(path);
+const isFolder = (path: string): boolean => path !== '-' && isThere(path) && statSync(path).isDirectory();
 
 /** The path with the links above it resolved, though it may not exist. */
 function physical(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(physical(dirname(resolve(path))), basename(path));
 }
 
-function sidesAtRef(paths: string[], ref: string, exclude: string[]): Sides {
-  if (paths.includes('-')) {
+function twinOf(
+  config: string | undefined,
+  top: string,
+  own: Tree,
+  other: Tree | undefined,
+): StoredFile | undefined {
+  const path = config === undefined ? '' : relative(physical(top), physical(config));
+  return other?.file(path) === own.file(path) ? undefined : other?.file(path);
+}
+
+export function sidesOf(given: CheckPaths): CheckSides {
+  const { paths, base: basePaths, baseRef, exclude, config } = given;
+  if ([...paths, ...(basePaths ?? [])].filter((path) => path === '-').length > 1)
+    throw new UserError('standard input can be read only once. Save one side to a file');
+  if (baseRef !== undefined) return sidesAtRef(given, baseRef);
+  const removed = basePaths ? paths.filter((path) => !isThere(path)) : [];
+  const [[top = ''], [baseTop, ...others]] = [paths, basePaths ?? []];
+  if (
+    paths.length + others.length > 1 ||
+    !(isFolder(top) || removed.length > 0) ||
+    !isFolder(baseTop ?? '.')
+  ) {
+    const side = (named: string[]) => ({ paths: named, files: filesAt(named, globMatcher(exclude)) });
+    return {
+      plain: {
+        head: side(paths.filter((path) => !removed.includes(path))),
+        base: basePaths && side(basePaths),
+        removed,
+        ignored: [],
+      },
+    };
+  }
+  const head = isThere(top) ? folderTree(top, exclude) : new Tree(new Map());
+  const base = baseTop === undefined ? undefined : folderTree(baseTop, exclude, head);
+  return {
+    repository: {
+      head,
+      base,
+      isSelected: () => true,
+      show: (file, side) => join(side === 'base' ? (baseTop ?? top) : top, file),
+    },
+    otherPolicy: base && (twinOf(config, top, head, base) ?? twinOf(config, baseTop ?? top, base, head)),
+  };
+}
+
+function sidesAtRef({ paths, exclude, config }: CheckPaths, ref: string): CheckSides {
+  if (paths.includes('-'))
     throw new UserError(
       '--base-ref cannot compare standard input. Render the base too, and give it with --base',
     );
-  }
-  const repository = openRepository(paths[0] ?? '.', ref, exclude);
+  const repository = new Repository(paths[0] ?? '.', ref, exclude);
   const { top, head, base } = repository;
   const named = paths.map((path) => ({ path, own: relative(top, physical(path)) }));
   for (const { path, own } of named) {
     if (own.startsWith('../') || own === '..')
       throw new UserError(`${path} is not in the git repository ${top}`);
-    if (!isThere(path) && base.realPath(own) === undefined) {
+    if (!isThere(path) && base.realPath(own) === undefined)
       throw new InputError(path, undefined, `no such file or folder, now or at ${ref}. Check the path`);
-    }
   }
+  requireSubmodules(repository, named);
+  const otherPolicy = twinOf(config, top, head, base);
   const ignored = named.filter((place) => isIgnored(place, head));
   const tracked = named.filter((place) => !ignored.includes(place));
   if (!tracked.some(({ own }) => head.isFolder(own) || base.isFolder(own)))
-    return { plain: plainAtRef(named, ignored, base) };
+    return { plain: plainAtRef(named, ignored, base, exclude), otherPolicy };
   return {
-    plain: ignored.length > 0 ? plainAtRef(ignored, ignored, base) : undefined,
+    plain: ignored.length > 0 ? plainAtRef(ignored, ignored, base, exclude) : undefined,
     repository: {
       head,
       base,
       earlier: (changed) => repository.earlier(changed),
-      remoteUrls: () => repository.remoteUrls,
+      remoteUrls: () => repository.remoteUrls(),
       ...selection(tracked, repository),
     },
+    otherPolicy,
   };
 }
 
-/** Git sees none of its manifests, as with rendered output. It is no part of the pipeline. */
-function isIgnored({ path, own }: Named, head: Tree): boolean {
-  if (!isFolder(path)) return isThere(path) && !head.isFile(own);
-  return !head.filesUnder(own).some(isManifestName) && folderTree(path, []).files.some(isManifestName);
+/** One that cannot be read matters if it lies in what was asked about, or if a manifest may name it. */
+function requireSubmodules({ top, head, lostSubmodules }: Repository, named: NamedPath[]): void {
+  const mayMatter = (path: string): boolean =>
+    named.some(({ own }) => isWithin(path, own) || isWithin(own, path)) ||
+    head.files.some((file) => /\.ya?ml$/.test(file) && head.text(file).includes(basename(path)));
+  const lost = lostSubmodules.find((path) => !head.isExcluded(`${path}/`) && mayMatter(path));
+  const problem =
+    'is a submodule that has changed, which --base-ref cannot read. Fetch its history, leave it out with --exclude, or check the base out and use --base';
+  if (lost !== undefined) throw new InputError(relative('.', join(top, lost)), undefined, problem);
 }
 
-function plainAtRef(named: Named[], ignored: Named[], base: Tree): PlainSides {
-  const filesOf = ({ path, own }: Named): SourceFile[] =>
-    (base.isFile(own) ? [own] : base.filesUnder(own).filter(isManifestName)).map((file) => {
-      const name = base.isFile(own) ? path : join(path, relative(own, file));
-      return { name, text: textOf(base.read(file)) ?? '' };
+/** Git sees none of its manifests, as with rendered output. It is no part of the pipeline. */
+function isIgnored({ path, own }: NamedPath, head: Tree): boolean {
+  if (!isFolder(path)) return isThere(path) && !head.file(own);
+  return (
+    own !== '' && !head.walk(own).some(isManifestName) && folderTree(path, []).files.some(isManifestName)
+  );
+}
+
+function plainAtRef(named: NamedPath[], ignored: NamedPath[], base: Tree, exclude: string[]): PlainSides {
+  const isExcluded = globMatcher(exclude);
+  const filesOf = ({ path, own }: NamedPath): NamedFile[] =>
+    (base.file(own) ? [own] : base.walk(own).filter(isManifestName)).flatMap((file) => {
+      const [name, stored] = [join(path, relative(own, file)), base.file(file)];
+      return stored && !isExcluded(name)
+        ? { file: new StoredFile(name, stored.read()), how: 'in a folder' }
+        : [];
     });
   const paths = named.map(({ path }) => path);
   return {
-    paths: paths.filter(isThere),
+    head: { paths: paths.filter(isThere), files: filesAt(paths.filter(isThere), isExcluded) },
     base: { files: named.flatMap(filesOf) },
     removed: paths.filter((path) => !isThere(path)),
     ignored: ignored.filter((place) => filesOf(place).length === 0).map(({ path }) => path),
@@ -125,7 +169,10 @@ function plainAtRef(named: Named[], ignored: Named[], base: Tree): PlainSides {
 }
 
 /** What lies behind a link in a named folder is selected too, and is shown by way of that link. */
-function selection(named: Named[], { top, head, base }: Repository): Pick<Change, 'isSelected' | 'show'> {
+function selection(
+  named: NamedPath[],
+  { top, head, base }: Repository,
+): Pick<TreeChange, 'isSelected' | 'show'> {
   const places = [...named];
   for (const tree of [head, base]) {
     for (const link of tree.links.keys()) {
@@ -134,7 +181,7 @@ function selection(named: Named[], { top, head, base }: Repository): Pick<Change
         places.push({ path: join(holder.path, relative(holder.own, link)), own });
     }
   }
-  const placeOf = (file: string): Named | undefined => places.find(({ own }) => isWithin(file, own));
+  const placeOf = (file: string): NamedPath | undefined => places.find(({ own }) => isWithin(file, own));
   return {
     isSelected: (file) => placeOf(file) !== undefined,
     show(file) {

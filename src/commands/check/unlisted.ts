@@ -13,5 +13,3 @@ export function unlistedDrivers(plan: Plan): string[] {
       return traitsOf(version.facts.type).unlistedNote?.(isUnknown(driver) ? '' : driver) ?? [];
     });
 }
-
-export const unlistedNotes = (notes: Iterable<string>): string[] => [...new Set(notes)].sort();

@@ -1,4 +1,5 @@
 // One object that matters, with where it is written and what its pipeline does with it.
+import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../config/text-file.js';
 import { at, isRecord, textAt, type Json } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
@@ -6,20 +7,25 @@ import { PROTECT_LABEL } from '../../model/names.js';
 import { refKey, type Ref } from '../../model/objects.js';
 import { resourceName } from '../../model/resource-type.js';
 import { CUSTOM_TYPES, DEFINITION } from '../../providers/index.js';
-import { API_GROUPS, API_TYPES, findManifestType, traitsOf } from '../../providers/manifests.js';
+import { API_TYPES, findManifestType, traitsOf } from '../../providers/manifests.js';
 import type { Parsed } from './documents.js';
+import { BUCKET_GROUPS } from './kinds.js';
 import { policyFault, type PolicyFault } from './policy-field.js';
-import { hasAction, unrendered } from './templates.js';
+import { hasAction, UNRENDERED } from './templates.js';
+
+/** How a pipeline comes to delete an object of the base. */
+export interface Deletion {
+  /** A clause that names what unwires it. */
+  step: string;
+  /** The head has it too, but it may be deleted first. Two full sentences. */
+  race?: { why: string; safely: string };
+}
 
 /** What the pipeline that applies an object does with it. */
-export interface Delivery {
+export interface Delivery extends Partial<Deletion> {
   /** In the base: it is not deleted although it left. This takes the object's own marks into account. */
   spared?: boolean;
-  /** In the base: a clause that names what unwires it. */
-  step?: string;
-  /** In the base: the head has it too, but it may be deleted first. Two full sentences. */
-  race?: { why: string; safely: string };
-  /** In the head: what deletes it when a change is refused as immutable. */
+  /** In the head: what deletes it when a change is refused. */
   forcedBy?: string;
   /** In the head: what deletes it to apply any change. */
   recreatedBy?: string;
@@ -31,7 +37,7 @@ export interface Manifest extends Ref {
   object: Json;
   file: string;
   /** Also the line of each immutable or locked field, by its dotted path. */
-  lines: { object: number; deletionPolicy: number; [field: string]: number };
+  lines: { object: number; policy: number; [field: string]: number };
   policyFault: (PolicyFault & { line: number }) | undefined;
   /** Undefined where no pipeline is known. */
   delivery?: Delivery;
@@ -39,6 +45,8 @@ export interface Manifest extends Ref {
 
 export const identityOf = (manifest: Ref & { kind: string }): string =>
   `${manifest.kind} ${refKey(manifest)}`;
+
+const unrendered = (file: string, line: number): InputError => new InputError(file, line, UNRENDERED);
 
 const METADATA_FIELDS = [
   ['metadata', 'name'],
@@ -79,13 +87,13 @@ export function manifestOf(parsed: Parsed, file: string, namespace: string): Man
     lines: {
       ...Object.fromEntries(fixed.map((path) => [path.join('.'), lineOf(...path)])),
       object: lineOf(),
-      deletionPolicy: policy && at(object, ...policy.path) !== undefined ? lineOf(...policy.path) : lineOf(),
+      policy: policy && at(object, ...policy.path) !== undefined ? lineOf(...policy.path) : lineOf(),
     },
     policyFault: fault && { ...fault, line: lineOf(...fault.path) },
   };
 }
 
-/** Files are read with every scalar as text, and a build's output must compare equal to them. */
+/** So that an unquoted `false` or `2024` equals a quoted one. */
 function withTextScalars(value: unknown): unknown {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (Array.isArray(value)) return value.map(withTextScalars);
@@ -109,15 +117,17 @@ function textFields(type: ManifestType): (readonly string[])[] {
   ].filter((path) => path !== undefined);
 }
 
-function assertReadable(type: ManifestType, { object, lineOf, duplicates }: Parsed, file: string): void {
-  const [duplicate] = duplicates;
+function assertReadable(type: ManifestType, { object, lineOf, repeats }: Parsed, file: string): void {
+  const { policy } = traitsOf(type);
+  // Where a key comes before a `<<` that sets it too, kubectl takes the merged value and kustomize the other.
+  const decisive = ['kind', ...(policy?.path ?? []), ...textFields(type).flat()];
+  const duplicate = repeats.find(({ key, isMerged }) => !isMerged || decisive.includes(key));
   if (duplicate)
     throw new InputError(
       file,
       duplicate.line,
       `the key "${duplicate.key}" stands twice, or before a << that sets it too. Keep one, and put any << first`,
     );
-  const { policy } = traitsOf(type);
   if (policy && hasAction(textAt(object, ...policy.path))) throw unrendered(file, lineOf(...policy.path));
   for (const path of textFields(type)) {
     const value = at(object, ...path);
@@ -130,12 +140,12 @@ function assertReadable(type: ManifestType, { object, lineOf, duplicates }: Pars
 }
 
 function typeOf(parsed: Parsed, file: string): ManifestType | undefined {
-  const { object, lineOf, duplicates } = parsed;
+  const { object, lineOf, repeats } = parsed;
   const [kind, apiVersion] = [textAt(object, 'kind'), textAt(object, 'apiVersion')];
   const [version = '', group = ''] = apiVersion.split('/').reverse();
   // Two objects with no `---` between them read as the second alone.
-  const joined = duplicates.find(
-    ({ key, line }) => key === 'kind' && duplicates.some((d) => d.key === 'metadata' && d.line !== line),
+  const joined = repeats.find(
+    ({ key, line }) => key === 'kind' && repeats.some((d) => d.key === 'metadata' && d.line !== line),
   );
   if (joined)
     throw new InputError(file, joined.line, 'the key "kind" stands twice. Put --- between the two objects');
@@ -157,8 +167,25 @@ function hasBucketKind(object: Json): boolean {
 }
 
 function isMisspelt(object: Json, group: string): boolean {
-  if (!API_GROUPS.includes(group)) return group === '' && hasBucketKind(object);
+  if (!BUCKET_GROUPS.includes(group)) return group === '' && hasBucketKind(object);
   const kind = textAt(object, 'kind');
   if (hasBucketKind(object)) return !BUCKET_KINDS.includes(kind);
   return isRecord(object.metadata) && !/^[A-Z]\w*$/.test(kind);
+}
+
+/** Fails if the identity already has another definition. */
+export function addManifest(manifests: Map<string, Manifest>, manifest: Manifest): void {
+  const earlier = manifests.get(identityOf(manifest));
+  const isLabelled = ({ object }: Manifest): boolean =>
+    (at(object, 'metadata', 'labels', PROTECT_LABEL) ?? 'false') !== 'false';
+  const comparable = ({ type, object }: Manifest): unknown => [type, { ...object, apiVersion: '' }];
+  if (!earlier) manifests.set(identityOf(manifest), manifest);
+  else if (manifest.type.role === 'namespace') {
+    // Many charts declare the namespace that they share. It is protected if one of them says so.
+    if (isLabelled(manifest) && !isLabelled(earlier)) manifests.set(identityOf(manifest), manifest);
+  } else if (!isDeepStrictEqual(comparable(earlier), comparable(manifest))) {
+    const remedy = 'Keep one. If one is a Kustomize patch, check the output of: kustomize build';
+    const problem = `${identityOf(manifest)} is defined differently at ${earlier.file}:${earlier.lines.object}. ${remedy}`;
+    throw new InputError(manifest.file, manifest.lines.object, problem);
+  }
 }

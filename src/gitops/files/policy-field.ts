@@ -1,10 +1,10 @@
-// Finding a deletionPolicy that does not do what its author thinks. The API server drops a misspelt or
+// Finding a policy that does not do what its author thinks. The API server drops a misspelt or
 // misplaced key with at most a warning, and the bucket then has its API's default.
 import { isDeepStrictEqual } from 'node:util';
 import { at, isRecord, type Json } from '../../model/json.js';
 import type { PolicyField } from '../../model/resource-type.js';
+import { POLICY_KEYS } from './kinds.js';
 
-const KEY = 'deletionPolicy';
 // Below these the keys are anyone's to choose.
 const FREE_FORM = ['labels', 'annotations', 'parameters'];
 const NOT_WRITTEN_BY_HAND = ['status', 'managedFields'];
@@ -41,7 +41,7 @@ function looksLikeKey(key: string): boolean {
     .replace(/[^a-z]/g, '');
   return (
     /^(spec)?(delet(e|ion)|reclaim|retention|retain)policy(retain|delete)?$/.test(letters) ||
-    withinEdits(letters, 'deletionpolicy', 2)
+    POLICY_KEYS.some((known) => withinEdits(letters, known.toLowerCase(), 2))
   );
 }
 
@@ -70,7 +70,7 @@ function wrongValue(value: unknown, { path, isLenient, fallback }: PolicyField):
   const effect = rejected ? '' : `, which acts as ${fallback}`;
   return {
     path: [...path],
-    problem: `has a ${KEY} that is ${shown}${effect}. Write Delete or Retain.`,
+    problem: `has a ${path.at(-1) ?? ''} that is ${shown}${effect}. Write Delete or Retain.`,
     rejected,
   };
 }
@@ -97,5 +97,5 @@ export function policyFault(object: Json, policy: PolicyField | undefined): Poli
 function remedyFor(field: readonly string[] | undefined): string {
   if (!field) return "A claim's policy is set on its class or its bucket.";
   const parent = field.slice(0, -1).join('.');
-  return `Write it as ${KEY}, ${parent === '' ? 'at the top level' : `directly under ${parent}`}.`;
+  return `Write it as ${field.at(-1) ?? ''}, ${parent === '' ? 'at the top level' : `directly under ${parent}`}.`;
 }

@@ -1,164 +1,158 @@
 // What one entry point gives its cluster before and after a change.
-import type { InputError } from '../../config/text-file.js';
 import { textAt, type Json } from '../../model/json.js';
-import { Delivery, type Route, type Stage } from './delivery.js';
-import type { EntryPoint } from './entry-points.js';
-import { typeOf } from './kinds.js';
-import { Removals, type Removal } from './removal.js';
-import type { Item, Output } from './side.js';
-import { doesNotBuild, failuresOf, remotesOf, templatedChanges, type Unknown } from './unknowns.js';
+import { typeOf } from '../files/kinds.js';
+import type { Deletion } from '../files/manifest.js';
+import type { Declaration } from '../sources/source.js';
+import { Deletions } from './deletions.js';
+import { Rollout, type RolloutSetting } from './rollout.js';
+import type { Given, Stage } from './stage.js';
 
-export interface Given {
-  identity: string;
-  item: Item;
-  stage: Stage;
+export interface EntryPoint {
+  /** The cluster, or for a guess the folder or file. '' for the plain manifests at large. */
+  name: string;
+  guessed: boolean;
+  /** Undefined on a side where it does not exist. */
+  base?: Declaration;
+  head?: Declaration;
 }
 
-export interface Pair {
+export interface BothSettings {
+  base?: RolloutSetting;
+  head: RolloutSetting;
+}
+
+/** One source on each side that has it. */
+export interface StagePair {
   before?: Stage;
   after?: Stage;
 }
 
+const givenBy = (stage: Stage | undefined): Given[] =>
+  (stage?.result?.failure === undefined && stage?.result?.given) || [];
+
+async function render(stages: (Stage | undefined)[]): Promise<void> {
+  await Promise.all(stages.flatMap((stage) => stage?.output() ?? []));
+}
+
 export class Comparison {
-  readonly before: (Given & { removal?: Removal })[] = [];
-  readonly after: Given[] = [];
-  readonly unknowns: Unknown[] = [];
-  /** The files at head that may hold a bucket, and cannot be read. */
-  readonly broken: { stage: Stage; error: InputError }[] = [];
-  private readonly built = new Set<Stage>();
+  /** The stages that were rendered and compared, and what they give. */
+  pairs: StagePair[] = [];
+  readonly before: (Given & { deletion?: Deletion })[] = [];
+  after: Given[] = [];
 
   private constructor(
     readonly entry: EntryPoint,
-    private readonly base: Delivery | undefined,
-    private readonly head: Delivery,
+    readonly base: Rollout | undefined,
+    readonly head: Rollout,
+    readonly deletions: Deletions,
   ) {}
 
-  static async of(entry: EntryPoint, routes: { base?: Route; head: Route }): Promise<Comparison> {
-    const base = routes.base && (await Delivery.follow(entry.base, routes.base));
-    const head = await Delivery.follow(
+  static async of(entry: EntryPoint, settings: BothSettings): Promise<Comparison> {
+    const base = settings.base && (await Rollout.follow(entry.base, settings.base));
+    // A root that head still declares is kept in place by whoever first applied it.
+    if (entry.base && entry.head && entry.head !== entry.base)
+      base?.stages.get(entry.base.id)?.owners.splice(0);
+    const head = await Rollout.follow(
       entry.head,
-      routes.head,
-      base && { base, complete: (delivery) => addSurvivors(base, delivery) },
+      settings.head,
+      base,
+      base && ((rollout) => addSurvivors(base, rollout)),
     );
-    const comparison = new Comparison(entry, base, head);
-    await comparison.compare();
+    const heirs = new Map([...head.stages].map(([id, stage]) => [id, stage.parent ?? stage]));
+    const comparison = new Comparison(
+      entry,
+      base,
+      head,
+      await Deletions.between(base, head, (identity) => heirs.get(identity)),
+    );
+    await comparison.compare(heirs);
     return comparison;
   }
 
-  /** The files that some stage reads, on either side. */
-  get inputs(): string[] {
-    return [...(this.base?.stages.values() ?? []), ...this.head.stages.values()].flatMap(
-      ({ inputs }) => inputs.files,
-    );
+  get rollouts(): Rollout[] {
+    return this.base ? [this.base, this.head] : [this.head];
   }
 
-  /** What head gives through the stages that the change does not reach, and those that fail. It takes more builds. */
-  async bystanders(): Promise<{ given: Given[]; unknowns: Unknown[] }> {
-    const stages = [...this.head.stages.values()].filter(
-      (stage) => !this.built.has(stage) && stage.holds('bucket'),
-    );
-    const outputs = await Promise.all(stages.map(async (stage) => ({ stage, output: await stage.output() })));
-    return {
-      given: outputs.flatMap(({ stage, output }) => givenBy(stage, output)),
-      unknowns: outputs.flatMap(({ stage, output: { failure } }) =>
-        failure === undefined ? [] : [doesNotBuild(stage, failure)],
-      ),
-    };
-  }
-
-  private async compare(): Promise<void> {
-    const owners = new Map([...this.head.stages].map(([id, stage]) => [id, stage.parent ?? stage]));
-    const removals = new Removals(this.head, (identity) => owners.get(identity));
-    const reached = await this.reached(removals);
-    const pairs = [...reached, ...(await this.coOwners(reached))];
-    const outputs = await outputsOf(pairs);
-    for (const { after, output } of outputs) {
-      if (!after || !output.after) continue;
-      this.built.add(after);
-      this.broken.push(...output.after.broken.map((error) => ({ stage: after, error })));
-      for (const given of givenBy(after, output.after)) {
-        this.after.push(given);
-        if (!owners.has(given.identity)) owners.set(given.identity, after);
-      }
-    }
-    for (const { output, ...pair } of outputs) {
-      if (pair.before && output.before) await this.takeBefore(pair.before, output.before, removals);
-      this.unknowns.push(
-        ...failuresOf(pair, output.before, output.after),
-        ...(await remotesOf(pair, removals)),
+  /** Renders the stages at head that the change does not reach, and whose files show one of the kinds. */
+  async bystanders(kinds: string[], destination: string): Promise<Stage[]> {
+    const compared = new Set(this.pairs.map(({ after }) => after));
+    const named = new RegExp(`kind\\W{1,6}(${kinds.join('|')})\\b`);
+    const mayGiveOne = (stage: Stage): boolean =>
+      stage.destination === destination &&
+      (stage.holds('bucket') || stage.holds('context')) &&
+      [stage.recipe.inline ?? '', ...stage.recipe.files.map(stage.tree.text)].some((text) =>
+        named.test(text),
       );
-    }
-    this.unknowns.push(...templatedChanges(this.before, this.after));
+    const stages = [...this.head.stages.values()].filter(
+      (stage) => !compared.has(stage) && mayGiveOne(stage),
+    );
+    await render(stages);
+    return stages;
   }
 
-  /** The untouched stages that may give an object which a touched one loses. Such an object is in a race. */
-  private async coOwners(reached: Pair[]): Promise<Pair[]> {
-    const lost = (await outputsOf(reached)).flatMap(({ output: { before, after } }) =>
-      [...(before?.items ?? [])].filter(([id, { object }]) => typeOf(object) && !after?.items.has(id)),
-    );
-    if (lost.length === 0) return [];
-    const written = ({ kind, metadata }: Json): string => `${String(kind)} ${textAt(metadata, 'name')}`;
-    const names = new Set(lost.map(([, { object }]) => written(object)));
-    const taken = new Set(reached.map(({ after }) => after));
-    const mayGiveOne = ({ inputs, side: { survey } }: Stage): boolean =>
-      inputs.resources
-        .filter((file) => survey.has(file, 'bucket') || survey.has(file, 'namespace'))
-        .some((file) => survey.documents(file).some((document) => names.has(written(document))));
-    return [...this.head.stages.values()]
-      .filter((stage) => !taken.has(stage) && mayGiveOne(stage))
-      .map((after) => ({ before: this.base?.stages.get(after.applier.id), after }));
+  private async compare(heirs: Map<string, Stage>): Promise<void> {
+    for (const more of [() => this.reached(), () => this.coOwners()]) {
+      this.pairs = [...this.pairs, ...more()];
+      await render(this.pairs.flatMap(({ before, after }) => [before, after]));
+    }
+    this.after = this.pairs.flatMap(({ after }) => givenBy(after));
+    for (const { identity, stage } of this.after) if (!heirs.has(identity)) heirs.set(identity, stage);
+    for (const given of this.pairs.flatMap(({ before }) => givenBy(before)))
+      this.before.push({ ...given, deletion: await this.deletions.of(given) });
   }
 
   /** The stages that may hold something of concern, and that the change alters or endangers. */
-  private async reached(removals: Removals): Promise<Pair[]> {
-    const ids = new Set([...(this.base?.stages.keys() ?? []), ...this.head.stages.keys()]);
-    const pairs: Pair[] = [];
-    for (const id of ids) {
-      const [before, after] = [this.base?.stages.get(id), this.head.stages.get(id)];
-      const isUntouched = before && after && !after.applier.files && after.isSameAs(before);
-      if (isUntouched && !(await removals.ofStage(before))) continue;
-      if ([before, after].some((stage) => stage && isOfConcern(stage, this.base !== undefined)))
-        pairs.push({ before, after });
-    }
-    return pairs;
+  private reached(): StagePair[] {
+    const isOfConcern = (stage: Stage | undefined): boolean =>
+      stage !== undefined &&
+      (stage.leadsToBucket ||
+        stage.holds('bucket') ||
+        ((this.base !== undefined || stage.isPlain) &&
+          (stage.holds('context') ||
+            stage.holds('guard') ||
+            stage.recipe.hasRemotes === true ||
+            stage.recipe.missing.length > 0)));
+    const isTouched = ({ before, after }: StagePair): boolean =>
+      !before ||
+      !after ||
+      after.isPlain ||
+      !after.isSameAs(before) ||
+      this.deletions.ofStage(before) !== undefined ||
+      after.rivals.length > before.rivals.length;
+    return [...new Set(this.rollouts.flatMap(({ stages }) => [...stages.keys()]))]
+      .map((id) => ({ before: this.base?.stages.get(id), after: this.head.stages.get(id) }))
+      .filter((pair) => isTouched(pair) && (isOfConcern(pair.before) || isOfConcern(pair.after)));
   }
 
-  private async takeBefore(stage: Stage, output: Output, removals: Removals): Promise<void> {
-    for (const given of givenBy(stage, output)) {
-      this.before.push({ ...given, removal: await removals.of(given.identity, given.item, stage) });
-    }
+  /** The untouched stages that may give an object which a touched one loses. Such an object is in a race. */
+  private coOwners(): StagePair[] {
+    const written = ({ kind, metadata }: Json): string => `${String(kind)} ${textAt(metadata, 'name')}`;
+    const lost = this.pairs.flatMap(({ before, after }) =>
+      givenBy(before).filter(
+        ({ identity, object }) => typeOf(object) && !after?.result?.byIdentity.has(identity),
+      ),
+    );
+    const names = new Set(lost.map(({ object }) => written(object)));
+    const taken = new Set(this.pairs.map(({ after }) => after));
+    const mayGiveOne = ({ recipe, tree }: Stage): boolean =>
+      recipe.manifests
+        .filter((file) => tree.has(file, 'bucket') || tree.has(file, 'context'))
+        .some((file) => tree.objects(file).some((object) => names.has(written(object))));
+    return [...(names.size > 0 ? this.head.stages.values() : [])]
+      .filter((stage) => !taken.has(stage) && mayGiveOne(stage))
+      .map((after) => ({ before: this.base?.stages.get(after.id), after }));
   }
 }
 
-/** An applier that is no longer declared, but is not deleted either, goes on with its old spec and the new files. */
-async function addSurvivors(base: Delivery, head: Delivery): Promise<void> {
-  const removals = new Removals(head, () => undefined);
+/** A source that is no longer declared, but is not deleted either, goes on with its old spec and the new files. */
+async function addSurvivors(base: Rollout, head: Rollout): Promise<void> {
+  let deletions: Deletions | undefined;
   for (const stage of base.stages.values()) {
-    if (head.stages.has(stage.applier.id) || (await removals.ofStage(stage))) continue;
-    await head.add(stage.applier, stage.parent && head.stages.get(stage.parent.applier.id));
+    if (head.stages.has(stage.id)) continue;
+    deletions ??= await Deletions.between(base, head, () => undefined);
+    if (deletions.ofStage(stage)) continue;
+    await head.add(stage.declaration, stage.parent && head.stages.get(stage.parent.id));
+    // What it now gives may delete others.
+    if (stage.children.length > 0) deletions = undefined;
   }
-}
-
-function outputsOf(pairs: Pair[]): Promise<(Pair & { output: { before?: Output; after?: Output } })[]> {
-  return Promise.all(
-    pairs.map(async (pair) => {
-      const [before, after] = await Promise.all([pair.before?.output(), pair.after?.output()]);
-      return { ...pair, output: { before, after } };
-    }),
-  );
-}
-
-function isOfConcern(stage: Stage, hasBase: boolean): boolean {
-  const { missing, remotes } = stage.inputs;
-  if (stage.leadsToBucket || stage.holds('generator')) return true;
-  return (
-    (hasBase || stage.applier.files !== undefined) &&
-    (stage.holds('namespace') || missing.length + remotes.length > 0)
-  );
-}
-
-function givenBy(stage: Stage, { items, repeated, failure }: Output): Given[] {
-  if (failure !== undefined) return [];
-  const given = [...items].map(([identity, item]) => ({ identity, item, stage }));
-  return [...given, ...repeated.map((item) => ({ identity: '', item, stage }))];
 }

@@ -1,84 +1,67 @@
-// Where the pipeline enters a repository. Declared entry points are clusters; without them, they are guessed.
-import type { Applier } from './applier.js';
-import type { Catalog } from './catalog.js';
-import { fluxApplier, syncOfInstance } from './flux.js';
-import { foldersGeneratedIn } from './generators.js';
-import { guessedEntryPoints } from './guesses.js';
-import type { Survey } from './survey.js';
-
-export interface EntryPoint {
-  /** The cluster, or for a guess the folder or file. '' for the plain manifests at large. */
-  name: string;
-  guessed: boolean;
-  /** Undefined on a side where it does not exist. */
-  base?: Applier;
-  head?: Applier;
-}
-
-export interface Search {
-  base?: Survey;
-  head: Survey;
-  catalog: Catalog;
-  /** For objects that state none. */
-  namespace: string;
-  /** Whether the file is one that was asked about. */
-  isSelected: (file: string) => boolean;
-}
+// Where the pipeline enters a repository, as Flux declares it. Each such entry point is a cluster.
+import { textAt } from '../../model/json.js';
+import { kindOf } from '../files/kinds.js';
+import { FLUX_KUSTOMIZATION, writtenIn, type Catalog } from '../sources/catalog.js';
+import { syncsOfInstance } from '../sources/flux.js';
+import { declarationOf } from '../sources/index.js';
+import type { Declaration } from '../sources/source.js';
+import type { Tree } from '../trees/tree.js';
+import type { EntryPoint } from './comparison.js';
 
 const GENERIC_FOLDER = /^(flux|flux-system|clusters?|config|kubernetes|k8s|bootstrap|ks|argocd)$/;
-const pathOf = (applier: Applier): string => applier.sources[0]?.path ?? '';
 
-export function findEntryPoints(search: Search): EntryPoint[] {
-  const { base, head, catalog } = search;
-  const [before, after] = [base ? declaredIn(base, catalog) : [], declaredIn(head, catalog)];
-  // They are taken from the base: at head, something that was just unwired looks like a new one.
-  const declared = [
-    ...before.map((applier) => ({ base: applier, head: successorOf(applier, before, after) })),
-    ...after.map((applier) => ({ base: undefined, head: applier })),
-  ]
-    .filter(
-      (entry, index, all) => all.findIndex((other) => pathOf(other.head) === pathOf(entry.head)) === index,
-    )
-    .map((entry) => ({ ...entry, name: clusterName(entry.head), guessed: entry.head.tool.name !== 'flux' }));
-  for (const entry of declared.filter(
-    ({ name }) => declared.filter((other) => other.name === name).length > 1,
-  )) {
-    entry.name = pathOf(entry.head);
-  }
-  const isClosed = (base ? before : after).some(({ tool }) => tool.name === 'flux');
-  const mayBeGenerated = foldersGeneratedIn(base ? [base, head] : [head]);
-  return [...declared, ...guessedEntryPoints(search, { isClosed, mayBeGenerated })];
+export function clusterName(path: string): string {
+  return path.split('/').findLast((folder) => folder !== '' && !GENERIC_FOLDER.test(folder)) ?? (path || '.');
 }
 
-/** Flux Kustomizations and Applications that apply themselves, and what Flux Operator is told to sync. */
-function declaredIn(survey: Survey, catalog: Catalog): Applier[] {
-  const selfApplied = catalog
-    .declaredIn(survey)
-    .filter(({ sources, file }) => sources.some((source) => survey.inputs(source).resources.includes(file)));
-  const synced = survey.filesWith('entry').flatMap((file) =>
-    survey.documents(file).flatMap((document) => {
-      const sync = syncOfInstance(document);
-      const root = sync && catalog.rootOf(sync, file, '');
-      return sync && root !== undefined ? [fluxApplier(sync, { file, root, destination: '' })] : [];
-    }),
-  );
-  return [...selfApplied, ...synced];
+interface Root {
+  declaration: Declaration;
+  path: string;
+}
+
+/** The Flux Kustomizations that apply themselves, and what Flux Operator is told to sync. */
+function rootsIn(tree: Tree, catalog: Catalog): Root[] {
+  const synced = tree
+    .filesWith('entry')
+    .flatMap((file) =>
+      tree.objects(file).flatMap((document) => syncsOfInstance(document).map((object) => ({ object, file }))),
+    )
+    .filter(({ object, file }) => catalog.rootOf(textAt(object, 'spec', 'path'), file) !== undefined);
+  const written = writtenIn(tree).filter(({ object }) => kindOf(object) === FLUX_KUSTOMIZATION);
+  return [...written, ...synced].flatMap(({ object, file }, index) => {
+    const declaration = declarationOf(object, file) as Declaration;
+    const {
+      recipe,
+      paths: [path],
+    } = declaration.read(declaration, { tree, catalog, lookUp: () => undefined });
+    return path !== undefined && (index >= written.length || recipe.manifests.includes(file))
+      ? { declaration, path }
+      : [];
+  });
 }
 
 /** The same entry point at head, where it may have another path. One that has gone still runs in its cluster. */
-function successorOf(applier: Applier, before: Applier[], after: Applier[]): Applier {
-  const namesakes = after.filter(({ id }) => id === applier.id);
-  const moved = namesakes.filter((next) => !before.some((other) => pathOf(other) === pathOf(next)));
-  const gone = before.filter((other) => !after.some((next) => pathOf(other) === pathOf(next)));
+function successorOf(root: Root, before: Root[], after: Root[]): Root {
+  const namesakes = after.filter(({ declaration }) => declaration.id === root.declaration.id);
+  const moved = namesakes.filter((next) => !before.some(({ path }) => path === next.path));
+  const gone = before.filter((other) => !after.some(({ path }) => path === other.path));
   return (
-    namesakes.find((next) => pathOf(next) === pathOf(applier)) ??
-    moved.find(({ file }) => file === applier.file) ??
+    namesakes.find(({ path }) => path === root.path) ??
+    moved.find(({ declaration }) => declaration.file === root.declaration.file) ??
     (moved.length === 1 && gone.length === 1 ? moved[0] : undefined) ??
-    applier
+    root
   );
 }
 
-function clusterName(applier: Applier): string {
-  const path = pathOf(applier);
-  return path.split('/').findLast((folder) => folder !== '' && !GENERIC_FOLDER.test(folder)) ?? (path || '.');
+export function declaredEntryPoints(base: Tree | undefined, head: Tree, catalog: Catalog): EntryPoint[] {
+  const [before, after] = [base ? rootsIn(base, catalog) : [], rootsIn(head, catalog)];
+  // They are taken from the base: at head, something that was just unwired looks like a new one.
+  const entries = [
+    ...before.map((root) => ({ was: root.declaration, ...successorOf(root, before, after) })),
+    ...after.map((root) => ({ was: undefined, ...root })),
+  ].filter((entry, index, all) => all.findIndex(({ path }) => path === entry.path) === index);
+  return entries.map(({ was, declaration, path }) => {
+    const isShared = entries.filter((other) => clusterName(other.path) === clusterName(path)).length > 1;
+    return { name: isShared ? path : clusterName(path), guessed: false, base: was, head: declaration };
+  });
 }

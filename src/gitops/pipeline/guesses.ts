@@ -1,179 +1,233 @@
-// Entry points that nothing declares: the kustomizations and plain manifests that no other file applies.
+// Entry points that nothing declares: whatever no known source reaches, unless it is shown to be dead.
 import { posix } from 'node:path';
 import { textAt } from '../../model/json.js';
-import { isManifestName } from '../files/files.js';
-import { isKustomizationFile, kustomizationIn } from '../kustomize/request.js';
-import { sparedByFlux, sparedFromArgoPrune } from '../marks.js';
-import { foldersAbove, parentOf } from '../trees/names.js';
-import { identityIn, unknownApplier, type Applier, type Tool } from './applier.js';
-import type { Catalog } from './catalog.js';
-import type { EntryPoint, Search } from './entry-points.js';
-import type { FolderTest } from './generators.js';
-import { wholeFolder, type Survey } from './survey.js';
+import { identityIn, typeOf } from '../files/kinds.js';
+import type { Trait } from '../files/traits.js';
+import { chartIn } from '../renderers/chart.js';
+import { kustomizeRecipe } from '../renderers/kustomize/build.js';
+import { holds } from '../renderers/recipe.js';
+import { writtenIn } from '../sources/catalog.js';
+import { declarationOf } from '../sources/index.js';
+import type { Declaration } from '../sources/source.js';
+import { plainManifests, topChart, topKustomization } from '../sources/unowned.js';
+import { childOf, parentOf } from '../trees/names.js';
+import { isKustomizationFile, type Tree } from '../trees/tree.js';
+import { bucketFilesOfBundle, bundlesIn } from './bundles.js';
+import type { BothSettings, Comparison, EntryPoint } from './comparison.js';
+import { chartsOfConcern, embeddersIn, LEADING, mayGiveSources } from './concern.js';
+import { clusterName } from './entry-points.js';
+import { Rollout, type RolloutSetting } from './rollout.js';
+import { Stage } from './stage.js';
 
-const UNKNOWN: Tool = {
-  name: 'unknown',
-  spares: (object) => sparedByFlux(object) || sparedFromArgoPrune(object),
-};
-
-interface Circumstances {
-  /** Flux's entry points are known, so what they do not reach is dead, unless Argo CD or a generator applies it. */
-  isClosed: boolean;
-  mayBeGenerated: FolderTest;
+/** Something that nobody in the repository includes. `file` is the one that whoever applies it must read. */
+interface Candidate {
+  form: 'kustomization' | 'chart' | 'file' | 'ring';
+  path: string;
+  file: string;
+  declaration: Declaration;
 }
 
-interface Unclaimed {
-  tops: string[];
-  loose: string[];
-}
-
-/** The files that an applier or another kustomization takes. */
-function claimedIn(survey: Survey, catalog: Catalog): Set<string> {
-  const claimed = new Set(
-    catalog.declaredIn(survey).flatMap(({ sources }) => sources.flatMap((s) => survey.inputs(s).files)),
-  );
-  for (const folder of survey.kustomizations) {
-    const own = kustomizationIn(survey.tree, folder);
-    for (const file of survey.inputs(wholeFolder(folder)).files) if (file !== own) claimed.add(file);
-  }
-  return claimed;
-}
-
-/** The kustomizations and the plain manifests that nothing in the repository applies or includes. */
-function unclaimedIn(
-  survey: Survey,
-  catalog: Catalog,
-  { isClosed, mayBeGenerated }: Circumstances,
-): Unclaimed {
-  const generators = survey.filesWith('generator');
-  const argo = new Set(
-    [...survey.filesWith('applier'), ...generators].filter((file) =>
-      survey.documents(file).some(({ kind }) => kind === 'Application' || kind === 'ApplicationSet'),
+function candidatesIn(tree: Tree, namespace: string): Candidate[] {
+  const included = new Set([
+    ...[...tree.kustomizations].flatMap((path) => kustomizeRecipe(tree, { path }).files.slice(1)),
+    ...[...tree.charts].flatMap((path) =>
+      [...chartIn(tree, path).copies].flatMap(([name, file]) => (name.startsWith('charts/') ? file : [])),
     ),
-  );
-  if (isClosed && argo.size + generators.length === 0) return { tops: [], loose: [] };
-
-  const claimed = claimedIn(survey, catalog);
-  const isFree = (file: string): boolean => !claimed.has(file) && !survey.tree.isExcluded(file);
-  const tops = [...survey.kustomizations].filter((folder) => {
-    const file = kustomizationIn(survey.tree, folder) ?? '';
-    if (!isFree(file) || survey.isInChart(file) || survey.documents(file)[0]?.kind === 'Component')
-      return false;
-    if (!isClosed || mayBeGenerated(folder)) return true;
-    return survey.inputs(wholeFolder(folder)).resources.some((input) => argo.has(input));
+  ]);
+  const of = (form: Candidate['form'], path: string, declaration: Declaration): Candidate => ({
+    form,
+    path,
+    file: declaration.file,
+    declaration,
   });
-  const isLive = (file: string): boolean => {
-    if (argo.has(file) || isInGeneratedFolder(file, survey, mayBeGenerated)) return true;
-    // A manifest beside a kustomization that does not list it is dead.
-    return !isClosed && !isBesideKustomization(file, survey);
+  const valuesOf = (chart: string): string[] =>
+    tree.walk(chart, () => false).filter((file) => /(^|\/)values[^/]+\.ya?ml$/.test(file));
+  const loose = new Set([...LEADING, 'release' as const].flatMap((trait) => tree.filesWith(trait)));
+  return [
+    ...[...tree.kustomizations].map((path) =>
+      of('kustomization', path, topKustomization(tree, path, namespace)),
+    ),
+    ...chartsOfConcern(tree).flatMap((path) =>
+      [undefined, ...valuesOf(path)].map((values) => ({
+        ...of('chart', path, topChart(path, values, namespace)),
+        file: childOf(path, 'Chart.yaml'),
+      })),
+    ),
+    ...[...loose]
+      .filter((file) => !isKustomizationFile(file))
+      .map((file) => of('file', file, plainManifests([file], namespace))),
+  ].filter(
+    ({ form, file }) =>
+      !included.has(file) &&
+      !tree.isExcluded(file) &&
+      (form !== 'kustomization' ||
+        (tree.chartOf(file) === undefined && tree.objects(file)[0]?.kind !== 'Component')),
+  );
+}
+
+/** Follows each candidate that gives sources, and keeps those that no other one turns out to reach. */
+async function unreachedIn(
+  setting: RolloutSetting,
+  declared: Rollout[],
+  namespace: string,
+): Promise<Candidate[]> {
+  const { tree } = setting;
+  const reached = new Set(declared.flatMap((rollout) => rollout.files()));
+  const isFlux = declared.some(({ stages }) => stages.size > 0);
+  let isOpaque = declared.some(({ stages }) => [...stages.values()].some((stage) => stage.isOpaque));
+  const bundled = new Set(bundlesIn(tree).flatMap((file) => bucketFilesOfBundle(tree, file)));
+  const recipeOf = ({ declaration }: Candidate) =>
+    new Stage(declaration, undefined, { ...setting, lookUp: () => undefined }).recipe;
+  const isDead = (candidate: Candidate): boolean => {
+    const { form, file } = candidate;
+    const has = (trait: Trait): boolean => holds(recipeOf(candidate), tree, trait);
+    if (form === 'chart' || has('argo') || recipeOf(candidate).files.some((input) => bundled.has(input)))
+      return false;
+    if (
+      form === 'file' &&
+      embeddersIn(tree).includes(file) &&
+      tree.objects(file).some((object) => !('kind' in object))
+    )
+      return false;
+    // A kustomization above it leaves it out. Under Flux, so does one further up, and so does not being reached.
+    const isLeftOut = tree.isBesideKustomization(form === 'file' ? file : parentOf(file));
+    if (!isFlux) return form === 'file' && isLeftOut;
+    return has('source') ? isLeftOut : !isOpaque || (form === 'file' && isLeftOut);
   };
-  const candidates = (['bucket', 'namespace', 'applier', 'generator'] as const).flatMap((t) =>
-    survey.filesWith(t),
-  );
-  const loose = [...new Set(candidates)].filter(
-    (file) => isFree(file) && !isKustomizationFile(file) && isLive(file),
-  );
-  return { tops, loose: loose.sort() };
-}
 
-/** A kustomization in that folder, or on the way down, decides for itself. */
-function isInGeneratedFolder(file: string, survey: Survey, mayBeGenerated: FolderTest): boolean {
-  const folders = foldersAbove(file);
-  const decider = folders.findIndex((folder) => survey.kustomizations.has(folder));
-  return folders.slice(0, decider < 0 ? undefined : decider).some(mayBeGenerated);
-}
-
-export function guessedEntryPoints(search: Search, circumstances: Circumstances): EntryPoint[] {
-  const { base, head, catalog, namespace } = search;
-  const before = base ? unclaimedIn(base, catalog, circumstances) : { tops: [], loose: [] };
-  const after = unclaimedIn(head, catalog, circumstances);
-  const top = (survey: Survey | undefined, path: string): Applier | undefined =>
-    survey?.tree.isFolder(path)
-      ? unknownApplier(UNKNOWN, namespace, { path, file: kustomizationIn(survey.tree, path) ?? path })
-      : undefined;
-  const newTops = after.tops.filter((path) => !base?.kustomizations.has(path));
-  const tops = [
-    ...before.tops.map((path) => ({
-      name: path || '.',
-      guessed: true,
-      base: top(base, path),
-      head: top(head, path),
-    })),
-    ...newTops.map((path) => ({ name: path || '.', guessed: true, head: top(head, path) })),
-  ];
-
-  const wasLoose = new Set(before.loose);
-  const isStillLoose = (file: string): boolean =>
-    wasLoose.has(file) || !base || base.tree.fingerprint(file) !== head.tree.fingerprint(file);
-  const loose = { base: before.loose, head: after.loose.filter(isStillLoose) };
-  const groupOf = grouping(search, loose, circumstances.mayBeGenerated);
-  const groups = new Map<string, { base: string[]; head: string[] }>();
-  for (const side of ['base', 'head'] as const) {
-    for (const file of loose[side]) {
-      const group = groups.get(groupOf(file)) ?? { base: [], head: [] };
-      groups.set(groupOf(file), group);
-      group[side].push(file);
-    }
+  const candidates = candidatesIn(tree, namespace).filter(({ file }) => !reached.has(file));
+  const leading = new Set(candidates.filter((candidate) => mayGiveSources(recipeOf(candidate), tree)));
+  const roots: Candidate[] = [];
+  for (const candidate of [...leading].sort((a, b) => a.file.split('/').length - b.file.split('/').length)) {
+    if (reached.has(candidate.file) || isDead(candidate)) continue;
+    const stages = [...(await Rollout.follow(candidate.declaration, setting)).stages.values()];
+    const below = stages.filter(({ parent }) => parent);
+    for (const file of below.flatMap(({ recipe }) => recipe.files)) reached.add(file);
+    isOpaque ||= stages.some((stage) => stage.isOpaque);
+    // In a ring, the source that applies the candidate is as good a root as any, and knows the terms.
+    const closer = below.find(({ recipe }) => recipe.files.includes(candidate.file));
+    const outer = roots.filter(
+      ({ form, file }) => form !== 'ring' || !below.some(({ recipe }) => recipe.files.includes(file)),
+    );
+    roots.splice(
+      0,
+      Infinity,
+      ...outer,
+      closer
+        ? { ...candidate, form: 'ring', path: closer.source.paths[0] ?? '', declaration: closer.declaration }
+        : candidate,
+    );
   }
-  const plain = [...groups].map(([name, files]) => ({
-    name: name === ELSEWHERE ? '' : name,
-    guessed: true,
-    base: base && unknownApplier(UNKNOWN, namespace, { files: files.base }),
-    head: unknownApplier(UNKNOWN, namespace, { files: files.head }),
-  }));
-  return [...tops, ...plain];
+  const rest = candidates.filter(
+    (candidate) => !leading.has(candidate) && !reached.has(candidate.file) && !isDead(candidate),
+  );
+  return [...roots.filter(({ form, file }) => form === 'ring' || !reached.has(file)), ...rest];
+}
+
+/** A root is the same at head if its files are still there, whether or not something now reaches them. */
+function atHead({ form, path, declaration }: Candidate, head: Tree): Declaration | undefined {
+  if (form !== 'ring')
+    return (form === 'chart' ? head.charts.has(path) : head.isFolder(path)) ? declaration : undefined;
+  const namesakes = writtenIn(head)
+    .flatMap(({ object, file }) => declarationOf(object, file) ?? [])
+    .filter(({ id }) => id === declaration.id);
+  return (
+    namesakes.find(({ file }) => file === declaration.file) ??
+    (namesakes.length === 1 ? namesakes[0] : declaration)
+  );
+}
+
+export async function guessedEntryPoints(
+  settings: BothSettings,
+  declared: Comparison[],
+  namespace: string,
+  isSelected: (file: string) => boolean,
+): Promise<EntryPoint[]> {
+  const [base, head] = [settings.base?.tree, settings.head.tree];
+  const before = settings.base
+    ? await unreachedIn(
+        settings.base,
+        declared.flatMap((one) => one.base ?? []),
+        namespace,
+      )
+    : [];
+  const after = await unreachedIn(
+    settings.head,
+    declared.map((one) => one.head),
+    namespace,
+  );
+  const nameOf = ({ form, path }: Candidate): string => (form === 'ring' ? clusterName(path) : path || '.');
+  const isNew = ({ form, file, declaration }: Candidate): boolean =>
+    form === 'ring'
+      ? !before.some(
+          (old) => old.declaration.id === declaration.id && (old.file === file || !head.file(old.file)),
+        )
+      : !base?.file(declaration.file);
+  const isWhole = ({ form }: Candidate): boolean => form !== 'file';
+  const filesOf = (candidates: Candidate[]): string[] =>
+    candidates
+      .filter((one) => !isWhole(one))
+      .map(({ file }) => file)
+      .sort();
+  const wasLoose = new Set(filesOf(before));
+  const isLoose = filesOf(after).filter((file) => wasLoose.has(file) || base?.file(file) !== head.file(file));
+  return [
+    ...before
+      .filter(isWhole)
+      .map((old) => ({ name: nameOf(old), base: old.declaration, head: atHead(old, head) })),
+    ...after
+      .filter((next) => isWhole(next) && isNew(next))
+      .map((next) => ({ name: nameOf(next), head: next.declaration })),
+    ...plainEntryPoints(settings, { base: [...wasLoose], head: isLoose }, namespace, isSelected),
+  ].map((entry) => ({ ...entry, guessed: true }));
 }
 
 const ELSEWHERE = '\0';
 
 /**
  * Plain manifests are one set, so that a move between files is no change. Where two folders define the same
- * bucket or applier, or two files the same applier, they are for different clusters.
+ * bucket or source, or two files the same source, they are for different clusters.
  */
-function grouping(
-  search: Search,
+function plainEntryPoints(
+  settings: BothSettings,
   loose: Record<'base' | 'head', string[]>,
-  mayBeGenerated: FolderTest,
-): (file: string) => string {
-  const [folders, files] = [new Set<string>(), new Set<string>()];
+  namespace: string,
+  isSelected: (file: string) => boolean,
+): Omit<EntryPoint, 'guessed'>[] {
+  const apart = new Set<string>();
   for (const side of ['base', 'head'] as const) {
-    const survey = search[side];
-    for (const [file, other] of survey ? rivalsAmong(loose[side], survey) : []) {
-      if (parentOf(other) !== parentOf(file)) folders.add(parentOf(other)).add(parentOf(file));
-      else if (survey?.has(file, 'applier')) files.add(other).add(file);
+    const definers = new Map<string, string>();
+    const tree = settings[side]?.tree;
+    for (const file of loose[side]) {
+      for (const object of tree?.objects(file) ?? []) {
+        const isApplied = declarationOf(object, file) !== undefined;
+        if (
+          textAt(object, 'metadata', 'name') === '' ||
+          !(isApplied || (typeOf(object) && object.kind !== 'Namespace'))
+        )
+          continue;
+        const other = definers.get(identityIn('', object)) ?? file;
+        definers.set(identityIn('', object), file);
+        if (parentOf(other) !== parentOf(file)) apart.add(parentOf(other)).add(parentOf(file));
+        else if (other !== file && isApplied) apart.add(other).add(file);
+      }
     }
   }
-  return (file) => {
-    if (files.has(file)) return file.slice(0, -posix.extname(file).length);
-    if (foldersAbove(file).some(mayBeGenerated) || folders.has(parentOf(file))) return parentOf(file) || '.';
-    return search.isSelected(file) ? '' : ELSEWHERE;
+  const groupOf = (file: string): string => {
+    if (apart.has(file)) return file.slice(0, -posix.extname(file).length);
+    if (apart.has(parentOf(file))) return parentOf(file) || '.';
+    return isSelected(file) ? '' : ELSEWHERE;
   };
-}
-
-/** Pairs of files that define the same object, Namespaces aside. */
-function* rivalsAmong(files: string[], survey: Survey): Iterable<[string, string]> {
-  const lastDefiner = new Map<string, string>();
-  for (const file of files.filter((f) => survey.has(f, 'bucket') || survey.has(f, 'applier'))) {
-    for (const object of survey.documents(file)) {
-      if (textAt(object, 'metadata', 'name') === '' || object.kind === 'Namespace') continue;
-      const other = lastDefiner.get(identityIn('', object)) ?? file;
-      lastDefiner.set(identityIn('', object), file);
-      if (other !== file) yield [file, other];
-    }
-  }
-}
-
-/** Whether a bucket lies where no kustomization decides on it, and so may be a plain manifest. */
-export function hasLooseBucket(survey: Survey): boolean {
-  return survey.tree.files.some(
-    (file) =>
-      isManifestName(file) &&
-      !isBesideKustomization(file, survey) &&
-      survey.has(file, 'bucket') &&
-      !survey.isInChart(file),
-  );
-}
-
-function isBesideKustomization(file: string, survey: Survey): boolean {
-  return foldersAbove(file).some((folder) => survey.kustomizations.has(folder));
+  return [...new Set([...loose.base, ...loose.head].map(groupOf))].map((name) => {
+    const manifests = (files: string[]): Declaration =>
+      plainManifests(
+        files.filter((file) => groupOf(file) === name),
+        namespace,
+      );
+    return {
+      name: name === ELSEWHERE ? '' : name,
+      base: settings.base && manifests(loose.base),
+      head: manifests(loose.head),
+    };
+  });
 }

@@ -1,106 +1,159 @@
-// What a change reaches that cannot be known without a build, a fetch or a render.
-import { textAt } from '../../model/json.js';
-import { showName } from '../../text/printable.js';
-import type { Given, Pair } from './comparison.js';
-import type { Stage } from './delivery.js';
-import { holdsData } from './kinds.js';
-import type { Removal, Removals } from './removal.js';
-import { readPlainly } from './render.js';
-import type { Item, Output } from './side.js';
-import { statementsOf } from './templated.js';
+// What a change reaches on the way to a bucket, and that was neither rendered nor known to be harmless.
+import { isDeepStrictEqual } from 'node:util';
+import { textAt, type Json } from '../../model/json.js';
+import { printable, shorten, showName } from '../../text/printable.js';
+import { bucketsEmbeddedIn } from '../files/embedded.js';
+import { holdsData, isGuard, typeOf } from '../files/kinds.js';
+import { isSource } from '../sources/index.js';
+import type { Comparison, StagePair } from './comparison.js';
+import { lookUpKey } from './rollout.js';
+import type { Given, Stage } from './stage.js';
 
-/** Something that the change reaches, and that cannot be known. */
-export interface Unknown {
+export interface Unchecked {
   stage: Stage;
-  /** The object that it is about, if not the stage's applier. */
-  item?: Item;
-  file?: string;
+  /** The object that it is about, if not the stage's source. */
+  given?: Given;
   /** Goes on from the object's name. */
   problem: string;
 }
 
-export function doesNotBuild(stage: Stage, failure: string): Unknown {
-  return { stage, problem: `cannot be built, so what it would prune is not known: ${showName(failure)}.` };
+const shown = (cause: string): string => shorten(printable(cause), 400).replace(/\.$/, '');
+const RENDER_IT = 'Render both sides, and check that: bucket-guard check head.yaml --base base.yaml';
+
+export function doesNotBuild(stage: Stage): Unchecked[] {
+  const failure = stage.result?.failure;
+  return failure === undefined
+    ? []
+    : [{ stage, problem: `cannot be built, so what it would prune is not known: ${shown(failure)}.` }];
 }
 
-/** The buckets in a stage's files, by the names that they are written with. */
-function bucketsWrittenIn({ inputs, side: { survey } }: Stage): string[] {
-  const { objects } = readPlainly(
-    inputs.resources.filter((file) => survey.has(file, 'bucket')),
-    survey,
-  );
-  return objects
-    .filter(({ object }) => holdsData(object))
-    .map(({ object }) => `${textAt(object, 'kind')} ${textAt(object, 'metadata', 'name')}`);
+export function uncheckedIn(comparison: Comparison): Unchecked[] {
+  const ofPair = (pair: StagePair): Unchecked[] => {
+    const { before, after } = pair;
+    if (after?.result?.failure !== undefined)
+      return after.leadsToBucket || before?.leadsToBucket ? doesNotBuild(after) : [];
+    if (!before) return [];
+    const mayDelete =
+      after?.source.prunes ?? (before.source.cascades && comparison.deletions.ofStage(before) !== undefined);
+    if (before.result?.lacksProgram && before.recipe.isTemplated && mayDelete && before.leadsToBucket)
+      return doesNotBuild(before);
+    return [
+      ...(after ? changedFields(before, after) : []),
+      ...lostFromBrokenBase(before, after, mayDelete),
+      ...(mayDelete ? lostBlindSpots(before, after) : []),
+    ];
+  };
+  return [...comparison.pairs.flatMap(ofPair), ...changedEmbedders(comparison)];
 }
 
-export function failuresOf(
-  { before: was, after: is }: Pair,
-  before: Output | undefined,
-  after: Output | undefined,
-): Unknown[] {
-  if (is && after?.failure !== undefined) {
-    const hadBucket =
-      was &&
-      (was.leadsToBucket ||
-        [...(before?.items.values() ?? [])].some(({ survey, written }) =>
-          survey.has(written.file, 'bucket'),
-        ));
-    return is.leadsToBucket || hadBucket ? [doesNotBuild(is, after.failure)] : [];
-  }
-  return was && before ? lossesOf(was, before, is) : [];
+function changedFields(before: Stage, after: Stage): Unchecked[] {
+  const [was, is] = [before.source.unmodelled, after.source.unmodelled];
+  const fields = Object.keys({ ...was, ...is }).filter((name) => !isDeepStrictEqual(was[name], is[name]));
+  const differing = ({ rivals, declaration }: Stage) =>
+    rivals.filter(({ object }) => !isDeepStrictEqual(object.spec, declaration.object.spec));
+  const rival = differing(after).length > differing(before).length ? differing(after).at(-1) : undefined;
+  if ((fields.length === 0 && !rival) || !(before.leadsToBucket || givesNamespaceOfBucket(before))) return [];
+  const problem = rival
+    ? `is defined twice, in ${showName(after.declaration.file)} and ${showName(rival.file)}. Either may replace the other, and prune its buckets.`
+    : `changes ${fields.slice(0, 4).map(showName).join(', ')}. What that does to the buckets that it applies is not known.`;
+  return [{ stage: after, problem }];
+}
+
+function givesNamespaceOfBucket({ result, tree }: Stage): boolean {
+  const names = (result?.given ?? [])
+    .filter(({ object }) => typeOf(object)?.role === 'namespace')
+    .map(({ object }) => textAt(object, 'metadata', 'name'));
+  return names.some((name) => tree.filesWith('bucket').some((file) => tree.text(file).includes(name)));
 }
 
 /** If no ancestor builds, the cluster may have anything that the change takes away from the base's files. */
-function lossesOf(was: Stage, before: Output, is: Stage | undefined): Unknown[] {
-  if (before.failure === undefined && before.broken.length === 0) return [];
-  const isGone = (file: string): boolean =>
-    !is?.side.survey.tree.isFile(file) && !is?.side.survey.tree.isFolder(file);
-  const kept = new Set(is ? bucketsWrittenIn(is) : []);
-  const lost = [
-    ...before.broken.map(({ file }) => file).filter(isGone),
-    ...(before.neverBuilt ? [] : was.inputs.missing.filter(isGone)),
-    ...(before.failure === undefined ? [] : bucketsWrittenIn(was).filter((name) => !kept.has(name))),
+function lostFromBrokenBase(before: Stage, after: Stage | undefined, mayDelete: boolean): Unchecked[] {
+  const { failure, broken = [], neverBuilt, given = [] } = before.result ?? {};
+  const cause = failure ?? broken[0]?.message;
+  if (cause === undefined || !mayDelete) return [];
+  const isGone = (file: string): boolean => after?.tree.realPath(file) === undefined;
+  // Both as they are written, since only one side could be built.
+  const nameIn = (object: Json): string => `${textAt(object, 'kind')} ${textAt(object, 'metadata', 'name')}`;
+  const kept = new Set(
+    after?.recipe.manifests
+      .filter((file) => after.tree.has(file, 'bucket'))
+      .flatMap(after.tree.objects)
+      .map(nameIn),
+  );
+  const [lost] = [
+    ...broken.map(({ file }) => file).filter(isGone),
+    ...(neverBuilt ? [] : before.recipe.missing.filter(isGone)),
+    ...given
+      .map(({ rendered }) => rendered.object)
+      .filter((object) => failure !== undefined && holdsData(object))
+      .map(nameIn)
+      .filter((name) => !kept.has(name)),
+    ...(before.recipe.isTemplated
+      ? before.recipe.files.filter((file) => before.tree.has(file, 'bucket') && isGone(file))
+      : []),
+    ...(before.recipe.isTemplated && !after && before.leadsToBucket ? ['all that it made'] : []),
   ];
-  if (lost[0] === undefined) return [];
-  const cause = before.failure ?? before.broken[0]?.message ?? '';
-  return [
-    {
-      stage: was,
-      problem: `loses ${showName(lost[0])}, which may be a bucket that is pruned. Its base cannot be built: ${showName(cause)}.`,
-    },
-  ];
+  return lost === undefined
+    ? []
+    : [
+        {
+          stage: before,
+          problem: `loses ${showName(lost)}, which may be a bucket that is pruned. Its base cannot be built: ${shown(cause)}.`,
+        },
+      ];
 }
 
-export async function remotesOf({ before, after }: Pair, removals: Removals): Promise<Unknown[]> {
-  if (
-    !before ||
-    (after ? !after.applier.prunes : !before.applier.cascades || !(await removals.ofStage(before)))
-  )
-    return [];
-  const staying = new Set(after?.inputs.remotes.map(({ entry }) => entry));
-  return before.inputs.remotes
-    .filter(({ entry }) => !staying.has(entry))
-    .slice(0, 1)
-    .map(({ entry, file }) => ({
-      stage: before,
-      file,
-      problem: `no longer takes ${showName(entry)}. A check fetches nothing, so whether that held a bucket is not known.`,
-    }));
+function lostBlindSpots(before: Stage, after: Stage | undefined): Unchecked[] {
+  if (before.source.tool === 'generator' && !before.leadsToBucket) return [];
+  const isReinstalled = before.source.release !== after?.source.release;
+  const staying = new Set(
+    isReinstalled ? [] : after?.result?.blindSpots.map(({ what, state }) => what + state),
+  );
+  const lost = before.result?.blindSpots.find(({ what, state }) => !staying.has(what + state));
+  const problem = `loses or alters ${lost?.what ?? ''}. That cannot be rendered from here, so whether a bucket is pruned is not known.\n  ${RENDER_IT}`;
+  return lost ? [{ stage: after ?? before, problem }] : [];
 }
 
-export function templatedChanges(before: (Given & { removal?: Removal })[], after: Given[]): Unknown[] {
+/** Objects that are not sources, but may make buckets, as a Kyverno policy does. And the guard. */
+function changedEmbedders({ before, after, base }: Comparison): Unchecked[] {
   // A generated ConfigMap gets a new suffix with every change.
-  const family = ({ identity }: Given): string => identity.replace(/-[2-9bcdfghkmt]{10}$/, '');
-  const stated = new Set(after.flatMap((given) => statementsOf(given).map((s) => family(given) + s)));
+  const family = (identity: string): string => identity.replace(/-[2-9bcdfghkmt]{10}$/, '');
+  const statesOf = ({ object, identity, stage }: Given): string[] => {
+    if (typeOf(object) || base?.stages.has(identity) || !('kind' in object) || !stage.holds('bucket'))
+      return [];
+    const spots = bucketsEmbeddedIn({ ...object, kind: null, metadata: null });
+    // The rest of a ConfigMap is other values, while the rest of a spec may decide whether the bucket is made.
+    return spots.map(({ what, state }) =>
+      JSON.stringify([family(identity), what, state, isSource(object) || object.spec]),
+    );
+  };
+  const stated = new Set(after.flatMap(statesOf));
   const staying = new Set(after.map(({ identity }) => identity));
-  return before
-    .filter((given) => given.removal !== undefined || staying.has(given.identity))
-    .filter((given) => statementsOf(given).some((s) => !stated.has(family(given) + s)))
-    .map(({ stage, item }) => ({
-      stage,
-      item,
-      problem:
-        'makes buckets from templates or values, and this change removes or alters one of those. What is then deleted cannot be told from here.\n  Render both sides, and check that: bucket-guard check head.yaml --base base.yaml',
-    }));
+  const isValues = ({ object }: Given): boolean => base?.learnt.asked.has(lookUpKey(object)) === true;
+  const guards = new Set(after.filter(({ object }) => isGuard(object)).map(({ stage }) => stage.destination));
+  return before.flatMap((given): Unchecked[] => {
+    const { stage, deletion, identity, object } = given;
+    if (deletion && isGuard(object) && !guards.has(stage.destination))
+      return [
+        {
+          stage,
+          given,
+          problem: `is bucket-guard itself, and this change removes it: ${deletion.step}. After that, nothing refuses the deletion of a bucket.`,
+        },
+      ];
+    if (
+      (!deletion && !staying.has(identity)) ||
+      isValues(given) ||
+      statesOf(given).every((state) => stated.has(state))
+    )
+      return [];
+    const what = bucketsEmbeddedIn({ ...object, kind: null, metadata: null })[0]?.what ?? '';
+    return [
+      {
+        stage,
+        given,
+        problem: `holds ${what}, and this change removes or alters it. What is then deleted cannot be told from here.\n  ${RENDER_IT}`,
+      },
+    ];
+  });
 }

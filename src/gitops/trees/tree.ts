@@ -1,181 +1,176 @@
-// One side of a change: the files under a top folder, wherever they are stored.
-import { posix } from 'node:path';
-import { InputError, tooLarge } from '../../config/text-file.js';
-import { childOf, parentOf } from './names.js';
+// One side of a change: the files under a top folder.
+import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Json } from '../../model/json.js';
+import { attempt, isManifestName, StoredFile } from '../files/file.js';
+import type { Trait } from '../files/traits.js';
+import { globMatcher, type PathTest } from './glob.js';
+import { bytesOf, childOf, foldersAbove, isSkipped, isWithin, parentOf, pathOf } from './names.js';
 
-// Holds a dump of 10,000 buckets. The parser needs up to a hundred times a document's size.
-export const FILE_LIMIT = 32 * 2 ** 20;
-
-/** Paths are relative to the top, with forward slashes. They may pass through links that stay inside it. */
-export interface Tree {
-  /** Sorted. Each file is listed once, by its own name. */
-  readonly files: readonly string[];
-  /** Each link and its target, whether or not it can be followed. */
-  readonly links: ReadonlyMap<string, string>;
-  isFile(path: string): boolean;
-  /** The top is ''. */
-  isFolder(path: string): boolean;
-  /** The own name of a file or folder. Undefined if it is absent or outside the top. */
-  realPath(path: string): string | undefined;
-  /** The sorted names of a folder's files, folders and links. */
-  namesIn(folder: string): readonly string[];
-  /** The sorted own names of the files at any depth, and of those that links there lead to. */
-  filesUnder(folder: string): string[];
-  size(path: string): number;
-  /** Throws an InputError if the file is unreadable or past FILE_LIMIT. */
-  read(path: string): Buffer;
-  /** Where the file is on disk, if it is, for searching one that is too large to read. */
-  locate(path: string): Buffer | undefined;
-  /** Equal in two trees exactly when the content is. It is '' where there is no file. */
-  fingerprint(path: string): string;
-  /** An excluded file is still readable, because a build may need it. */
-  isExcluded(path: string): boolean;
-}
-
-/** A file's content, which trees may share. */
-export interface Content {
-  /** What to call it in an error. */
-  readonly name: string;
-  size(): number;
-  read(): Buffer;
-  fingerprint(): string;
-  locate?(): Buffer;
-}
-
-export class Listing {
-  readonly files = new Map<string, Content>();
-  readonly links = new Map<string, string>();
-  /** Needed only for folders that hold nothing. */
-  readonly folders: string[] = [];
-}
+/** Each file, and each link's target. */
+export type Listing = Map<string, StoredFile | string>;
 
 // As on Linux.
 const MOST_LINKS = 40;
 
-export class ListedTree implements Tree {
-  readonly files: readonly string[];
-  readonly links: ReadonlyMap<string, string>;
-  private readonly contents: ReadonlyMap<string, Content>;
-  private readonly folders = new Map<string, string[]>([['', []]]);
+export const isKustomizationFile = (path: string): boolean =>
+  /(^|\/)(kustomization\.ya?ml|Kustomization)$/.test(path);
 
+/** Paths are relative to the top, which is ''. They may pass through links that stay inside it. */
+export class Tree {
+  /** Sorted. Each file is listed once, by its own name. */
+  readonly files: string[] = [];
+  readonly links = new Map<string, string>();
+  /** The names in each folder. */
+  readonly folders = new Map<string, string[]>([['', []]]);
+  /** The folders that have a kustomization file, and those that are Helm charts. */
+  readonly kustomizations = new Set<string>();
+  readonly charts = new Set<string>();
+  private readonly memos = new Map<string, unknown>();
+
+  /** An excluded file is still readable, because a build may need it. */
   constructor(
-    listing: Listing,
-    readonly isExcluded: (path: string) => boolean,
+    private readonly listing: Listing,
+    readonly isExcluded: PathTest = () => false,
   ) {
-    this.contents = listing.files;
-    this.links = listing.links;
-    this.files = [...listing.files.keys()].sort();
-    for (const folder of listing.folders) this.addFolder(folder);
-    for (const path of [...this.files, ...this.links.keys()]) this.addName(path);
-    for (const names of this.folders.values()) names.sort();
+    for (const path of [...listing.keys()].sort()) {
+      const entry = listing.get(path);
+      if (typeof entry === 'string') this.links.set(path, entry);
+      else this.files.push(path);
+      if (isKustomizationFile(path)) this.kustomizations.add(parentOf(path));
+      if (path === 'Chart.yaml' || path.endsWith('/Chart.yaml')) this.charts.add(parentOf(path));
+      this.addName(path);
+    }
   }
 
-  isFile(path: string): boolean {
-    return this.contentAt(path) !== undefined;
+  /** Works something out once for this tree. */
+  once<T>(key: string, work: () => T): T {
+    if (!this.memos.has(key)) this.memos.set(key, work());
+    return this.memos.get(key) as T;
+  }
+
+  file(path: string): StoredFile | undefined {
+    const real = this.realPath(path);
+    return real === undefined ? undefined : (this.listing.get(real) as StoredFile | undefined);
   }
 
   isFolder(path: string): boolean {
-    const real = this.realPath(path);
-    return real !== undefined && this.folders.has(real);
+    return this.folders.has(this.realPath(path) ?? '/..');
   }
 
+  text = (path: string): string => this.file(path)?.text ?? '';
+  objects = (path: string): Json[] => this.file(path)?.objects ?? [];
+  has = (path: string, trait: Trait): boolean => this.file(path)?.has(trait) === true;
+
+  /** The manifests with the trait, less those that are excluded or are part of a Helm chart. */
+  filesWith(trait: Trait): string[] {
+    const isWanted = (file: string): boolean =>
+      isManifestName(file) &&
+      !this.isExcluded(file) &&
+      this.has(file, trait) &&
+      this.chartOf(file) === undefined;
+    return this.once(trait, () => this.files.filter(isWanted));
+  }
+
+  /** The chart whose templates or values it is. A chart at the top does not make every file its own. */
+  chartOf(file: string): string | undefined {
+    const isPart = (chart: string): boolean =>
+      /^\/?((templates|charts|crds|ci)\/|(values[^/]*|Chart)\.ya?ml$)/.test(file.slice(chart.length));
+    return this.charts.size === 0
+      ? undefined
+      : foldersAbove(file).findLast((f) => this.charts.has(f) && isPart(f));
+  }
+
+  isBesideKustomization(path: string): boolean {
+    return foldersAbove(path).some((folder) => this.kustomizations.has(folder));
+  }
+
+  /** The own name of a file or folder. Undefined if it is absent or outside the top. */
   realPath(path: string): string | undefined {
-    if (this.contents.has(path) || this.folders.has(path)) return path;
-    // Most questions are about a name that a known folder does not hold.
-    const isAbsent = this.folders.has(parentOf(path)) && !this.links.has(path) && !/[./]$/.test(path);
-    return isAbsent || posix.isAbsolute(path) ? undefined : this.resolve(path);
-  }
-
-  private resolve(path: string): string | undefined {
+    if (this.folders.has(path) || typeof this.listing.get(path) === 'object') return path;
     const ahead = path.split('/').reverse();
-    let here: string | undefined = '';
-    for (let followed = 0; here !== undefined && ahead.length > 0;) {
-      const name = ahead.pop() ?? '';
+    let here = '';
+    for (let followed = 0, name; (name = ahead.pop()) !== undefined;) {
       const target = this.links.get(childOf(here, name));
-      if (target === undefined) here = this.step(here, name);
+      if (!this.folders.has(here) || path.startsWith('/') || (name === '..' && here === '')) return undefined;
+      if (target === undefined) here = posix.join(here, name).replace(/^\.$/, '');
       else if (posix.isAbsolute(target) || ++followed > MOST_LINKS) return undefined;
       else ahead.push(...target.split('/').reverse());
     }
-    return here;
+    return this.folders.has(here) || this.listing.has(here) ? here : undefined;
   }
 
-  namesIn(folder: string): readonly string[] {
+  /** The paths at any depth that are no folder, by way of links. `enter` may stop at a folder, which is then listed. */
+  walk(folder: string, enter: PathTest = () => true, seen = new Set<string>()): string[] {
     const real = this.realPath(folder);
-    return (real === undefined ? undefined : this.folders.get(real)) ?? [];
-  }
-
-  filesUnder(folder: string): string[] {
-    if (!this.isFolder(folder)) return [];
-    const reached = new Set([this.realPath(folder) ?? '']);
-    for (const path of reached) {
-      for (const name of this.folders.get(path) ?? []) {
-        const real = this.realPath(childOf(path, name));
-        if (real !== undefined) reached.add(real);
-      }
-    }
-    return [...reached].filter((path) => this.contents.has(path)).sort();
-  }
-
-  size(path: string): number {
-    return this.contentAt(path)?.size() ?? 0;
-  }
-
-  read(path: string): Buffer {
-    const content = this.contentAt(path);
-    if (!content) throw new InputError(path, undefined, 'cannot be read: no such file or folder');
-    if (content.size() > FILE_LIMIT) throw tooLarge(content.name, FILE_LIMIT);
-    return content.read();
-  }
-
-  locate(path: string): Buffer | undefined {
-    return this.contentAt(path)?.locate?.();
-  }
-
-  fingerprint(path: string): string {
-    return this.contentAt(path)?.fingerprint() ?? '';
-  }
-
-  private contentAt(path: string): Content | undefined {
-    return this.contents.get(path) ?? this.contents.get(this.realPath(path) ?? '');
-  }
-
-  private step(from: string, name: string): string | undefined {
-    if (!this.folders.has(from)) return undefined;
-    if (name === '' || name === '.') return from;
-    if (name === '..') return from === '' ? undefined : parentOf(from);
-    const next = childOf(from, name);
-    return this.contents.has(next) || this.folders.has(next) ? next : undefined;
+    if (real === undefined || seen.has(real)) return [];
+    seen.add(real);
+    return (this.folders.get(real) ?? [])
+      .map((name) => childOf(folder, name))
+      .flatMap((path) => (this.isFolder(path) && enter(path) ? this.walk(path, enter, seen) : [path]));
   }
 
   private addName(path: string): void {
-    this.addFolder(parentOf(path)).push(path.slice(path.lastIndexOf('/') + 1));
-  }
-
-  private addFolder(folder: string): string[] {
-    let names = this.folders.get(folder);
-    if (!names) {
-      this.folders.set(folder, (names = []));
+    const folder = parentOf(path);
+    if (!this.folders.has(folder)) {
+      this.folders.set(folder, []);
       this.addName(folder);
     }
-    return names;
+    this.folders.get(folder)?.push(path.slice(path.lastIndexOf('/') + 1));
   }
-}
-
-function filesBehind(tree: Tree, link: string): string[] {
-  return tree.isFile(link) ? [tree.realPath(link) ?? link] : tree.filesUnder(link);
 }
 
 /** Added, removed or modified. A link that changed counts for the files behind it, on both sides. */
 export function changedFiles(base: Tree, head: Tree): string[] {
-  const inBase = new Set(base.files);
-  const changed = new Set<string>();
-  for (const file of head.files) {
-    if (!inBase.delete(file) || base.fingerprint(file) !== head.fingerprint(file)) changed.add(file);
+  const links = [...base.links.keys(), ...head.links.keys()].filter(
+    (link) => base.links.get(link) !== head.links.get(link),
+  );
+  const changed = [base, head].flatMap((tree) => [
+    ...tree.files.filter((file) => base.file(file) !== head.file(file)),
+    ...links.flatMap((link) =>
+      [link, ...tree.walk(link)].flatMap((path) => (tree.file(path) && tree.realPath(path)) ?? []),
+    ),
+  ]);
+  return [...new Set(changed)].sort();
+}
+
+/** An absolute target that lies inside the top is made relative, so that a tree follows it. */
+export function linkTarget(top: string, link: string, target: string): string {
+  return isWithin(target, top) ? posix.relative(posix.join(top, parentOf(link)), target) || '.' : target;
+}
+
+/** A file is the same object as its equal in `other`, so that it is read once and a change shows at a glance. */
+export function sharedWith(other: Tree | undefined, path: string, file: StoredFile): StoredFile {
+  const twin = other?.file(path);
+  return twin?.equals(file) ? twin : file;
+}
+
+export function folderTree(shownAs: string, exclude: string[], other?: Tree): Tree {
+  const top = attempt(shownAs, () => pathOf(realpathSync.native(shownAs, 'buffer')));
+  const locate = (path: string): Buffer => bytesOf(`${top}/${path}`);
+  const isExcluded = globMatcher(exclude);
+  const listing: Listing = new Map();
+  const folders = [''];
+  for (const folder of folders) {
+    const list = () => readdirSync(locate(folder), { encoding: 'buffer', withFileTypes: true });
+    for (const entry of unlessExcluded(folder, () => attempt(join(shownAs, folder), list))) {
+      const path = childOf(folder, pathOf(entry.name));
+      if (isSkipped(path)) continue;
+      if (entry.isDirectory()) folders.push(path);
+      else if (entry.isSymbolicLink())
+        listing.set(path, linkTarget(top, path, pathOf(readlinkSync(locate(path), 'buffer'))));
+      else if (entry.isFile())
+        listing.set(path, sharedWith(other, path, new StoredFile(join(shownAs, path), () => locate(path))));
+    }
   }
-  for (const file of inBase) changed.add(file);
-  for (const link of new Set([...base.links.keys(), ...head.links.keys()])) {
-    if (base.links.get(link) === head.links.get(link)) continue;
-    for (const file of [...filesBehind(base, link), ...filesBehind(head, link)]) changed.add(file);
+  return new Tree(listing, isExcluded);
+
+  function unlessExcluded<T>(folder: string, list: () => T[]): T[] {
+    try {
+      return list();
+    } catch (error) {
+      if (folder !== '' && isExcluded(`${folder}/`)) return [];
+      throw error;
+    }
   }
-  return [...changed].sort();
 }

@@ -1,8 +1,12 @@
 // A pipeline that deletes an object in order to create it again. Turning pruning off does not stop it.
-import { forceMark, hookMark, replaceMark } from '../../../gitops/marks.js';
+import { isDeepStrictEqual } from 'node:util';
+import { forceMark, hookMark, isDump, replaceMark } from '../../../gitops/marks.js';
 import { dependentsOf } from '../../../impact/cascade.js';
+import { recordAt, textAt, withValue, type Json } from '../../../model/json.js';
 import { objectKey } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
+import { traitsOf } from '../../../providers/manifests.js';
+import { printable } from '../../../text/printable.js';
 import { ownFinding, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 import { immutableChanges } from './immutable.js';
@@ -13,6 +17,32 @@ interface Cause {
   line?: number;
   /** It is only a setting, under which a claim of a Retain bucket is left be. */
   standing?: boolean;
+}
+
+const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
+
+/** The first field whose edit could be refused. No schema is at hand, so that is any in the spec but a switch to Retain. */
+function refusableEdit({ type, stored, next }: Step): string | undefined {
+  if (!stored || !next) return undefined;
+  const { policy, immutable = [] } = traitsOf(type);
+  const isRetained = policy !== undefined && textAt(next.manifest.object, ...policy.path) === 'Retain';
+  const judgedElsewhere = [...immutable.map(({ path }) => path), ...(isRetained ? [policy.path] : [])];
+  const specOf = ({ manifest }: Version): Json =>
+    recordAt(
+      judgedElsewhere.reduce((object, path) => withValue(object, path, undefined), manifest.object),
+      'spec',
+    );
+  const [was, is] = [specOf(stored), specOf(next)];
+  // An apply leaves alone what a controller filled in.
+  const key = Object.keys(isDump(stored.object) ? is : { ...was, ...is }).find(
+    (name) => !isDeepStrictEqual(was[name], is[name]),
+  );
+  const labels = Object.entries(recordAt(next.object, 'metadata', 'labels'));
+  const label = labels.find(
+    ([name, value]) =>
+      value !== textAt(stored.object, 'metadata', 'labels', name) && !LABEL_VALUE.test(String(value)),
+  );
+  return key === undefined ? label && `the label ${label[0]}` : `spec.${key}`;
 }
 
 function causeOf(step: Step, { object, manifest }: Version): Cause | undefined {
@@ -30,8 +60,16 @@ function causeOf(step: Step, { object, manifest }: Version): Cause | undefined {
       line: manifest.lines[refused.name],
     };
   }
-  // Flux forces only a change that is refused, and of the containers only a storage cluster has such fields.
+  // Flux forces only a change that is refused, and of the containers only a storage cluster has a spec to refuse.
   const canBeRefused = 'words' in step.type;
+  const edited =
+    canBeRefused && forcedBy !== undefined && recreatedBy === undefined ? refusableEdit(step) : undefined;
+  if (edited !== undefined) {
+    return {
+      what: `changes ${printable(edited)}. If the schema or a webhook refuses that, as for a typo, ${forcedBy ?? ''} deletes it and creates it again.`,
+      remedy: 'Turn force off first, and let that be applied.',
+    };
+  }
   const mark = replaceMark(object) ?? (canBeRefused ? forceMark(object) : undefined);
   if (mark !== undefined) {
     const what = `is marked ${mark}, so the pipeline deletes it to apply a change.`;

@@ -66,11 +66,17 @@ export function identityChanges(step: Step, plan: Plan): CheckFinding[] {
   const { type, stored, next } = step;
   if (!stored || !next || !('words' in type) || !plan.standsForData(stored)) return [];
   const { manifest } = next;
+  const isForced = manifest.delivery?.forcedBy !== undefined;
+  const isRetained = [stored, next].every((version) => plan.policyOf(version) === 'Retain');
   return immutableChanges(step)
-    .filter(({ field }) => field.binds === true || manifest.delivery?.forcedBy !== undefined)
+    .filter(({ field }) => field.binds === true || isForced)
     .flatMap((change) => {
       const line = manifest.lines[change.name] ?? manifest.lines.object;
       if (change.how === 'unknown') return [variableNotChecked(manifest, line, change.name)];
-      return change.field.binds ? [ownFinding(manifest, line, describe(change, type.words.bucket))] : [];
+      // Whether or not the operator refuses it, no data can be lost.
+      const isSafe = change.field.adopts === true && change.how === 'drops' && !isForced && isRetained;
+      return change.field.binds && !isSafe
+        ? [ownFinding(manifest, line, describe(change, type.words.bucket))]
+        : [];
     });
 }

@@ -32,5 +32,5 @@ export function variablePolicy({ type, stored, next }: Step, plan: Plan): CheckF
   // Whatever it was, Retain is allowed.
   const unknown = isVariable(after) || (isVariable(before) && after !== 'Retain');
   if (!unknown || before === after) return undefined;
-  return variableNotChecked(next.manifest, next.manifest.lines.deletionPolicy, field.path.join('.'));
+  return variableNotChecked(next.manifest, next.manifest.lines.policy, field.path.join('.'));
 }

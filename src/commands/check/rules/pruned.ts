@@ -1,8 +1,10 @@
 // A bucket that the pipeline deletes, or may. Admission hears of that only when it is too late to review.
 import type { Delivery } from '../../../gitops/files/manifest.js';
+import { deletedWith, type Dependent } from '../../../impact/cascade.js';
 import { impactOfDelete, mayDestroy, type BucketImpact } from '../../../impact/impact.js';
 import { holderBehind, holderOf } from '../../../model/holder.js';
 import { objectKey, type Named } from '../../../model/objects.js';
+import { isCovered } from '../../../model/relations.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { retainSetting } from '../../../policy/advice/keep.js';
 import { show } from '../../../text/line.js';
@@ -35,6 +37,8 @@ function howToKeep({ under, storageLostWith, race }: Pruning, retain: string): s
 }
 
 function whatIsLost(version: Version, bucket: string, purges: boolean, plan: Plan): string {
+  if (!plan.standsForData(version))
+    return `The policy does not list its driver, which may delete a ${bucket} that is not empty.`;
   if (!purges)
     return `Pruning deletes its ${bucket} as soon as that is empty, and Kubernetes cannot undelete it.`;
   const why = isUnknown(plan.driverOf(version))
@@ -56,9 +60,12 @@ function bucketPruned(
   removal: Pruning,
   plan: Plan,
 ): CheckFinding[] {
-  const { facts, manifest, fromClass } = version;
+  const { facts, manifest } = version;
   if ((facts.role !== 'bucket' && facts.role !== 'claim') || facts.terminating) return [];
-  if (!plan.standsForData(version) || !(reached ? mayDestroy(reached.fate) : fromClass.policy !== 'Retain'))
+  // A driver that the policy does not list deletes buckets all the same.
+  if (
+    !(reached && plan.standsForData(version) ? mayDestroy(reached.fate) : plan.policyOf(version) !== 'Retain')
+  )
     return [];
   const [notRetained, retain] =
     facts.role === 'claim'
@@ -102,8 +109,12 @@ export function bucketsPruned({ stored, next }: Step, plan: Plan): CheckFinding[
   const { objects, buckets } = impactOfDelete(stored.facts, plan.world);
   if (!isContainer(stored.facts)) return bucketPruned(stored, buckets[0], removal, plan);
   const byHolder = new Map(buckets.map((bucket) => [bucket.holder.object, bucket]));
+  // The impact leaves out what the policy does not cover, and that goes all the same.
+  const uncovered = deletedWith(stored.facts, plan.world.view)
+    .filter((object) => !isCovered(object, plan.world))
+    .map((object): Dependent => ({ object }));
   // A claim stands for its bucket.
-  return objects.flatMap(({ object, via }) => {
+  return [...objects, ...uncovered].flatMap(({ object, via }) => {
     const key = objectKey(object);
     const inner = via ? undefined : plan.steps.get(plan.steps.get(key)?.inferredFrom ?? key);
     const holder = holderBehind(object, plan.world);

@@ -1,10 +1,10 @@
 // Changes of a bucket or a claim whose effect only the cluster could tell.
 import { isVariable } from '../../../gitops/files/policy-field.js';
-import { isDump } from '../../../gitops/marks.js';
+import { isDump, isOnlyCreated } from '../../../gitops/marks.js';
 import { textAt } from '../../../model/json.js';
 import { traitsOf } from '../../../providers/manifests.js';
 import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
-import type { Plan, Step } from '../plan.js';
+import type { Plan, Step, Version } from '../plan.js';
 
 /** The two APIs share a kind, and so to a pipeline it is one object, which it does not prune. */
 export function movedBetweenApis({ stored, next }: Step, plan: Plan): CheckFinding | undefined {
@@ -70,4 +70,21 @@ export function idAdded({ type, stored, next }: Step, plan: Plan): CheckFinding 
     reason: 'BucketIdAdded',
     message: `adds ${name}.\nThat is right after a rescue. The guard refuses any ID but the one in its status.`,
   });
+}
+
+/** For a bucket that is pruned. Its manifest says Retain, but the cluster may have what it said when it was made. */
+export function policyNeverApplied(stored: Version, plan: Plan): CheckFinding | undefined {
+  const { facts, object, manifest } = stored;
+  if (
+    facts.role !== 'bucket' ||
+    !isOnlyCreated(object) ||
+    isDump(object) ||
+    plan.policyOf(stored) !== 'Retain'
+  )
+    return undefined;
+  const message = [
+    'is removed, and is marked ssa: IfNotPresent, so Flux never applied a later switch to Retain. Its policy in the cluster is not known.',
+    '  First merge the removal of that mark, and let that be applied.',
+  ].join('\n');
+  return ownFinding(manifest, manifest.lines.policy, { severity: 'warning', reason: 'NotChecked', message });
 }

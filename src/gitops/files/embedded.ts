@@ -1,0 +1,90 @@
+// Objects that are written inside another object, as in a chart's values.
+import { at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
+import { traitsOf } from '../../providers/manifests.js';
+import { showName } from '../../text/printable.js';
+import { parseText } from './documents.js';
+import { BUCKET_GROUPS, holdsData, typeOf } from './kinds.js';
+import { hasAction } from './templates.js';
+import { SIGNS, splitDocuments } from './traits.js';
+
+/** Every value at any depth, with the key that it stands under. */
+export function* walk(value: unknown, key = ''): Iterable<[string, unknown]> {
+  yield [key, value];
+  if (typeof value !== 'object' || value === null) return;
+  for (const [name, child] of Object.entries(value)) yield* walk(child, Array.isArray(value) ? '' : name);
+}
+
+/** Something that was not rendered, and may hold a bucket. While `state` stays the same, no data is at risk. */
+export interface BlindSpot {
+  /** A noun phrase, safe to print. */
+  what: string;
+  state: string;
+}
+
+// An object has one of these, and a mere reference to an object has none.
+const BODY = ['metadata', 'spec', 'data', 'clone'];
+
+export function bucketsEmbeddedIn(root: unknown): BlindSpot[] {
+  return [...walk(root)].flatMap(([key, value]): BlindSpot[] => {
+    if (typeof value === 'string') return splitDocuments(value).flatMap(bucketsInText);
+    const type = isRecord(value) && holdsData(value) && BODY.some((field) => field in value) && typeOf(value);
+    if (!type) return [];
+    // Not its quotas or keys, which are no risk to its data.
+    const { policy, immutable = [], locked = [], classRef, binding } = traitsOf(type);
+    const paths = [...immutable.map(({ path }) => path), ...locked, classRef?.path, binding?.wantedPath];
+    const name = textAt(value, 'metadata', 'name') || textAt(value, 'name') || key;
+    const fields = [['metadata', 'namespace'], ['enabled'], ['spec', 'spec'], ...paths].map(
+      (path) => path && at(value, ...path),
+    );
+    const kept = policy && (at(value, ...policy.path) ?? policy.fallback);
+    return [
+      { what: showName(`${type.kind} ${name}`.trim()), state: JSON.stringify([type.versions, kept, fields]) },
+    ];
+  });
+}
+
+/** A template is taken word for word. */
+function bucketsInText(text: string): BlindSpot[] {
+  if (!BUCKET_GROUPS.some((group) => text.includes(`${group}/v`)) || !SIGNS.bucket(text)) return [];
+  const { documents, fault } = parseText(text);
+  if (!fault && !hasAction(text)) return bucketsEmbeddedIn(documents.map(({ object }) => object));
+  return [{ what: 'a template of a bucket', state: text.replace(/^---.*/, '').trim() }];
+}
+
+/** The Applications and ApplicationSets in a chart's values: whole, or as the argocd-apps chart takes them. */
+export function applicationsEmbeddedIn(values: unknown): Json[] {
+  return [...walk(values)].flatMap(([key, list]) => {
+    if (isRecord(list) && /^argoproj\.io\//.test(textAt(list, 'apiVersion'))) return [list];
+    if (!/^(applications|applicationsets|additionalApplications)$/.test(key) || !list) return [];
+    return Object.entries(list).flatMap(([name, spec]: [string, unknown]) => {
+      if (!at(spec, 'destination') && !at(spec, 'generators')) return [];
+      const metadata = {
+        name: textAt(spec, 'name') || name,
+        namespace: textAt(spec, 'namespace') || 'argocd',
+        finalizers: at(spec, 'finalizers'),
+      };
+      const kind = key === 'applicationsets' ? 'ApplicationSet' : 'Application';
+      return [{ apiVersion: 'argoproj.io/v1alpha1', kind, metadata, spec: recordAt(spec) }];
+    });
+  });
+}
+
+/** As Helm merges values: maps are merged, and anything else is replaced. */
+export function merged(...layers: unknown[]): Json {
+  const result = new Map<string, unknown>();
+  for (const [key, value] of layers.flatMap((layer) => Object.entries(recordAt(layer)))) {
+    const known = result.get(key);
+    result.set(key, isRecord(value) && isRecord(known) ? merged(known, value) : value);
+  }
+  return Object.fromEntries(result);
+}
+
+/** A copy with each text, and each key, replaced. */
+export function mapTexts(value: unknown, replace: (text: string) => unknown): unknown {
+  if (typeof value === 'string') return replace(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, replace));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [String(replace(key)), mapTexts(item, replace)]),
+  );
+}

@@ -1,0 +1,46 @@
+// The charts that a kustomization inflates. Helm renders one that is in the repository, and kustomize builds on that.
+import { at, listAt, recordAt, textAt } from '../../../model/json.js';
+import { childOf, resolved } from '../../trees/names.js';
+import { chartIn } from '../chart.js';
+import { localChart, remoteChart, template, type Release } from '../helm.js';
+import type { Layer } from './layer.js';
+
+/** The older generator's fields have other names. */
+export function chart(value: unknown, layer: Layer): undefined {
+  const { tree, folder, written } = layer;
+  const field = (...keys: string[]): string => keys.map((key) => textAt(value, key)).join('');
+  const name = field('name', 'chartName');
+  const version = at(value, 'version') ?? at(value, 'chartVersion');
+  const own = [field('valuesFile', 'values')].filter(Boolean);
+  const inline = recordAt(at(value, 'valuesInline') ?? at(value, 'valuesLocal'));
+  const layers = { merge: [inline, ...own], replace: [inline] }[field('valuesMerge')] ?? [...own, inline];
+  const isUrl = (entry: unknown): boolean => typeof entry === 'string' && entry.includes('://');
+  const all = [...layers, ...listAt(value, 'additionalValuesFiles').map(String)];
+  const release: Release = {
+    name: field('releaseName') || 'release-name',
+    namespace: field('namespace', 'releaseNamespace') || textAt(written, 'namespace') || 'default',
+    values: all
+      .filter((entry) => !isUrl(entry))
+      .map((entry) => (typeof entry === 'string' ? resolved(folder, entry) : entry)),
+    flags: at(value, 'includeCRDs') === true ? ['--include-crds'] : [],
+  };
+  for (const url of all.filter(isUrl)) layer.locate(url);
+
+  const home = resolved(
+    folder,
+    field('chartHome') || textAt(written, 'helmglobals', 'chartHome') || 'charts',
+  );
+  const repository = field('repo', 'chartRepoUrl');
+  const path = resolved(repository && version ? childOf(home, `${name}-${field('version')}`) : home, name);
+  if (repository !== '' && !tree.file(childOf(path, 'Chart.yaml'))) {
+    layer.charts.push(remoteChart(tree, release, name, [repository, version], layer.file));
+    return;
+  }
+  const recipe = localChart(tree, release, path);
+  // Its objects come out of the build, so only what it does without is taken from here.
+  layer.charts.push({
+    ...recipe,
+    render: async (programs) => ({ ...(await recipe.render(programs)), objects: [] }),
+  });
+  layer.add(layer.write((programs) => template(programs, tree, chartIn(tree, path), release)));
+}

@@ -1,0 +1,107 @@
+// A HelmRelease, read as helm-controller reads it.
+import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { valuesIn } from '../files/yaml.js';
+import { chartIn } from '../renderers/chart.js';
+import { localChart, remoteChart, type Release } from '../renderers/helm.js';
+import { childOf, joinPath } from '../trees/names.js';
+import { clusterOf, originOf } from './flux.js';
+import { fieldsOtherThan, isTrue, namespaceOf } from './source.js';
+import type { Declaration, Source, Surroundings } from './source.js';
+import { dataOf } from './variables.js';
+
+const KNOWN = `chart.metadata chart.spec.chart chart.spec.sourceRef chart.spec.valuesFiles chart.spec.version
+  chart.spec.ignoreMissingValuesFiles chart.spec.interval chart.spec.reconcileStrategy chart.spec.verify chartRef
+  values valuesFrom releaseName targetNamespace storageNamespace kubeConfig commonMetadata suspend
+  interval timeout dependsOn maxHistory serviceAccountName persistentClient driftDetection test install rollback
+  uninstall waitStrategy healthCheckExprs upgrade.crds upgrade.timeout upgrade.cleanupOnFail upgrade.disableWait
+  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation.retries upgrade.remediation.remediateLastFailure
+  upgrade.remediation.strategy`;
+
+/** `unread` are the references whose values are encrypted, or not in the repository. */
+function valuesFrom(
+  object: Json,
+  { lookUp }: Surroundings,
+): { values: Json[]; flags: string[]; unread: unknown[] } {
+  const found: ReturnType<typeof valuesFrom> = { values: [], flags: [], unread: [] };
+  for (const reference of listAt(object, 'spec', 'valuesFrom')) {
+    const holder = lookUp(textAt(reference, 'kind'), namespaceOf(object), textAt(reference, 'name'));
+    const [key, path] = [textAt(reference, 'valuesKey') || 'values.yaml', textAt(reference, 'targetPath')];
+    const stored = dataOf(holder)[key];
+    const isEncoded = holder?.kind === 'Secret' && !(key in recordAt(holder, 'stringData'));
+    const text = Buffer.from(String(stored), isEncoded ? 'base64' : 'utf8').toString();
+    const values = valuesIn(text);
+    // One that sets a single value, as for a password, is read where it can be and is otherwise no concern.
+    if (stored === undefined || String(stored).startsWith('ENC['))
+      found.unread.push(...(path ? [] : [[reference, stored]]));
+    else if (path) found.flags.push(`--set=${path}=${text}`);
+    else if (values) found.values.push(recordAt(values[0]));
+    else found.unread.push([reference, stored]);
+  }
+  return found;
+}
+
+/** What says where its chart is: its own `chart.spec`, or that of the HelmChart that it names. */
+function chartSpecOf(object: Json, { lookUp }: Surroundings): Json {
+  const reference = recordAt(object, 'spec', 'chartRef');
+  if (reference.kind === undefined) return recordAt(object, 'spec', 'chart', 'spec');
+  if (reference.kind !== 'HelmChart') return { chart: reference.name, sourceRef: reference };
+  return recordAt(
+    lookUp('HelmChart', textAt(reference, 'namespace') || namespaceOf(object), textAt(reference, 'name')),
+    'spec',
+  );
+}
+
+export function helmRelease(
+  { object, file, root: inherited }: Declaration,
+  surroundings: Surroundings,
+): Source {
+  const { tree, catalog } = surroundings;
+  const spec = recordAt(object, 'spec');
+  const chart = chartSpecOf(object, surroundings);
+  const name = textAt(chart, 'chart');
+  const root = catalog.rootOf(childOf(name, 'Chart.yaml'), file, inherited);
+  const isHere =
+    root !== undefined &&
+    !/^(Helm|OCI)Repository$/.test(textAt(chart, 'sourceRef', 'kind')) &&
+    catalog.isOwnOrigin(textAt(chart, 'sourceRef', 'name'), true);
+  const path = joinPath(root ?? '', name);
+  const files = listAt(isHere ? chart.valuesFiles : [])
+    .map((entry) => joinPath(root ?? '', String(entry)))
+    .filter((entry) => tree.file(entry) ?? !isTrue(chart.ignoreMissingValuesFiles));
+  const { values, flags, unread } = valuesFrom(object, surroundings);
+  const target = textAt(spec, 'targetNamespace');
+  const release: Release = {
+    name:
+      textAt(spec, 'releaseName') || [target, textAt(object, 'metadata', 'name')].filter(Boolean).join('-'),
+    namespace: target || namespaceOf(object),
+    values: [...files, ...values, recordAt(spec, 'values')],
+    flags,
+    flux: { replacesDefaults: files.length > 0 },
+  };
+  const origin = originOf(chart.sourceRef, namespaceOf(object), surroundings);
+  const storage = textAt(spec, 'storageNamespace') || namespaceOf(object);
+  return {
+    tool: 'helm',
+    recipe: isHere
+      ? localChart(tree, release, path)
+      : remoteChart(tree, release, name, [chart.version, origin], file),
+    paths: isHere ? [path] : [],
+    elsewhere: isHere ? 0 : 1,
+    destination: clusterOf(spec),
+    defaultNamespace: release.namespace,
+    commonMetadata: recordAt(spec, 'commonMetadata'),
+    release: JSON.stringify([
+      release.name,
+      release.namespace,
+      storage,
+      isHere ? chartIn(tree, path, true).name : name,
+    ]),
+    unmodelled: {
+      ...fieldsOtherThan(KNOWN, spec),
+      ...(isHere ? origin : { 'spec.chart': name }),
+      'spec.valuesFrom': unread,
+    },
+    prunes: true,
+    cascades: !isTrue(spec.suspend),
+  };
+}
