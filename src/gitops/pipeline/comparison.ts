@@ -95,7 +95,11 @@ export class Comparison {
       this.pairs = [...this.pairs, ...more()];
       await render(this.pairs.flatMap(({ before, after }) => [before, after]));
     }
-    this.after = this.pairs.flatMap(({ after }) => givenBy(after));
+    this.after = this.pairs.flatMap(({ before, after }) => {
+      // Under a root that drops itself, a source is still declared at head, and is deleted all the same.
+      const deletion = before && this.deletions.ofStage(before);
+      return deletion && !deletion.race ? [] : givenBy(after);
+    });
     for (const { identity, stage } of this.after) if (!heirs.has(identity)) heirs.set(identity, stage);
     for (const given of this.pairs.flatMap(({ before }) => givenBy(before)))
       this.before.push({ ...given, deletion: await this.deletions.of(given) });
