@@ -263,6 +263,9 @@ rules:
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
     verbs: [get, list, watch]
+  - apiGroups: [objectbucket.io]
+    resources: [objectbuckets, objectbucketclaims]
+    verbs: [get, list, watch]
   # Only their names are read, to follow a bucket API that is installed later.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -303,6 +306,9 @@ rules:
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses]
     verbs: [force-teardown]
+  - apiGroups: [objectbucket.io]
+    resources: [objectbuckets]
+    verbs: [force-teardown]
 ---
 # Bound to nobody. With unprotect: authorized, bind it to those who may lift protection; they also need patch.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -318,6 +324,9 @@ rules:
     verbs: [unprotect]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
+    verbs: [unprotect]
+  - apiGroups: [objectbucket.io]
+    resources: [objectbuckets, objectbucketclaims]
     verbs: [unprotect]
   - apiGroups: ['']
     resources: [namespaces]
@@ -337,6 +346,9 @@ rules:
     verbs: [get, list, patch, unprotect]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
+    verbs: [get, list, patch, unprotect]
+  - apiGroups: [objectbucket.io]
+    resources: [objectbuckets, objectbucketclaims]
     verbs: [get, list, patch, unprotect]
   - apiGroups: ['']
     resources: [namespaces]
@@ -437,7 +449,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
       annotations:
         # The policy is read once, so a change has to restart the pods.
-        checksum/policy: "dd47062bef48ca2f9f4ec793018334d8f352c51338a269cfd419ba84f5cafb4d"
+        checksum/policy: "ec0f9e46457e44d3ed1530d5f00c5f24bc72b311cf51deba5dbb3e718e106396"
     spec:
       serviceAccountName: bucket-guard
       terminationGracePeriodSeconds: 30
@@ -573,6 +585,16 @@ webhooks:
         operations: [UPDATE, CREATE]
         resources: [bucketclaims]
         scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE, CREATE]
+        resources: [objectbuckets]
+        scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE, CREATE]
+        resources: [objectbucketclaims]
+        scope: '*'
       - apiGroups: ['']
         apiVersions: ['*']
         operations: [UPDATE, CREATE]
@@ -606,7 +628,7 @@ webhooks:
               && ((// PolicyDefaulted
                 object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
                || (// ProbeAnswered
-                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                 && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
                 && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
                || (// Approved
@@ -614,9 +636,8 @@ webhooks:
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && kind != 'Bucket.v1alpha1'
-             && kind != 'BucketAccess.v1alpha1'
-             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
+             && ((kind != 'BucketClaim.v1alpha1' && !(kind in ['ObjectBucket', 'ObjectBucketClaim'])) || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -693,6 +714,21 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [UPDATE, DELETE, CREATE]
         resources: [bucketclaims]
+        scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE]
+        resources: [objectbuckets, objectbuckets/status]
+        scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [DELETE, CREATE]
+        resources: [objectbuckets]
+        scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE, CREATE]
+        resources: [objectbucketclaims]
         scope: '*'
       - apiGroups: ['']
         apiVersions: ['*']
@@ -772,17 +808,16 @@ webhooks:
               && ((// Approved
                 kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
                || (// ProbeAnswered
-                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                 && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
                 && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'))))
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && kind != 'Bucket.v1alpha1'
+             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && kind != 'BucketAccess.v1alpha1'
-             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io'])))))))
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io'])
+             && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
   - name: advise.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -841,6 +876,16 @@ webhooks:
         operations: [DELETE, CREATE]
         resources: [bucketclaims]
         scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE]
+        resources: [objectbuckets]
+        scope: '*'
+      - apiGroups: [objectbucket.io]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE, CREATE]
+        resources: [objectbucketclaims]
+        scope: '*'
       - apiGroups: ['']
         apiVersions: ['*']
         operations: [UPDATE]
@@ -892,9 +937,9 @@ webhooks:
                 || (// StillHoldsBuckets
                  terminating && caller == 'person' && ((kind in ['GarageCluster', 'CustomResourceDefinition'] && oldObject.metadata.?finalizers != object.metadata.?finalizers) || (kind == 'Namespace' && has(request.subResource))))
                 || (// AlreadyDeleting
-                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1'] && terminating && caller == 'person' && !has(request.subResource))
+                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket'] && terminating && caller == 'person' && !has(request.subResource))
                 || (// ProtectionRemoved
-                 !terminating && (kind != 'CustomResourceDefinition' && labelled && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'))
+                 (kind != 'CustomResourceDefinition' && labelled && !terminating && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'))
                 || (// ExpiryAdded
                  kind == 'GarageBucket'
                  && caller != 'controller'
@@ -927,7 +972,7 @@ webhooks:
                && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
               [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
               (((// BucketBlocked, AccessHeld
-                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1'] && terminating && caller in ['person', 'apiserver'])
+                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket'] && terminating && caller in ['person', 'apiserver'])
                 || (// every delete that starts a deletion
                  !terminating && caller != 'controller' && caller != 'namespace-controller'))
                && (// and the enforce entry does not get it
@@ -937,19 +982,18 @@ webhooks:
              || (request.operation == 'CREATE'
               && [(object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)].exists(probe,
               (((// ProbeAnswered
-                 kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') != 'bucket-guard-probe-repair')
+                 kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim'] && probe && object.metadata.?name.orValue('') != 'bucket-guard-probe-repair')
                 || (// AdoptedWithDelete
                  caller != 'controller' && (kind == 'GarageBucket' && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
                 || (// ExpiryAdded
                  kind == 'GarageBucket' && caller != 'controller' && object.?spec.?lifecycle.hasValue() && object.?spec.?bucketId.orValue('') != ''))
                && (// and the enforce entry does not get it
                 !((kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
-                || (kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))))))
+                || (kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))))))
             && (// and the guard may cover the object
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && kind != 'Bucket.v1alpha1'
-             && (kind != 'BucketClaim.v1alpha1' || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())
-             && kind != 'BucketAccess.v1alpha1'
+             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io'])
-             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])))))))
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io'])
+             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+             && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))

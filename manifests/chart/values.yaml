@@ -6,6 +6,8 @@ policy:
   # anyone, authorized or two-person.
   unprotect: anyone
   approvalLasts: 24h
+  # The undo window: how long even a confirmed purge waits after its claim is deleted.
+  purgeDelay: 0s
   # Entries such as {match: [payments, 'prod-*'], mode: enforce}. The first match wins.
   namespaces: []
   maxTeardownWait: 1h
@@ -15,6 +17,8 @@ policy:
   # purges, which `bucket-guard doctor` prints.
   cosiDrivers:
     - garage.rajsingh.info
+  # The provisioners of ObjectBucketClaims, each a map of name and controller, which `bucket-guard doctor` prints.
+  obcProvisioners: []
   controllers:
     - system:serviceaccount:garage-operator-system:garage-operator
     - system:serviceaccount:garage-operator-system:garage-operator-controller-manager

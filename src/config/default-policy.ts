@@ -6,6 +6,8 @@ export const DEFAULT_POLICY: Policy = {
   nonEmptyDelete: 'warn',
   protectByDefault: false,
   unprotect: 'anyone',
+  purgeDelay: 0,
+  obcProvisioners: [],
   maxTeardownWait: 3_600_000,
   approvalLasts: 24 * 3_600_000,
   keepHistory: 2160 * 3_600_000,

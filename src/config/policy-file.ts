@@ -40,11 +40,24 @@ const nameOrDriver = z.unknown().transform((value, context) => {
   return result.data ?? z.NEVER;
 });
 
+const PROVISIONERS = 'must be a list of maps, each with a name and a controller';
+const PROVISIONER_NAME = "must be the exact name of a provisioner, as in its StorageClass's provisioner";
+const provisioner = z.strictObject(
+  {
+    name: z.string(PROVISIONER_NAME).regex(/^[\w./-]+$/, PROVISIONER_NAME),
+    controller: exact(
+      "must be its controller's exact username, such as system:serviceaccount:NAMESPACE:NAME",
+    ),
+  },
+  PROVISIONERS,
+);
+
 const local = {
   mode: z.enum(MODES, 'must be enforce, warn or audit').optional(),
   nonEmptyDelete: z.enum(['warn', 'deny'], 'must be warn or deny').optional(),
   protectByDefault: z.boolean('must be true or false').optional(),
   unprotect: z.enum(UNPROTECT, 'must be anyone, authorized or two-person').optional(),
+  purgeDelay: duration.optional(),
 };
 
 // Each entry nests the matchConditions one level deeper.
@@ -68,6 +81,7 @@ const schema = z.strictObject(
     approvalLasts: duration.pipe(z.number().positive('must be longer than 0s')).optional(),
     keepHistory: duration.optional(),
     cosiDrivers: z.array(nameOrDriver, DRIVERS).optional(),
+    obcProvisioners: z.array(provisioner, PROVISIONERS).optional(),
     controllers: z.array(exact(USERNAMES), USERNAMES).optional(),
     namespaces: z
       .array(entry, 'must be a list of maps, each with a match')
@@ -77,7 +91,12 @@ const schema = z.strictObject(
   'must be a map of settings',
 );
 
-const KEYS: Record<string, object> = { '': schema.shape, namespaces: entry.shape, cosiDrivers: driver.shape };
+const KEYS: Record<string, object> = {
+  '': schema.shape,
+  namespaces: entry.shape,
+  cosiDrivers: driver.shape,
+  obcProvisioners: provisioner.shape,
+};
 
 /** Where a Helm values file has the policy: the chart's own, or that of a chart which includes it. */
 const VALUES_PATHS = [['policy'], [GUARD_NAME, 'policy']];

@@ -1,9 +1,11 @@
 // A guarded object's state, with the relatives that it depends on. docs/states.md has the table and the diagram.
 import { holderOf, type Contents } from '../model/holder.js';
 import type { Access, Bucket, Guarded, Named, StorageCluster, Usage } from '../model/objects.js';
+import type { Remedy } from '../model/remedy.js';
 import type { BucketType } from '../model/resource-type.js';
 import { waited, type Stall, type State } from '../model/state.js';
 import type { StaleRead, View, World } from '../model/view.js';
+import { currentHoldOf, type PurgeHold } from './purge-hold.js';
 import { keeperOf } from './sharing.js';
 
 /** For a bucket, these are its holder's answers. Most are given only while they bear on its deletion. */
@@ -22,6 +24,8 @@ interface Relatives {
   cutOff: boolean;
   /** Another holder keeps or protects the bucket, so nobody may be told to empty it. */
   keeper?: Bucket;
+  hold?: PurgeHold;
+  ownWaysOut?: Remedy[];
   isReleasable?: boolean;
   isBlocked?: boolean;
   /** The buckets for whose sake an access's key stays alive. It may be held by one that cannot be named. */
@@ -56,7 +60,7 @@ function stateOf(object: Guarded, around: Relatives, isOverdue: boolean): { stat
   return isOverdue ? { state: 'Stalled', stall: 'timed_out' } : { state: 'Pending' };
 }
 
-function relativesOfBucket(object: Bucket, world: World): Relatives {
+function relativesOfBucket(object: Bucket, world: World & { now: number }): Relatives {
   const holder = holderOf(object, world);
   const { recordOf, primary, cutOff, purges } = holder;
   const relatives: Relatives = {
@@ -67,6 +71,8 @@ function relativesOfBucket(object: Bucket, world: World): Relatives {
     cutOff,
     heldBy: [],
     isReleasable: object.terminating && holder.isReleasable,
+    hold: currentHoldOf(holder, world),
+    ownWaysOut: holder.ownWaysOut,
   };
   if (!object.terminating || holder.keepsData) return relatives;
   relatives.usage = holder.usage;

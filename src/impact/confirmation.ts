@@ -41,6 +41,23 @@ export function isApproved(object: Resource, world: World, local?: NamespacePoli
 export const isConfirmed = (object: Resource, world: World, local?: NamespacePolicy): boolean =>
   object.optedOut || isApproved(object, world, local);
 
+/**
+ * Whether the object confirms the purge that follows the deletion of a claim. An approval that was live then stays good.
+ * Under two-person a later one is not enough, because the guard cannot tell whether its giver deleted the claim.
+ */
+export function confirmsPurge(object: Resource, deleted: Resource | undefined, world: World): boolean {
+  if (object.optedOut) return true;
+  const deletedAt = parseTimestamp(deleted?.deletedAt ?? '');
+  const givenAt = parseTimestamp(object.approval?.at ?? '') ?? Infinity;
+  if (
+    deletedAt !== undefined &&
+    givenAt <= deletedAt &&
+    hasLiveApproval(object, { ...world, now: deletedAt })
+  )
+    return true;
+  return policyFor(object, world).unprotect !== 'two-person' && hasLiveApproval(object, world);
+}
+
 /** Its own label protects it, and no approval lifts that. */
 export const isLabelProtected = (object: Resource, world: World): boolean =>
   object.protected && !isApproved(object, world);

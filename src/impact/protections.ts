@@ -1,5 +1,5 @@
 // What protects an object from deletion: a label, its namespace's default, or a driver that purges.
-import { holderBehind, holderOf, isBound, type Holder } from '../model/holder.js';
+import { holderBehind, holderOf, type Holder } from '../model/holder.js';
 import type { Bucket, Claim, Resource } from '../model/objects.js';
 import type { NamespacePolicy } from '../model/policy.js';
 import { isCovered } from '../model/relations.js';
@@ -29,7 +29,7 @@ export function hasDefaultProtection(object: Resource, world: World): boolean {
 export function protectionsOf(object: Resource, world: World): Protection[] {
   const holder = holderBehind(object, world);
   const isGuarded = holder && isCovered(holder.primary, world);
-  const purged = isGuarded && holder.purges && !holder.primary.terminating ? holder.primary : undefined;
+  const purged = isGuarded && holder.purges && !holder.isPurgeUnderWay ? holder.primary : undefined;
   const labelled = labelledParts(object, isGuarded ? holder : undefined, world);
   if (labelled.length > 0)
     return labelled.map((part) => ({
@@ -57,8 +57,7 @@ function defaultProtection(
 ): Protection[] {
   if (!purged && !policyFor(holder?.primary ?? object, world).protectByDefault) return [];
   // Only the claim that it is bound to speaks for a bucket. It comes first, because a tenant can label it.
-  const claim =
-    object.role === 'claim' && (!holder || isBound(object, holder.primary)) ? object : holder?.claim;
+  const claim = object.role === 'claim' && (!holder || holder.isBoundTo(object)) ? object : holder?.claim;
   const parts = [claim, holder?.primary].filter((part) => part !== undefined);
   const [handle = object] = parts;
   if (parts.some((part) => isConfirmed(part, world))) return [];

@@ -1,5 +1,6 @@
 // Every guarded object that is being deleted, with its state.
-import { homeNamespace, type Guarded } from '../model/objects.js';
+import { homeOf } from '../model/holder.js';
+import type { Guarded } from '../model/objects.js';
 import { isCovered } from '../model/relations.js';
 import type { AccessType, BucketType } from '../model/resource-type.js';
 import type { World } from '../model/view.js';
@@ -18,6 +19,6 @@ export function terminatingObjects(
   return world.view
     .list(type, type.namespaced ? namespace : undefined)
     .filter((object) => object.terminating && isCovered(object, world))
-    .filter((object) => namespace === undefined || homeNamespace(object) === namespace)
+    .filter((object) => namespace === undefined || homeOf(object, world) === namespace)
     .map((object) => ({ object, assessment: assess(object, world) }));
 }

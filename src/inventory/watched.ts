@@ -35,23 +35,13 @@ export class WatchedInventory {
   /** Every watch, with the name of its resource. */
   readonly all: { resource: string; watch: Watch }[] = [];
   private listener: InventoryListener | undefined;
+  private isRunning = false;
 
   constructor(
     private readonly api: KubeApi,
-    observerOf: (resource: string) => WatchObserver,
+    private readonly observerOf: (resource: string) => WatchObserver,
   ) {
-    for (const type of [...CUSTOM_TYPES, NAMESPACE]) {
-      const paths = type.versions.map((version) => typePath(type, {}, version));
-      const target = {
-        paths,
-        allNamespaces: type.namespaced,
-        metadataOnly: type === NAMESPACE,
-        confirmAbsent: () => confirmAbsent(api, type, this.inventory.types),
-      };
-      const watch = new Watch(api, target, this.storeOf(type), observerOf(resourceName(type)));
-      this.watches.set(type, watch);
-      this.runBeside(resourceName(type), watch);
-    }
+    for (const type of [...CUSTOM_TYPES, NAMESPACE]) this.addWatch(type);
     const target = { paths: [typePath(DEFINITION)], metadataOnly: true };
     const definitions = new Watch(api, target, this.definitionStore(), observerOf(resourceName(DEFINITION)));
     this.runBeside(resourceName(DEFINITION), definitions);
@@ -82,10 +72,12 @@ export class WatchedInventory {
   }
 
   start(): void {
+    this.isRunning = true;
     for (const { watch } of this.all) watch.start();
   }
 
   stop(): void {
+    this.isRunning = false;
     for (const { watch } of this.all) watch.stop();
   }
 
@@ -111,8 +103,30 @@ export class WatchedInventory {
   asItStands(): Source {
     return {
       ...this.forRequest(0),
-      freshness: ({ type }) => freshnessOf(this.watches.get(type)?.problem),
+      freshness: ({ type }) => freshnessOf(this.watchOf(type).problem),
     };
+  }
+
+  private addWatch(type: ResourceType): Watch {
+    const target = {
+      paths: type.versions.map((version) => typePath(type, {}, version)),
+      allNamespaces: type.namespaced,
+      metadataOnly: type === NAMESPACE,
+      confirmAbsent: () => confirmAbsent(this.api, type, this.inventory.types),
+    };
+    const watch = new Watch(this.api, target, this.storeOf(type), this.observerOf(resourceName(type)));
+    this.watches.set(type, watch);
+    this.runBeside(resourceName(type), watch);
+    return watch;
+  }
+
+  /** A type that providers only consult costs nothing until one reads it. */
+  private watchOf(type: ResourceType): Watch {
+    const known = this.watches.get(type);
+    if (known) return known;
+    const watch = this.addWatch(type);
+    if (this.isRunning) watch.start();
+    return watch;
   }
 
   private catchUp(type: ResourceType, deadline: AbortSignal): Promise<Freshness> {
@@ -120,9 +134,9 @@ export class WatchedInventory {
       const late = (): void => resolve(new Error('its watch did not catch up in time'));
       if (deadline.aborted) late();
       deadline.addEventListener('abort', late, { once: true });
-      const watch = this.watches.get(type);
-      if (watch) watch.catchUp().then((problem) => resolve(freshnessOf(problem)), reject);
-      else reject(new Error(`${resourceName(type)} is not watched`));
+      this.watchOf(type)
+        .catchUp()
+        .then((problem) => resolve(freshnessOf(problem)), reject);
     });
   }
 

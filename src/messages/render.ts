@@ -1,4 +1,5 @@
 // The two forms of a finding that kubectl prints. Nothing before this puts a finding into words.
+import { GUARD_NAME } from '../model/names.js';
 import type { Remedy } from '../model/remedy.js';
 import type { Ruling } from '../policy/verdict.js';
 import { inFull, within } from '../text/line.js';
@@ -21,7 +22,11 @@ export function renderRuling({ decision, finding, mode }: Ruling, spelling?: Spe
   const { reason, headline, refuses, stake = '', remedies = [] } = finding;
   if (decision !== 'deny') {
     const excuse = refuses ? [` Allowed only because of mode: ${mode}.`] : [];
-    return within([`[${reason}] `, ...headline, ...excuse], WARNING_LIMIT);
+    const parts = [`[${reason}] `, ...headline, ...excuse];
+    const command = finding.command ? ` ${spell(finding.command, spelling)}` : '';
+    // A command that was cut would not work, so one that leaves the headline no room gives way.
+    const tail = command.length <= WARNING_LIMIT / 2 ? command : ` ${GUARD_NAME} status`;
+    return within(parts, WARNING_LIMIT - tail.length) + tail;
   }
   const text = `[${reason}] ${inFull(headline)}\n${stake}${renderRemedies(remedies, spelling)}`;
   // Flux takes this word as its cue to delete and re-create the object. Only a name can bring it here,

@@ -2,6 +2,7 @@
 // one, such as a claim and the object that it is bound to. A bucket may have several holders.
 import {
   bucketIdOf,
+  homeNamespace,
   refKey,
   type Bucket,
   type Claim,
@@ -10,6 +11,7 @@ import {
   type StorageCluster,
   type Usage,
 } from './objects.js';
+import type { Remedy } from './remedy.js';
 import type { BucketType } from './resource-type.js';
 import type { View, World } from './view.js';
 
@@ -54,6 +56,20 @@ export class Holder {
     return claim && isBound(claim, primary) ? claim : undefined;
   }
 
+  /** Other claims than its own whose deletion reaches it. */
+  get strayClaims(): Claim[] {
+    return [];
+  }
+
+  isBoundTo(claim: Claim): boolean {
+    return isBound(claim, this.primary);
+  }
+
+  /** Where people look for it. A bucket with no namespace is found beside its claim. */
+  get home(): string {
+    return homeNamespace(this.object);
+  }
+
   get usage(): Usage | undefined {
     return this.object.usage;
   }
@@ -71,9 +87,19 @@ export class Holder {
     return this.object.policy === 'Retain';
   }
 
+  /** It only has access to a bucket that something else keeps track of. */
+  get isGuest(): boolean {
+    return false;
+  }
+
   /** Deleting the object destroys the bucket even if it holds data. */
   get purges(): boolean {
     return false;
+  }
+
+  /** If it purges: its controller may have begun, so that nothing is sure to stop it. */
+  get isPurgeUnderWay(): boolean {
+    return this.primary.terminating;
   }
 
   /** If the object is deleted, and its storage stays. */
@@ -108,6 +134,11 @@ export class Holder {
     return false;
   }
 
+  /** The ways out of a deletion that waits for a reason of its API's own. */
+  get ownWaysOut(): Remedy[] | undefined {
+    return undefined;
+  }
+
   /** Its controller would not notice if it were emptied. */
   get cutOff(): boolean {
     return false;
@@ -128,12 +159,20 @@ export function holderOf(bucket: Bucket, world: World): Holder {
   return bucket.type.holderOf?.(bucket, world) ?? new Holder(bucket, world);
 }
 
+export function homeOf(object: Resource, world: World): string {
+  return object.role === 'bucket' ? holderOf(object, world).home : homeNamespace(object);
+}
+
 /** A name alone never binds two objects: names get reused. */
 export function isBound(claim: Claim, bucket: Bucket): boolean {
   if (!bucket.claim) return false;
   const sameClaim = claim.uid === '' || bucket.claim.uid === '' || claim.uid === bucket.claim.uid;
   return sameClaim && refKey(bucket.claim) === refKey(claim);
 }
+
+/** The claim reaches a bucket that is not its own, and so tracks no data. */
+export const isStray = (claim: Claim, { strayClaims }: Holder): boolean =>
+  strayClaims.some((stray) => refKey(stray) === refKey(claim));
 
 /** The bucket that deleting the claim reaches. */
 export function bucketOfClaim(claim: Claim, view: View): Bucket | undefined {

@@ -9,6 +9,7 @@ import type {
   DefinitionType,
   NamespaceType,
   ResourceType,
+  StorageClassType,
 } from './resource-type.js';
 
 /** `namespace` is '' for a cluster-scoped object. */
@@ -30,6 +31,8 @@ export interface Common extends Ref {
   deletedAt: string;
   /** It is live, and its own label protects it. */
   protected: boolean;
+  /** It has that label, live or not. */
+  labelled: boolean;
   /** Its label is `false`, which lifts protection by default. */
   optedOut: boolean;
   /** As written. impact/confirmation.ts says whether it counts. */
@@ -97,6 +100,11 @@ export interface Bucket extends Common {
   cluster?: Named<ClusterType>;
   claim?: Named<ClaimType> & { uid: string };
   claimDeleted?: boolean;
+  storageClass?: Named<StorageClassType>;
+  /** Which of its driver's object stores it is in, if that is known. */
+  store?: string;
+  /** Its status is the one in its type's `purgeFollows`. */
+  released?: boolean;
   /** The bucket of another API that this is only the controller's own record of. That one may be gone. */
   recordOf?: Named<BucketType>;
 }
@@ -117,6 +125,18 @@ export interface Claim extends Common {
   bucket: Named<BucketType>;
   /** What the fields in its type's `takesOverBy` name. */
   names?: Named<BucketType>[];
+  /** The ID that its spec gives to its bucket. */
+  wantedId?: string;
+  storageClass?: Named<StorageClassType>;
+}
+
+export interface StorageClass extends Common {
+  role: 'storageClass';
+  type: StorageClassType;
+  policy: string;
+  /** The bucket that its claims get access to, in place of a new one. */
+  existingBucket: string;
+  store: string;
 }
 
 /** A storage cluster, or a handle on one. */
@@ -143,7 +163,7 @@ export interface Definition extends Common {
 }
 
 export type Guarded = Bucket | Access;
-export type Resource = Guarded | Claim | StorageCluster | Namespace | Definition;
+export type Resource = Guarded | Claim | StorageCluster | Namespace | Definition | StorageClass;
 export type ResourceOf<Type extends ResourceType> = Extract<Resource, { role: Type['role'] }>;
 
 export const revisionOf = ({ resourceVersion }: Common): number => Number(resourceVersion);
@@ -163,7 +183,7 @@ export function bucketIdOf(object: Resource): string {
   return object.role === 'access' ? (object.buckets[0]?.bucketId ?? '') : '';
 }
 
-/** Where people look for it. A bucket with no namespace is found beside its claim. */
+/** As far as the object itself tells. `homeOf` also finds a claim that the object does not name. */
 export function homeNamespace(object: Resource): string {
   if (object.role === 'namespace') return object.name;
   return (object.role === 'bucket' ? object.claim?.namespace : undefined) ?? object.namespace;

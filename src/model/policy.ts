@@ -13,6 +13,8 @@ export interface NamespacePolicy {
   nonEmptyDelete: 'warn' | 'deny';
   protectByDefault: boolean;
   unprotect: (typeof UNPROTECT)[number];
+  /** In milliseconds. */
+  purgeDelay: number;
 }
 
 export interface NamespaceEntry extends Partial<NamespacePolicy> {
@@ -28,7 +30,14 @@ export interface SidecarDriver {
   purges: boolean;
 }
 
+export interface Provisioner {
+  name: string;
+  /** The username that its controller runs as. */
+  controller: string;
+}
+
 export interface Policy extends NamespacePolicy {
+  obcProvisioners: readonly Provisioner[];
   /** A plain name is a driver that is its own operator. A map is one that has a sidecar. */
   cosiDrivers: readonly (string | SidecarDriver)[];
   /** In milliseconds. */
@@ -61,6 +70,7 @@ function withEntry(policy: Policy, entry: Partial<NamespacePolicy>): NamespacePo
     nonEmptyDelete: entry.nonEmptyDelete ?? policy.nonEmptyDelete,
     protectByDefault: entry.protectByDefault ?? policy.protectByDefault,
     unprotect: entry.unprotect ?? policy.unprotect,
+    purgeDelay: entry.purgeDelay ?? policy.purgeDelay,
   };
 }
 

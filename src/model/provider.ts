@@ -8,6 +8,8 @@ import type { ResourceType } from './resource-type.js';
 export interface Provider {
   /** The most written comes first. */
   types: readonly ResourceType[];
+  /** Types that its answers read, and that are not guarded. Each is watched from the first time that it is read. */
+  consults?: readonly ResourceType[];
   /** What it adds to the default policy. */
   defaults?: Partial<Pick<Policy, 'controllers' | 'cosiDrivers'>>;
   /** For `check`. */

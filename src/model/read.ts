@@ -28,6 +28,7 @@ function readCommon(
   const { metadata } = object;
   const terminating = !isUnset(at(metadata, 'deletionTimestamp'));
   const protect = at(metadata, 'labels', PROTECT_LABEL);
+  const labelled = type.role !== 'definition' && protect !== undefined && protect !== 'false';
   return {
     role: type.role,
     type,
@@ -38,7 +39,8 @@ function readCommon(
     finalizers: readFinalizers(at(object, ...finalizersPath(type))),
     terminating,
     deletedAt: textAt(metadata, 'deletionTimestamp'),
-    protected: !terminating && type.role !== 'definition' && protect !== undefined && protect !== 'false',
+    protected: labelled && !terminating,
+    labelled,
     optedOut: protect === 'false',
     approval: type.role === 'definition' ? undefined : readApproval(metadata),
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,

@@ -11,6 +11,7 @@ import type {
   Named,
   Namespace,
   Resource,
+  StorageClass,
   StorageCluster,
 } from './objects.js';
 import type { Policy } from './policy.js';
@@ -53,6 +54,8 @@ export interface TypeTerms {
   /** False for a policy under which none of its objects is covered. */
   enabled?: Cel;
   mayBeCovered?: Cel;
+  /** Its protect label and the probe's count even where `mayBeCovered` is false. */
+  isCoveredByLabel?: boolean;
   /** False for a policy under which only its label counts. */
   mayBeListed?: Cel;
   /** False where an outage must not stall its finalizers, because it may belong to an unlisted driver. */
@@ -60,6 +63,10 @@ export interface TypeTerms {
   byOwnController?: Cel;
   mayBeCleanup?: Cel;
   mayPurge?: (side: CelObject) => Cel;
+  /** The request does not show the namespace of the object's claim. */
+  hidesHome?: Cel;
+  /** For a new claim that names no bucket. */
+  mayCollide?: Cel;
 }
 
 export interface TypeOf<Facts extends Common & { role: string }> extends TypeQuestions<Facts> {
@@ -89,6 +96,8 @@ export interface LockedField {
   name: string;
   isChanged: (stored: Bucket, next: Bucket) => boolean;
   changed: Cel;
+  /** For a field outside spec and status: a cheap test that it changed. */
+  unusual?: Cel;
   /** What to do instead. */
   advice?: string;
 }
@@ -96,8 +105,8 @@ export interface LockedField {
 /** The field that says Delete or Retain. */
 export interface PolicyField {
   path: readonly string[];
-  /** What leaving it out comes to. */
-  fallback: 'Delete' | 'Retain';
+  /** What leaving it out comes to: '' if the controller then does neither. */
+  fallback: 'Delete' | 'Retain' | '';
   /** The schema fills in the fallback before the guard is asked. */
   isDefaulted?: boolean;
   /** The schema takes any text, and all but `Delete` acts as Retain. */
@@ -118,6 +127,10 @@ export interface BucketType extends TypeOf<Bucket> {
   count?: { lag: string };
   /** Its objects are made for claims, and name theirs here. */
   claimPath?: readonly string[];
+  /** The status that its controller writes just before a purge. Without this, the purge follows its DELETE. */
+  purgeFollows?: { path: readonly string[]; value: string };
+  /** Its controller writes it afresh at times, without what people have set on it. */
+  isRewritten?: boolean;
   /** Names the storage in which the IDs of that driver's buckets are unique. */
   storageOf(driver: string): string;
   holderOf?(bucket: Bucket, world: World): Holder;
@@ -137,6 +150,12 @@ export interface BucketType extends TypeOf<Bucket> {
   };
 }
 
+/** A claim would come to another's bucket, or to the object that stands for that. */
+export interface Collision {
+  over: 'bucket' | 'object';
+  other: Claim | Bucket;
+}
+
 export interface ClaimType extends TypeOf<Claim> {
   words: Words;
   bucketType: () => BucketType;
@@ -146,6 +165,10 @@ export interface ClaimType extends TypeOf<Claim> {
   mayPurge?(policy: Policy): boolean;
   /** The fields by which it gets a bucket even if that has a claim, in the order of its `names`. */
   takesOverBy?: readonly (readonly string[])[];
+  collisionOf?(claim: Claim, isNew: boolean, world: World): Collision | undefined;
+  /** Where its `wantedId` and its `storageClass` are. Its controller obeys each only until it has a bucket. */
+  wantedIdPath?: readonly string[];
+  classPath?: readonly string[];
 }
 
 export interface AccessType extends TypeOf<Access> {
@@ -162,8 +185,10 @@ export interface ClusterType extends TypeOf<StorageCluster> {
 
 export type NamespaceType = TypeOf<Namespace>;
 export type DefinitionType = TypeOf<Definition>;
+export type StorageClassType = TypeOf<StorageClass>;
 
-export type ResourceType = BucketType | ClaimType | AccessType | ClusterType | NamespaceType | DefinitionType;
+export type ResourceType =
+  BucketType | ClaimType | AccessType | ClusterType | NamespaceType | DefinitionType | StorageClassType;
 export type Role = ResourceType['role'];
 
 /** A type or an object whose deletion takes others with it. */

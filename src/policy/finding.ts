@@ -1,7 +1,7 @@
 // What a rule has to say. It does not know whether the mode will turn a refusal into a warning.
 import type { Guarded, Named } from '../model/objects.js';
 import type { Mode } from '../model/policy.js';
-import type { Remedy } from '../model/remedy.js';
+import type { Command, Remedy } from '../model/remedy.js';
 import type { Stall } from '../model/state.js';
 import type { Line } from '../text/line.js';
 
@@ -19,6 +19,7 @@ export const REASONS = [
   'ClaimHeld',
   'CleanupPending',
   'DeleteProtected',
+  'EditIgnored',
   'ExpiryAdded',
   'FinalizerKept',
   'ForceNotAuthorized',
@@ -28,6 +29,7 @@ export const REASONS = [
   'PolicyLocked',
   'ProbeAnswered',
   'ProtectionRemoved',
+  'PurgeHeld',
   'ShadowManaged',
   'StillHoldsBuckets',
   'TeardownForced',
@@ -51,6 +53,8 @@ export interface Finding {
   refuses: boolean;
   /** Names the object. It is all that a warning shows. */
   headline: Line;
+  /** Ends a warning. The headline is shortened to make room for it. */
+  command?: Command;
   /** What a refusal prevents. */
   stake?: string;
   remedies?: Remedy[];

@@ -1,7 +1,7 @@
 // What one delete by a person would come to now: its impact, and the rules' findings on that.
 import { impactOfDelete, type Impact } from '../impact/impact.js';
-import { holderOf, type Fate, type Holder } from '../model/holder.js';
-import { homeNamespace, type Resource } from '../model/objects.js';
+import { holderOf, homeOf, type Fate, type Holder } from '../model/holder.js';
+import type { Resource } from '../model/objects.js';
 import { coverageOf, isCovered } from '../model/relations.js';
 import type { World } from '../model/view.js';
 import type { Finding } from './finding.js';
@@ -39,7 +39,7 @@ export function allHolders(world: World, namespace?: string): Holder[] {
     )
     .filter(
       (bucket) =>
-        (namespace === undefined || homeNamespace(bucket) === namespace) && isCovered(bucket, world),
+        (namespace === undefined || homeOf(bucket, world) === namespace) && isCovered(bucket, world),
     )
     .map((bucket) => holderOf(bucket, world))
     .filter((holder) => !holder.recordOf);

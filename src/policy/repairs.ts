@@ -1,9 +1,9 @@
 // The repairs made to a request before it is judged. The patch touches single fields, so unknown ones survive.
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { policyFor } from '../impact/home.js';
-import { and, differs, field, fromPolicy, or } from '../model/cel.js';
-import { bucketOfClaim } from '../model/holder.js';
-import { recordAt, withValue, type Json } from '../model/json.js';
+import { and, differs, field } from '../model/cel.js';
+import { holderBehind, isStray } from '../model/holder.js';
+import { recordAt, withValue } from '../model/json.js';
 import type { Resource } from '../model/objects.js';
 import { droppedFinalizers } from '../model/relations.js';
 import { isContainer, policyNameOf } from '../model/resource-type.js';
@@ -11,10 +11,9 @@ import { line } from '../text/line.js';
 import {
   dropsFinalizer,
   FINALIZERS,
-  ifSetting,
-  isControllerRecord,
   LIVE,
   mayBeListed,
+  mayEnforce,
   NOT_BY_CONTROLLER,
 } from './conditions/terms.js';
 import { warn, type Finding } from './finding.js';
@@ -22,6 +21,7 @@ import type { Change, Context, Create, Request, Update } from './request.js';
 import type { Repair } from './rule.js';
 import { stampOnCreate, stampOnUpdate } from './rules/approval.js';
 import { probeRepair } from './rules/probe.js';
+import { undoRewrite } from './rules/rewrite.js';
 
 const fillPolicy: Repair<Create | Update> = {
   id: 'PolicyDefaulted',
@@ -52,9 +52,11 @@ const fillPolicy: Repair<Create | Update> = {
 };
 
 /** A claim or an access that has lost its bucket has nobody left to remove a finalizer. */
-function isUntended(object: Resource, { view }: Context): boolean {
-  if (object.role === 'access') return object.type.isOrphaned?.(object, view) === true;
-  return object.role === 'claim' && !bucketOfClaim(object, view);
+function isUntended(object: Resource, context: Context): boolean {
+  if (object.role === 'access') return object.type.isOrphaned?.(object, context.view) === true;
+  if (object.role !== 'claim') return false;
+  const holder = holderBehind(object, context);
+  return !holder || isStray(object, holder);
 }
 
 /** `kubectl replace` drops them by accident. */
@@ -67,7 +69,7 @@ const keepFinalizers: Repair<Update> = {
       dropsFinalizer(type),
       LIVE,
       NOT_BY_CONTROLLER,
-      or(ifSetting('enforces'), and(fromPolicy('mixedModes'), isControllerRecord(type))),
+      mayEnforce(type),
     ),
     unusual: differs(FINALIZERS),
   }),
@@ -86,7 +88,7 @@ const keepFinalizers: Repair<Update> = {
 
 export const REPAIRS: { CREATE: Repair<Create>[]; UPDATE: Repair<Update>[] } = {
   CREATE: [fillPolicy, probeRepair, stampOnCreate],
-  UPDATE: [fillPolicy, keepFinalizers, stampOnUpdate],
+  UPDATE: [fillPolicy, keepFinalizers, stampOnUpdate, undoRewrite],
 };
 
 export interface Mutation {
@@ -97,17 +99,22 @@ export interface Mutation {
 export function repair(change: Change, request: Request, context: Context): Mutation {
   // A status write reaches the mutator looking as if it could change the rest, but it cannot.
   if (change.operation === 'DELETE' || request.subResource !== '') return { patch: [], findings: [] };
-  const sent = recordAt(request.object);
   return change.operation === 'CREATE'
-    ? run(REPAIRS.CREATE, sent, change, context)
-    : run(REPAIRS.UPDATE, sent, change, context);
+    ? run(REPAIRS.CREATE, request, change, context)
+    : run(REPAIRS.UPDATE, request, change, context);
 }
 
-function run<C extends Change>(repairs: Repair<C>[], sent: Json, change: C, context: Context): Mutation {
+function run<C extends Change>(
+  repairs: Repair<C>[],
+  request: Request,
+  change: C,
+  context: Context,
+): Mutation {
+  const [sent, before] = [recordAt(request.object), recordAt(request.oldObject)];
   const findings: Finding[] = [];
   let object = sent;
   for (const one of repairs) {
-    const repaired = one.mend(object, change, context);
+    const repaired = one.mend(object, change, context, before);
     object = repaired?.object ?? object;
     if (repaired?.finding) findings.push(repaired.finding);
   }

@@ -24,6 +24,8 @@ export interface Terms {
 export interface Routed {
   /** Labels its terms in the matchConditions. */
   id: string;
+  /** It also concerns an object whose driver is not listed. */
+  anyDriver?: boolean;
   /** Undefined for a type that it does not concern. */
   terms(type: ResourceType): Terms | undefined;
 }
@@ -35,8 +37,6 @@ export interface Rule<C extends Change> extends Routed {
   judge(change: C, context: Context, impact: () => Impact): Said;
   /** It also judges a write to status, which can change nothing else. */
   onStatus?: boolean;
-  /** It also judges an object whose driver is not listed. */
-  anyDriver?: boolean;
 }
 
 /** A cascade is judged at its root, because refusing the controllers that carry it out would wedge it half-way. */
@@ -54,5 +54,6 @@ export interface Repaired {
 
 /** Its terms are all `failOpen`. On an update they also need `unusual`, since no update counts as more than ordinary. */
 export interface Repair<C extends Change> extends Routed {
-  mend(object: Json, change: C, context: Context): Repaired | undefined;
+  /** `before` is the stored object, or {} for a create. */
+  mend(object: Json, change: C, context: Context, before: Json): Repaired | undefined;
 }

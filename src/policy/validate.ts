@@ -7,6 +7,8 @@ import type { Rule } from './rule.js';
 import { changedToAdopt, createdToAdopt } from './rules/adoption.js';
 import { deletedAgain, writtenWhileDeleting } from './rules/already-deleting.js';
 import { approvalWritten, createdWithStamp } from './rules/approval.js';
+import { changedToCollide, createdToCollide, strayClaimDeleted } from './rules/claim-collision.js';
+import { claimEdited } from './rules/claim-edit.js';
 import { claimHeld } from './rules/claim-held.js';
 import { recordDeleted, recordEdited } from './rules/controller-record.js';
 import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
@@ -16,6 +18,7 @@ import { notEmpty } from './rules/not-empty.js';
 import { policyChange } from './rules/policy-change.js';
 import { probe } from './rules/probe.js';
 import { labelledDeleted, protectedReached } from './rules/protection.js';
+import { delaySkipped, purgeAnnounced, purgeStarted, windowOpened } from './rules/purge-held.js';
 import { shared } from './rules/shared.js';
 import { stillHolds } from './rules/still-holds.js';
 import { changedToTakeOver, createdToTakeOver } from './rules/takeover.js';
@@ -24,12 +27,23 @@ import { unseen } from './rules/unseen.js';
 import { accessDeleted, dataKept } from './rules/what-remains.js';
 
 export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Rule<Delete>[] } = {
-  CREATE: [probe, createdWithStamp, createdToTakeOver, createdToAdopt, createdUnprotected, createdWithExpiry],
+  CREATE: [
+    probe,
+    createdWithStamp,
+    createdToTakeOver,
+    createdToCollide,
+    createdToAdopt,
+    createdUnprotected,
+    createdWithExpiry,
+  ],
   UPDATE: [
     recordEdited,
     policyChange,
     identity,
     changedToTakeOver,
+    changedToCollide,
+    claimEdited,
+    purgeAnnounced,
     changedToAdopt,
     finalizerRemoval,
     claimHeld,
@@ -41,10 +55,14 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
   ],
   DELETE: [
     deletedAgain,
+    purgeStarted,
     labelledDeleted,
     recordDeleted,
+    strayClaimDeleted,
     protectedReached,
     shared,
+    delaySkipped,
+    windowOpened,
     notEmpty,
     dataKept,
     accessDeleted,

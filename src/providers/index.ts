@@ -5,6 +5,7 @@ import { isGuarded, type AccessType, type BucketType, type ResourceType } from '
 import { COSI_V1ALPHA1 } from './cosi-v1alpha1/index.js';
 import { GARAGE } from './garage/index.js';
 import { definitionType, NAMESPACE } from './kubernetes.js';
+import { OBC } from './obc/index.js';
 
 const providers: Provider[] = [];
 const customTypes: ResourceType[] = [];
@@ -45,3 +46,4 @@ export function findType(group: string, version: string, name: string): Resource
 
 register(GARAGE);
 register(COSI_V1ALPHA1);
+register(OBC);

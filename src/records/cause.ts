@@ -17,10 +17,10 @@ function wasForcedEarlier({ object, releasedAt }: Departure): boolean {
   return hadNoFinalizer && object.terminating && object.forceNote !== '';
 }
 
-/** With no finalizer it went at once, and no controller cleaned up. A controller does that only to its own records. */
+/** With no finalizer it went at once, and no controller cleaned up. A controller does that only to its own records, or once it has released the bucket. */
 function wentAtOnce({ object }: Departure): boolean {
-  const isRecord = object.role === 'bucket' && object.recordOf !== undefined;
-  return guardedFinalizers(object).length === 0 && !object.terminating && !isRecord;
+  const isCleanedUp = object.role === 'bucket' && (object.recordOf !== undefined || object.released === true);
+  return guardedFinalizers(object).length === 0 && !object.terminating && !isCleanedUp;
 }
 
 /** The first cause that fits. */

@@ -11,7 +11,7 @@ import type { ClusterLives } from './cluster-lives.js';
 import { ASKED_AT } from './correction.js';
 import type { Deletion, Deletions } from './deletions.js';
 import type { Attribution } from './history/entry.js';
-import type { Cause } from './leftover.js';
+import { refOf, type Cause } from './leftover.js';
 import { keptManifest, MANIFEST_ROOM } from './manifest.js';
 import { RecentMap } from './recent-map.js';
 import type { Recording } from './recording.js';
@@ -45,7 +45,9 @@ export class LeftoverRecorder {
     if (object.role === 'bucket') this.parts.store.noticeHolder(object);
     if (before?.role === 'bucket' && before.bucketId !== '' && before.bucketId !== bucketIdOf(object))
       this.rebound(before, stored);
-    const isRetain = object.role === 'bucket' && object.policy === 'Retain';
+    const isRetain =
+      object.role === 'bucket' &&
+      (object.policy === 'Retain' || holderOf(object, this.parts.world).keepsData);
     if (!object.terminating && !isRetain && !write && !this.trails.has(object.uid)) return;
     const trail = this.trailOf(object);
     this.noteManifest(trail, stored, MANIFEST_ROOM.held);
@@ -132,10 +134,11 @@ export class LeftoverRecorder {
     );
   }
 
-  /** A controller's record and its owner are one bucket, with one Leftover. */
+  /** A controller's record and its owner are one bucket, with one Leftover. A guest has none. */
   private isTrackedByOwner(object: Guarded): boolean {
-    if (object.role !== 'bucket' || !object.recordOf) return false;
+    if (object.role !== 'bucket') return false;
     const { world, store, requireCurrent } = this.parts;
+    if (!object.recordOf) return holderOf(object, world).isGuest;
     requireCurrent(object.recordOf);
     return (
       world.view.get(object.recordOf) !== undefined ||
@@ -170,7 +173,9 @@ export class LeftoverRecorder {
     this.trails.set(object.uid, trail);
     trail.object = object;
     if (object.role === 'bucket' && !object.recordOf) {
-      const record = holderOf(object, this.parts.world).record ?? trail.record;
+      const holder = holderOf(object, this.parts.world);
+      const record = holder.record ?? trail.record;
+      trail.claim = refOf(holder.claim) ?? trail.claim;
       trail.record = record?.bucketId === object.bucketId ? record : undefined;
     }
     return trail;

@@ -1,4 +1,5 @@
 // The gauges that are counted from memory at each scrape.
+import { heldPurges, HOLD_CAUSES } from '../impact/purge-hold.js';
 import { terminatingObjects } from '../impact/terminating.js';
 import type { Source } from '../inventory/source.js';
 import { ClusterView } from '../inventory/view.js';
@@ -43,6 +44,15 @@ export function countBuckets(source: Source, policy: Policy, metrics: Metrics): 
   for (const fate of ON_DELETE) {
     metrics.buckets.set({ on_delete: fate }, fates.filter((one) => one === fate).length);
   }
+}
+
+/** Like the terminating objects, it keeps its values while they cannot be counted. */
+export function countHeldPurges(source: Source, policy: Policy, metrics: Metrics): void {
+  const context = { policy, view: new ClusterView(source), now: Date.now() };
+  const { value: holds, stale } = context.view.checking(() => heldPurges(context));
+  if (stale) return;
+  for (const cause of HOLD_CAUSES)
+    metrics.heldPurges.set({ cause }, holds.filter((hold) => hold.cause === cause).length);
 }
 
 export function reportFreshness({ all }: WatchedInventory, metrics: Metrics): void {

@@ -37,6 +37,10 @@ export class Metrics {
     ...this.named('buckets', 'Buckets, by what one delete would do to their data now.'),
     labelNames: ['on_delete'],
   });
+  readonly heldPurges = new Gauge({
+    ...this.named('purges_held', 'Buckets whose claim is deleted, and whose purge the guard holds.'),
+    labelNames: ['cause'],
+  });
   readonly inventoryCurrent = new Gauge({
     ...this.named('inventory_current', '1 while the watch on the resource works, and otherwise 0.'),
     labelNames: ['resource'],

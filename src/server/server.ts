@@ -8,7 +8,13 @@ import { codeOf, messageOf, UserError } from '../model/errors.js';
 import { expiryOf, type CertificateSource } from '../tls/source.js';
 import type { Guard } from './admission.js';
 import { logFailure, watchLogger } from './faults.js';
-import { countBuckets, countLeftovers, countTerminating, reportFreshness } from './gauges.js';
+import {
+  countBuckets,
+  countHeldPurges,
+  countLeftovers,
+  countTerminating,
+  reportFreshness,
+} from './gauges.js';
 import { buildProbeApp } from './probe-app.js';
 import { Records } from './records.js';
 import { buildWebhookApp } from './webhook-app.js';
@@ -57,6 +63,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       countLeftovers(cluster.records.leftovers, metrics);
       countTerminating(source, policy, metrics);
       countBuckets(source, policy, metrics);
+      countHeldPurges(source, policy, metrics);
     } catch (error) {
       logFailure(log, 'cannot set the gauges', error);
     }

@@ -270,7 +270,12 @@ table('a purging driver', [
     'denied DeleteProtected',
     purged,
   ],
-  ['but not from the controller', deleting(bucket(purging), { user: o.COSI_CONTROLLER }), 'allowed', purged],
+  [
+    'but not from the controller, once the loss is confirmed',
+    deleting(bucket(purging), { user: o.COSI_CONTROLLER }),
+    'allowed',
+    [bucket(purging), claim(c.confirmed, o.terminating)],
+  ],
   ['false on the claim confirms', deleting(claim(c.confirmed)), 'allowed', [bucket(purging)]],
   ['and so does false on the Bucket', deleting(claim()), 'allowed', [bucket(purging, c.confirmed)]],
   ['Retain needs no confirmation', deleting(claim()), 'warned BucketRetained', [bucket(purging, o.retain)]],

@@ -142,7 +142,7 @@ property('no message breaks the message rules', 4000, checkMessages);
 property('nor does one about COSI v1alpha1, which never says Garage', 1500, checkMessages, v1alpha1Situation);
 
 t.test('those messages covered every reason that a readable review can get', async (t) => {
-  const elsewhere = ['ProbeAnswered', 'Unreadable'];
+  const elsewhere = ['ProbeAnswered', 'Unreadable', 'EditIgnored', 'PurgeHeld'];
   t.same(
     REASONS.filter((reason) => !seen.has(reason) && !elsewhere.includes(reason)),
     [],

@@ -68,9 +68,11 @@ t.test('reviews recorded from the real controller and sidecar', { skip }, async 
     t.same(await replay(file, [UNLISTED]), [], `${run}: an unlisted driver is left alone`);
     const purging = await replay(file, [{ ...REFUSING, purges: true }]);
     t.same(
-      purging.filter((result) => !/^(alice|other-provisioner) /.test(result)),
+      purging.filter(
+        (result) => !/^(alice|other-provisioner) |-controller-sa Bucket denied PurgeHeld$/.test(result),
+      ),
       [],
-      `${run}: a purging driver's cleanup is not in the guard's way either`,
+      `${run}: of a purging driver's cleanup, the guard holds only the unconfirmed purge`,
     );
   }
 });

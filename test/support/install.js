@@ -62,6 +62,7 @@ const PROBES = [
     spec: { clusterRef: { name: 'garage' } },
   },
   { apiVersion: 'objectstorage.k8s.io/v1alpha1', kind: 'BucketClaim', spec: { protocols: ['S3'] } },
+  { apiVersion: 'objectbucket.io/v1alpha1', kind: 'ObjectBucketClaim', spec: { storageClassName: 'any' } },
 ];
 
 /** Asks with the first kind that the control plane serves. */

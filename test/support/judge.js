@@ -3,13 +3,16 @@ import { fixedSource, OFFLINE } from '../../dist/inventory/source.js';
 import { readObject } from '../../dist/model/read.js';
 import { mutate, validate } from '../../dist/policy/evaluate.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
-import { findType } from '../../dist/providers/index.js';
+import { findType, PROVIDERS } from '../../dist/providers/index.js';
 import { decodeReview, encodeResponse } from '../../dist/server/review.js';
 import { resourceOf } from './objects.js';
 
 export function factsOf(object) {
   const { group, version } = resourceOf(object);
-  return readObject(findType(group, version, object.kind), object);
+  const consulted = PROVIDERS.flatMap(({ consults = [] }) => consults).find(
+    ({ kind }) => kind === object.kind,
+  );
+  return readObject(consulted ?? findType(group, version, object.kind), object);
 }
 
 /** A cluster that holds these objects, in which only `holders` hold the guard's verbs. */

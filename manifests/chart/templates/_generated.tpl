@@ -7,6 +7,15 @@
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses, bucketclaims]
   verbs: [{{ join ", " . }}]
+- apiGroups: [objectbucket.io]
+  resources: [objectbuckets, objectbucketclaims]
+  verbs: [{{ join ", " . }}]
+{{- end }}
+
+{{- define "bucket-guard.rights.consulted" -}}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [{{ join ", " . }}]
 {{- end }}
 
 {{- define "bucket-guard.rights.guarded" -}}
@@ -15,6 +24,9 @@
   verbs: [{{ join ", " . }}]
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses]
+  verbs: [{{ join ", " . }}]
+- apiGroups: [objectbucket.io]
+  resources: [objectbuckets]
   verbs: [{{ join ", " . }}]
 {{- end }}
 
@@ -25,6 +37,9 @@
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses, bucketclaims]
   verbs: [{{ join ", " . }}]
+- apiGroups: [objectbucket.io]
+  resources: [objectbuckets, objectbucketclaims]
+  verbs: [{{ join ", " . }}]
 - apiGroups: ['']
   resources: [namespaces]
   verbs: [{{ join ", " . }}]
@@ -33,6 +48,7 @@
 {{- define "bucket-guard.namespace" -}}
 kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue('')
  : kind == 'Bucket.v1alpha1' ? subject.?spec.?bucketClaim[?'namespace'].orValue('')
+ : kind == 'ObjectBucket' ? subject.?spec.?claimRef[?'namespace'].orValue('')
  : kind == 'Namespace' ? subject.metadata.?name.orValue('')
  : has(request.namespace) ? request.namespace
  : ''
@@ -94,6 +110,21 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   operations: [UPDATE, DELETE, CREATE]
   resources: [bucketclaims]
   scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE]
+  resources: [objectbuckets, objectbuckets/status]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [DELETE, CREATE]
+  resources: [objectbuckets]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [objectbucketclaims]
+  scope: '*'
 - apiGroups: ['']
   apiVersions: ['*']
   operations: [UPDATE]
@@ -125,6 +156,13 @@ term:
                 - has(oldObject.metadata.deletionTimestamp)
             - not: request.userInfo.username in <controllers>
         - oldObject.metadata.name.startsWith('cosi-')
+        - and:
+            - <anyProvisioners>
+            - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
+        - and:
+            - <anyProvisioners>
+            - has(request.subResource)
+            - object.?status.?phase.orValue('') == 'Released'
         - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
     - bind: subject
       to: "oldObject == null ? object : oldObject"
@@ -141,6 +179,14 @@ term:
                       - <anySidecars>
                       - kind == 'Bucket.v1alpha1'
                       - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                  - and:
+                      - kind == 'ObjectBucket'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                  - and:
+                      - kind == 'ObjectBucketClaim'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
               - |2-
                  ? 'controller'
                  : 
@@ -190,8 +236,14 @@ term:
                                               - <failsClosed>
                                               - and:
                                                   - <mixedModes>
-                                                  - kind == 'GarageBucket'
-                                                  - shadow
+                                                  - or:
+                                                      - and:
+                                                          - kind == 'GarageBucket'
+                                                          - shadow
+                                                      - and:
+                                                          - kind == 'ObjectBucket'
+                                                          - <anyProvisioners>
+                                                          - subject.?spec.?claimRef.?name.orValue('') == ''
                                           - or:
                                               - and:
                                                   - kind == 'GarageBucket'
@@ -216,6 +268,11 @@ term:
                                                           - kind == 'Bucket.v1alpha1'
                                                           - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
                                                           - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                      - and:
+                                                          - <anyProvisioners>
+                                                          - kind == 'ObjectBucket'
+                                                          - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
+                                                          - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                                 note: PolicyLocked
                                               - and:
                                                   - caller != 'controller'
@@ -260,6 +317,17 @@ term:
                                                                   - oldObject.?status.?bucketID.orValue('') == ''
                                                                   - has(oldObject.metadata.deletionTimestamp)
                                                                   - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                      - and:
+                                                          - <anyProvisioners>
+                                                          - kind == 'ObjectBucket'
+                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                          - or:
+                                                              - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
+                                                              - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                              - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
+                                                              - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
+                                                              - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
+                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
                                                 note: IdentityLocked
                                               - and:
                                                   - caller != 'controller'
@@ -288,7 +356,23 @@ term:
                                                               - text:
                                                                   - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
                                                                   - dropped
+                                                      - and:
+                                                          - <anyProvisioners>
+                                                          - kind == 'ObjectBucket'
+                                                          - text:
+                                                              - "'objectbucket.io/finalizer' in "
+                                                              - dropped
+                                                          - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                                 note: a guarded finalizer is removed
+                                              - and:
+                                                  - <anyProvisioners>
+                                                  - kind == 'ObjectBucketClaim'
+                                                  - caller != 'controller'
+                                                  - text:
+                                                      - "'objectbucket.io/finalizer' in "
+                                                      - dropped
+                                                  - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                note: ClaimHeld
                                               - and:
                                                   - kind != 'CustomResourceDefinition'
                                                   - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
@@ -333,6 +417,16 @@ term:
                                                                   - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                   - not: terminating
+                                                              - and:
+                                                                  - <anyPurges>
+                                                                  - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                  - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                  - terminating
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - or:
+                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - and:
                                                           - kind == 'BucketClaim.v1alpha1'
                                                           - or:
@@ -350,6 +444,74 @@ term:
                                                                   - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                   - not: terminating
+                                                              - and:
+                                                                  - <anyPurges>
+                                                                  - terminating
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - or:
+                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - and:
+                                                          - kind == 'ObjectBucket'
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <protectsByDefault>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyProvisioners>
+                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                  - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyProvisioners>
+                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                  - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                  - terminating
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - or:
+                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - and:
+                                                          - kind == 'ObjectBucketClaim'
+                                                          - or:
+                                                              - and:
+                                                                  - labelled
+                                                                  - not: terminating
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                              - and:
+                                                                  - <protectsByDefault>
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyProvisioners>
+                                                                  - or:
+                                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                  - not: terminating
+                                                              - and:
+                                                                  - <anyProvisioners>
+                                                                  - or:
+                                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                  - terminating
+                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - or:
+                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                 note: ProtectionRemoved
                                               - and:
                                                   - kind == 'GarageBucket'
@@ -369,6 +531,14 @@ term:
                                                       - shadow
                                                       - object.?spec.?bucketId.orValue('') != ''
                                                 note: ExpiryAdded
+                                      - and:
+                                          - <anyProvisioners>
+                                          - kind == 'ObjectBucket'
+                                          - has(request.subResource)
+                                          - object.?status.?phase.orValue('') == 'Released'
+                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                          - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                        note: PurgeHeld
                                       - and:
                                           - kind in ['GarageCluster', 'Namespace']
                                           - <mixedModes>
@@ -395,8 +565,14 @@ term:
                                           - <failsClosed>
                                           - and:
                                               - <mixedModes>
-                                              - kind == 'GarageBucket'
-                                              - shadow
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - shadow
+                                                  - and:
+                                                      - kind == 'ObjectBucket'
+                                                      - <anyProvisioners>
+                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
                                       - or:
                                           - and:
                                               - not: terminating
@@ -434,7 +610,7 @@ term:
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                       - not: shadow
                                                   - and:
-                                                      - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                       - <protectsByDefault>
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
@@ -460,6 +636,23 @@ term:
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - kind == 'ObjectBucket'
+                                                      - <anyProvisioners>
+                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - kind == 'ObjectBucketClaim'
+                                                      - <anyProvisioners>
+                                                      - or:
+                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                             note: DeleteProtected
                                           - and:
                                               - kind == 'GarageBucket'
@@ -468,11 +661,31 @@ term:
                                               - shadow
                                             note: ShadowManaged
                                           - and:
+                                              - <anySidecars>
+                                              - kind == 'Bucket.v1alpha1'
+                                              - <delaysPurge>
+                                              - not: terminating
+                                              - caller != 'controller'
+                                              - caller != 'namespace-controller'
+                                              - <anyPurges>
+                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                            note: PurgeHeld
+                                          - and:
                                               - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
                                               - <deniesNonEmpty>
                                               - not: terminating
                                               - caller in ['person', 'apiserver']
                                             note: BucketNotEmpty
+                                  - and:
+                                      - <anySidecars>
+                                      - kind == 'Bucket.v1alpha1'
+                                      - not: terminating
+                                      - caller == 'controller'
+                                      - <anyPurges>
+                                      - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                      - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                    note: PurgeHeld
                                   - and:
                                       - not: terminating
                                       - or:
@@ -518,6 +731,7 @@ term:
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - caller != 'controller'
                                             - and:
+                                                - <anySidecars>
                                                 - kind == 'BucketClaim.v1alpha1'
                                                 - or:
                                                     - and:
@@ -528,9 +742,38 @@ term:
                                                         - <anyPurges>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - caller != 'controller'
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucket'
+                                                - or:
+                                                    - and:
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - and:
+                                                        - <protectsByDefault>
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - or:
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
                                       note: UnprotectNotAuthorized
                             - and:
-                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                 - and:
                                     - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
                                     - has(request.dryRun)
@@ -547,24 +790,32 @@ term:
                         - kind != 'Bucket.v1alpha2'
                         - subject.?spec.?driverName.orValue('') in <plainDrivers>
                     - or:
+                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                        - <anySidecars>
+                    - or:
                         - kind != 'Bucket.v1alpha1'
-                        - and:
-                            - <anySidecars>
-                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                        - not: <anySidecars>
+                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
                     - or:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
-                        - kind != 'BucketAccess.v1alpha1'
-                        - <anySidecars>
+                        - kind != 'CustomResourceDefinition'
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
                     - or:
-                        - kind != 'BucketClaim.v1alpha1'
-                        - <anySidecars>
+                        - and:
+                            - or:
+                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                - <anyProvisioners>
+                            - or:
+                                - kind != 'ObjectBucket'
+                                - not: <anyProvisioners>
+                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                            - or:
+                                - kind != 'BucketClaim.v1alpha1'
+                                - <anySidecars>
                         - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                         - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                    - or:
-                        - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
                   note: and the guard may cover the object
 {{- end }}
 
@@ -613,6 +864,16 @@ term:
   apiVersions: [v1alpha1]
   operations: [DELETE, CREATE]
   resources: [bucketclaims]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE]
+  resources: [objectbuckets]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [objectbucketclaims]
   scope: '*'
 - apiGroups: ['']
   apiVersions: ['*']
@@ -664,6 +925,14 @@ term:
                       - <anySidecars>
                       - kind == 'Bucket.v1alpha1'
                       - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                  - and:
+                      - kind == 'ObjectBucket'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                  - and:
+                      - kind == 'ObjectBucketClaim'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
               - |2-
                  ? 'controller'
                  : 
@@ -725,6 +994,11 @@ term:
                                                         - kind == 'Bucket.v1alpha1'
                                                         - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                                         - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                               note: PolicyLocked
                                             - and:
                                                 - kind == 'BucketClaim.v1alpha1'
@@ -738,6 +1012,25 @@ term:
                                                         - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
                                                         - object.?status.?bucketName.orValue('') != ''
                                               note: IdentityLocked
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
+                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                - object.?spec.?bucketName.orValue('') != ''
+                                                - caller != 'controller'
+                                              note: BucketShared
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - and:
+                                                        - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
+                                                        - object.?spec.?bucketName.orValue('') != ''
+                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                - caller != 'controller'
+                                              note: IdentityLocked, EditIgnored
                                             - and:
                                                 - caller != 'controller'
                                                 - or:
@@ -754,20 +1047,38 @@ term:
                                                         - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                               note: AdoptedWithDelete
                                             - and:
-                                                - <anySidecars>
-                                                - kind == 'BucketAccess.v1alpha1'
                                                 - caller != 'controller'
-                                                - text:
-                                                    - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
-                                                    - dropped
+                                                - or:
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketAccess.v1alpha1'
+                                                        - text:
+                                                            - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                                            - dropped
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - text:
+                                                            - "'objectbucket.io/finalizer' in "
+                                                            - dropped
+                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
                                             - and:
-                                                - kind == 'BucketClaim.v1alpha1'
                                                 - caller != 'controller'
-                                                - text:
-                                                    - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
-                                                    - dropped
-                                                - <anySidecars>
+                                                - or:
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - text:
+                                                            - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                                            - dropped
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - text:
+                                                            - "'objectbucket.io/finalizer' in "
+                                                            - dropped
+                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: ClaimHeld
                                             - and:
                                                 - terminating
@@ -781,23 +1092,24 @@ term:
                                                         - has(request.subResource)
                                               note: StillHoldsBuckets
                                             - and:
-                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1']
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
                                                 - terminating
                                                 - caller == 'person'
                                                 - not: has(request.subResource)
                                               note: AlreadyDeleting
                                             - and:
-                                                - not: terminating
                                                 - or:
                                                     - and:
                                                         - kind != 'CustomResourceDefinition'
                                                         - labelled
+                                                        - not: terminating
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                     - and:
                                                         - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                         - <protectsByDefault>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
@@ -806,11 +1118,74 @@ term:
                                                         - object.?spec.?deletionPolicy.orValue('') == 'Delete'
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <anyPurges>
+                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'BucketClaim.v1alpha1'
                                                         - <anyPurges>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - <anyPurges>
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - <anyProvisioners>
+                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - <anyProvisioners>
+                                                        - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - <anyProvisioners>
+                                                        - or:
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - <anyProvisioners>
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
                                                 - kind == 'GarageBucket'
@@ -830,8 +1205,14 @@ term:
                                                           - <failsClosed>
                                                           - and:
                                                               - <mixedModes>
-                                                              - kind == 'GarageBucket'
-                                                              - shadow
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - shadow
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - <anyProvisioners>
+                                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
                                                       - or:
                                                           - and:
                                                               - kind == 'GarageBucket'
@@ -850,6 +1231,11 @@ term:
                                                               - kind == 'Bucket.v1alpha1'
                                                               - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
                                                               - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
+                                                              - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
@@ -893,6 +1279,17 @@ term:
                                                                               - oldObject.?status.?bucketID.orValue('') == ''
                                                                               - has(oldObject.metadata.deletionTimestamp)
                                                                               - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
+                                                                          - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                                          - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
+                                                                          - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
+                                                                          - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
+                                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
@@ -920,6 +1317,21 @@ term:
                                                                           - text:
                                                                               - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
                                                                               - dropped
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - text:
+                                                                          - "'objectbucket.io/finalizer' in "
+                                                                          - dropped
+                                                                      - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucketClaim'
+                                                              - caller != 'controller'
+                                                              - text:
+                                                                  - "'objectbucket.io/finalizer' in "
+                                                                  - dropped
+                                                              - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                                           - and:
                                                               - kind != 'CustomResourceDefinition'
                                                               - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
@@ -963,6 +1375,16 @@ term:
                                                                               - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - and:
                                                                       - kind == 'BucketClaim.v1alpha1'
                                                                       - or:
@@ -980,6 +1402,74 @@ term:
                                                                               - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - and:
+                                                                      - kind == 'ObjectBucketClaim'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - or:
+                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                           - and:
                                                               - kind == 'GarageBucket'
                                                               - <authorizes>
@@ -997,6 +1487,13 @@ term:
                                                                   - <protectsByDefault>
                                                                   - shadow
                                                                   - object.?spec.?bucketId.orValue('') != ''
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - kind == 'ObjectBucket'
+                                                      - has(request.subResource)
+                                                      - object.?status.?phase.orValue('') == 'Released'
+                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
                                                   - and:
                                                       - kind in ['GarageCluster', 'Namespace']
                                                       - <mixedModes>
@@ -1020,7 +1517,7 @@ term:
                                 and:
                                   - or:
                                       - and:
-                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1']
+                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
                                           - terminating
                                           - caller in ['person', 'apiserver']
                                         note: BucketBlocked, AccessHeld
@@ -1037,8 +1534,14 @@ term:
                                                     - <failsClosed>
                                                     - and:
                                                         - <mixedModes>
-                                                        - kind == 'GarageBucket'
-                                                        - shadow
+                                                        - or:
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - shadow
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - <anyProvisioners>
+                                                                - subject.?spec.?claimRef.?name.orValue('') == ''
                                                 - or:
                                                     - and:
                                                         - not: terminating
@@ -1076,7 +1579,7 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
-                                                                - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                                 - <protectsByDefault>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
@@ -1102,16 +1605,51 @@ term:
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - <anyProvisioners>
+                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'ObjectBucketClaim'
+                                                                - <anyProvisioners>
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                     - and:
                                                         - kind == 'GarageBucket'
                                                         - not: terminating
                                                         - caller in ['person', 'apiserver']
                                                         - shadow
                                                     - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <delaysPurge>
+                                                        - not: terminating
+                                                        - caller != 'controller'
+                                                        - caller != 'namespace-controller'
+                                                        - <anyPurges>
+                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                    - and:
                                                         - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
                                                         - <deniesNonEmpty>
                                                         - not: terminating
                                                         - caller in ['person', 'apiserver']
+                                            - and:
+                                                - <anySidecars>
+                                                - kind == 'Bucket.v1alpha1'
+                                                - not: terminating
+                                                - caller == 'controller'
+                                                - <anyPurges>
+                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
                                             - and:
                                                 - not: terminating
                                                 - or:
@@ -1136,7 +1674,7 @@ term:
                             and:
                               - or:
                                   - and:
-                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                       - probe
                                       - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
                                     note: ProbeAnswered
@@ -1148,6 +1686,14 @@ term:
                                           - object.?spec.?existingBucketName.orValue('') != ''
                                           - object.?status.?bucketName.orValue('') != ''
                                     note: IdentityLocked
+                                  - and:
+                                      - <anyProvisioners>
+                                      - kind == 'ObjectBucketClaim'
+                                      - or:
+                                          - object.?spec.?bucketName.orValue('') != ''
+                                          - (request.namespace + object.metadata.?name.orValue('')).contains('-')
+                                      - caller != 'controller'
+                                    note: BucketShared
                                   - and:
                                       - caller != 'controller'
                                       - or:
@@ -1199,6 +1745,7 @@ term:
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
                                                         - and:
+                                                            - <anySidecars>
                                                             - kind == 'BucketClaim.v1alpha1'
                                                             - or:
                                                                 - and:
@@ -1209,8 +1756,37 @@ term:
                                                                     - <anyPurges>
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
+                                                        - and:
+                                                            - <anyProvisioners>
+                                                            - kind == 'ObjectBucket'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                        - and:
+                                                            - <anyProvisioners>
+                                                            - kind == 'ObjectBucketClaim'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - or:
+                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                         - and:
-                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                             - probe
                                             - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
                                         - and:
@@ -1223,24 +1799,32 @@ term:
                         - kind != 'Bucket.v1alpha2'
                         - subject.?spec.?driverName.orValue('') in <plainDrivers>
                     - or:
+                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                        - <anySidecars>
+                    - or:
                         - kind != 'Bucket.v1alpha1'
-                        - and:
-                            - <anySidecars>
-                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'BucketClaim.v1alpha1'
-                        - <anySidecars>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                    - or:
-                        - kind != 'BucketAccess.v1alpha1'
-                        - <anySidecars>
+                        - not: <anySidecars>
+                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
                     - or:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
+                    - or:
+                        - and:
+                            - or:
+                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                - <anyProvisioners>
+                            - or:
+                                - kind != 'ObjectBucket'
+                                - not: <anyProvisioners>
+                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                            - or:
+                                - kind != 'BucketClaim.v1alpha1'
+                                - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object
 {{- end }}
 
@@ -1305,6 +1889,21 @@ term:
   operations: [DELETE, CREATE]
   resources: [bucketclaims]
   scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE]
+  resources: [objectbuckets, objectbuckets/status]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [DELETE, CREATE]
+  resources: [objectbuckets]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [objectbucketclaims]
+  scope: '*'
 - apiGroups: ['']
   apiVersions: ['*']
   operations: [UPDATE]
@@ -1341,6 +1940,9 @@ term:
                 - has(oldObject.metadata.deletionTimestamp)
             - not: request.userInfo.username in <controllers>
         - oldObject.metadata.name.startsWith('cosi-')
+        - and:
+            - <anyProvisioners>
+            - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
         - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
     - bind: subject
       to: "oldObject == null ? object : oldObject"
@@ -1357,6 +1959,14 @@ term:
                       - <anySidecars>
                       - kind == 'Bucket.v1alpha1'
                       - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                  - and:
+                      - kind == 'ObjectBucket'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                  - and:
+                      - kind == 'ObjectBucketClaim'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
               - |2-
                  ? 'controller'
                  : 
@@ -1418,6 +2028,11 @@ term:
                                                         - kind == 'Bucket.v1alpha1'
                                                         - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                                         - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                               note: PolicyLocked
                                             - and:
                                                 - kind == 'BucketClaim.v1alpha1'
@@ -1431,6 +2046,25 @@ term:
                                                         - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
                                                         - object.?status.?bucketName.orValue('') != ''
                                               note: IdentityLocked
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
+                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                - object.?spec.?bucketName.orValue('') != ''
+                                                - caller != 'controller'
+                                              note: BucketShared
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - and:
+                                                        - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
+                                                        - object.?spec.?bucketName.orValue('') != ''
+                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                - caller != 'controller'
+                                              note: IdentityLocked, EditIgnored
                                             - and:
                                                 - caller != 'controller'
                                                 - or:
@@ -1447,20 +2081,38 @@ term:
                                                         - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                               note: AdoptedWithDelete
                                             - and:
-                                                - <anySidecars>
-                                                - kind == 'BucketAccess.v1alpha1'
                                                 - caller != 'controller'
-                                                - text:
-                                                    - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
-                                                    - dropped
+                                                - or:
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketAccess.v1alpha1'
+                                                        - text:
+                                                            - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                                            - dropped
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - text:
+                                                            - "'objectbucket.io/finalizer' in "
+                                                            - dropped
+                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
                                             - and:
-                                                - kind == 'BucketClaim.v1alpha1'
                                                 - caller != 'controller'
-                                                - text:
-                                                    - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
-                                                    - dropped
-                                                - <anySidecars>
+                                                - or:
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - text:
+                                                            - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                                            - dropped
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - text:
+                                                            - "'objectbucket.io/finalizer' in "
+                                                            - dropped
+                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: ClaimHeld
                                             - and:
                                                 - terminating
@@ -1474,23 +2126,24 @@ term:
                                                         - has(request.subResource)
                                               note: StillHoldsBuckets
                                             - and:
-                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1']
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
                                                 - terminating
                                                 - caller == 'person'
                                                 - not: has(request.subResource)
                                               note: AlreadyDeleting
                                             - and:
-                                                - not: terminating
                                                 - or:
                                                     - and:
                                                         - kind != 'CustomResourceDefinition'
                                                         - labelled
+                                                        - not: terminating
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                     - and:
                                                         - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                         - <protectsByDefault>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
@@ -1499,11 +2152,74 @@ term:
                                                         - object.?spec.?deletionPolicy.orValue('') == 'Delete'
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <anyPurges>
+                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'BucketClaim.v1alpha1'
                                                         - <anyPurges>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - <anyPurges>
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - <anyProvisioners>
+                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - <anyProvisioners>
+                                                        - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - <anyProvisioners>
+                                                        - or:
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - not: terminating
+                                                    - and:
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - <anyProvisioners>
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - terminating
+                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - or:
+                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
                                                 - kind == 'GarageBucket'
@@ -1535,6 +2251,11 @@ term:
                                                         - kind == 'Bucket.v1alpha1'
                                                         - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
                                                         - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
+                                                        - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                               note: PolicyLocked
                                             - and:
                                                 - caller != 'controller'
@@ -1579,6 +2300,17 @@ term:
                                                                 - oldObject.?status.?bucketID.orValue('') == ''
                                                                 - has(oldObject.metadata.deletionTimestamp)
                                                                 - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                        - or:
+                                                            - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
+                                                            - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                            - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
+                                                            - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
+                                                            - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
+                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
                                               note: IdentityLocked
                                             - and:
                                                 - caller != 'controller'
@@ -1607,7 +2339,23 @@ term:
                                                             - text:
                                                                 - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
                                                                 - dropped
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - text:
+                                                            - "'objectbucket.io/finalizer' in "
+                                                            - dropped
+                                                        - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - caller != 'controller'
+                                                - text:
+                                                    - "'objectbucket.io/finalizer' in "
+                                                    - dropped
+                                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                              note: ClaimHeld
                                             - and:
                                                 - kind != 'CustomResourceDefinition'
                                                 - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
@@ -1652,6 +2400,16 @@ term:
                                                                 - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - terminating
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'BucketClaim.v1alpha1'
                                                         - or:
@@ -1669,6 +2427,74 @@ term:
                                                                 - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - terminating
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - or:
+                                                            - and:
+                                                                - labelled
+                                                                - not: terminating
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - terminating
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - and:
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - or:
+                                                            - and:
+                                                                - labelled
+                                                                - not: terminating
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - or:
+                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - not: terminating
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - terminating
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
                                                 - kind == 'GarageBucket'
@@ -1696,8 +2522,14 @@ term:
                                                           - <failsClosed>
                                                           - and:
                                                               - <mixedModes>
-                                                              - kind == 'GarageBucket'
-                                                              - shadow
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - shadow
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - <anyProvisioners>
+                                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
                                                       - or:
                                                           - and:
                                                               - kind == 'GarageBucket'
@@ -1716,6 +2548,11 @@ term:
                                                               - kind == 'Bucket.v1alpha1'
                                                               - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
                                                               - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
+                                                              - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
@@ -1759,6 +2596,17 @@ term:
                                                                               - oldObject.?status.?bucketID.orValue('') == ''
                                                                               - has(oldObject.metadata.deletionTimestamp)
                                                                               - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                                      - or:
+                                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
+                                                                          - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                                          - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
+                                                                          - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
+                                                                          - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
+                                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
@@ -1786,6 +2634,21 @@ term:
                                                                           - text:
                                                                               - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
                                                                               - dropped
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - text:
+                                                                          - "'objectbucket.io/finalizer' in "
+                                                                          - dropped
+                                                                      - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucketClaim'
+                                                              - caller != 'controller'
+                                                              - text:
+                                                                  - "'objectbucket.io/finalizer' in "
+                                                                  - dropped
+                                                              - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                                           - and:
                                                               - kind != 'CustomResourceDefinition'
                                                               - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
@@ -1829,6 +2692,16 @@ term:
                                                                               - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - and:
                                                                       - kind == 'BucketClaim.v1alpha1'
                                                                       - or:
@@ -1846,6 +2719,74 @@ term:
                                                                               - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                  - and:
+                                                                      - kind == 'ObjectBucketClaim'
+                                                                      - or:
+                                                                          - and:
+                                                                              - labelled
+                                                                              - not: terminating
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - or:
+                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - not: terminating
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - terminating
+                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - or:
+                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                           - and:
                                                               - kind == 'GarageBucket'
                                                               - <authorizes>
@@ -1863,6 +2804,13 @@ term:
                                                                   - <protectsByDefault>
                                                                   - shadow
                                                                   - object.?spec.?bucketId.orValue('') != ''
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - kind == 'ObjectBucket'
+                                                      - has(request.subResource)
+                                                      - object.?status.?phase.orValue('') == 'Released'
+                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
                                                   - and:
                                                       - kind in ['GarageCluster', 'Namespace']
                                                       - <mixedModes>
@@ -1886,7 +2834,7 @@ term:
                                 and:
                                   - or:
                                       - and:
-                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1']
+                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
                                           - terminating
                                           - caller in ['person', 'apiserver']
                                         note: BucketBlocked, AccessHeld
@@ -1931,7 +2879,7 @@ term:
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - not: shadow
                                               - and:
-                                                  - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                   - <protectsByDefault>
                                                   - caller != 'controller'
                                                   - caller != 'namespace-controller'
@@ -1957,6 +2905,23 @@ term:
                                                   - caller != 'controller'
                                                   - caller != 'namespace-controller'
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              - and:
+                                                  - kind == 'ObjectBucket'
+                                                  - <anyProvisioners>
+                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                  - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              - and:
+                                                  - kind == 'ObjectBucketClaim'
+                                                  - <anyProvisioners>
+                                                  - or:
+                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                  - caller != 'controller'
+                                                  - caller != 'namespace-controller'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                         note: DeleteProtected
                                       - and:
                                           - kind == 'GarageBucket'
@@ -1964,6 +2929,17 @@ term:
                                           - caller in ['person', 'apiserver']
                                           - shadow
                                         note: ShadowManaged
+                                      - and:
+                                          - <anySidecars>
+                                          - kind == 'Bucket.v1alpha1'
+                                          - <delaysPurge>
+                                          - not: terminating
+                                          - caller != 'controller'
+                                          - caller != 'namespace-controller'
+                                          - <anyPurges>
+                                          - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                          - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                        note: PurgeHeld
                                       - and:
                                           - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
                                           - <deniesNonEmpty>
@@ -1978,8 +2954,14 @@ term:
                                                     - <failsClosed>
                                                     - and:
                                                         - <mixedModes>
-                                                        - kind == 'GarageBucket'
-                                                        - shadow
+                                                        - or:
+                                                            - and:
+                                                                - kind == 'GarageBucket'
+                                                                - shadow
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - <anyProvisioners>
+                                                                - subject.?spec.?claimRef.?name.orValue('') == ''
                                                 - or:
                                                     - and:
                                                         - not: terminating
@@ -2017,7 +2999,7 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
-                                                                - kind in ['Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Bucket.v1alpha1', 'BucketClaim.v1alpha1', 'Namespace']
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                                 - <protectsByDefault>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
@@ -2043,16 +3025,51 @@ term:
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - <anyProvisioners>
+                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - and:
+                                                                - kind == 'ObjectBucketClaim'
+                                                                - <anyProvisioners>
+                                                                - or:
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - caller != 'controller'
+                                                                - caller != 'namespace-controller'
+                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                     - and:
                                                         - kind == 'GarageBucket'
                                                         - not: terminating
                                                         - caller in ['person', 'apiserver']
                                                         - shadow
                                                     - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - <delaysPurge>
+                                                        - not: terminating
+                                                        - caller != 'controller'
+                                                        - caller != 'namespace-controller'
+                                                        - <anyPurges>
+                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                    - and:
                                                         - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
                                                         - <deniesNonEmpty>
                                                         - not: terminating
                                                         - caller in ['person', 'apiserver']
+                                            - and:
+                                                - <anySidecars>
+                                                - kind == 'Bucket.v1alpha1'
+                                                - not: terminating
+                                                - caller == 'controller'
+                                                - <anyPurges>
+                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
                                             - and:
                                                 - not: terminating
                                                 - or:
@@ -2077,7 +3094,7 @@ term:
                             and:
                               - or:
                                   - and:
-                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                       - probe
                                       - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
                                     note: ProbeAnswered
@@ -2089,6 +3106,14 @@ term:
                                           - object.?spec.?existingBucketName.orValue('') != ''
                                           - object.?status.?bucketName.orValue('') != ''
                                     note: IdentityLocked
+                                  - and:
+                                      - <anyProvisioners>
+                                      - kind == 'ObjectBucketClaim'
+                                      - or:
+                                          - object.?spec.?bucketName.orValue('') != ''
+                                          - (request.namespace + object.metadata.?name.orValue('')).contains('-')
+                                      - caller != 'controller'
+                                    note: BucketShared
                                   - and:
                                       - caller != 'controller'
                                       - or:
@@ -2135,6 +3160,7 @@ term:
                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - caller != 'controller'
                                           - and:
+                                              - <anySidecars>
                                               - kind == 'BucketClaim.v1alpha1'
                                               - or:
                                                   - and:
@@ -2143,6 +3169,35 @@ term:
                                                       - caller != 'controller'
                                                   - and:
                                                       - <anyPurges>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucket'
+                                              - or:
+                                                  - and:
+                                                      - <protectsByDefault>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucketClaim'
+                                              - or:
+                                                  - and:
+                                                      - <protectsByDefault>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - or:
+                                                          - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                          - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - caller != 'controller'
                                     note: UnprotectNotAuthorized
@@ -2178,6 +3233,7 @@ term:
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
                                                         - and:
+                                                            - <anySidecars>
                                                             - kind == 'BucketClaim.v1alpha1'
                                                             - or:
                                                                 - and:
@@ -2188,8 +3244,37 @@ term:
                                                                     - <anyPurges>
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
+                                                        - and:
+                                                            - <anyProvisioners>
+                                                            - kind == 'ObjectBucket'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                        - and:
+                                                            - <anyProvisioners>
+                                                            - kind == 'ObjectBucketClaim'
+                                                            - or:
+                                                                - and:
+                                                                    - <protectsByDefault>
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - or:
+                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
                                         - and:
-                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                             - probe
                                             - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
                                         - and:
@@ -2202,24 +3287,32 @@ term:
                         - kind != 'Bucket.v1alpha2'
                         - subject.?spec.?driverName.orValue('') in <plainDrivers>
                     - or:
-                        - kind != 'Bucket.v1alpha1'
-                        - and:
-                            - <anySidecars>
-                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'BucketClaim.v1alpha1'
+                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
                         - <anySidecars>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                    - or:
+                        - kind != 'Bucket.v1alpha1'
+                        - not: <anySidecars>
+                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
                     - or:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
-                        - kind != 'BucketAccess.v1alpha1'
-                        - <anySidecars>
-                    - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
+                    - or:
+                        - and:
+                            - or:
+                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                - <anyProvisioners>
+                            - or:
+                                - kind != 'ObjectBucket'
+                                - not: <anyProvisioners>
+                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                            - or:
+                                - kind != 'BucketClaim.v1alpha1'
+                                - <anySidecars>
+                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object
 {{- end }}
 
@@ -2264,6 +3357,16 @@ term:
   operations: [UPDATE, CREATE]
   resources: [bucketclaims]
   scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, CREATE]
+  resources: [objectbuckets]
+  scope: '*'
+- apiGroups: [objectbucket.io]
+  apiVersions: ['*']
+  operations: [UPDATE, CREATE]
+  resources: [objectbucketclaims]
+  scope: '*'
 - apiGroups: ['']
   apiVersions: ['*']
   operations: [UPDATE, CREATE]
@@ -2283,6 +3386,9 @@ term:
             - or:
                 - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
                 - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+        - and:
+            - <anyProvisioners>
+            - request.kind.kind == 'ObjectBucket'
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -2298,6 +3404,14 @@ term:
                       - <anySidecars>
                       - kind == 'Bucket.v1alpha1'
                       - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                  - and:
+                      - kind == 'ObjectBucket'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                  - and:
+                      - kind == 'ObjectBucketClaim'
+                      - <anyProvisioners>
+                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
               - |2-
                  ? 'controller'
                  : 
@@ -2368,10 +3482,29 @@ term:
                                               - dropped
                                           - <enforces>
                                       - and:
-                                          - kind == 'BucketClaim.v1alpha1'
                                           - <anySidecars>
+                                          - kind == 'BucketClaim.v1alpha1'
                                           - text:
                                               - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                              - dropped
+                                          - <enforces>
+                                      - and:
+                                          - <anyProvisioners>
+                                          - kind == 'ObjectBucket'
+                                          - text:
+                                              - "'objectbucket.io/finalizer' in "
+                                              - dropped
+                                          - or:
+                                              - <enforces>
+                                              - and:
+                                                  - <mixedModes>
+                                                  - <anyProvisioners>
+                                                  - subject.?spec.?claimRef.?name.orValue('') == ''
+                                      - and:
+                                          - <anyProvisioners>
+                                          - kind == 'ObjectBucketClaim'
+                                          - text:
+                                              - "'objectbucket.io/finalizer' in "
                                               - dropped
                                           - <enforces>
                                 note: FinalizerKept
@@ -2382,6 +3515,23 @@ term:
                                       - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
                                       - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
                                 note: Approved
+                              - and:
+                                  - <anyProvisioners>
+                                  - kind == 'ObjectBucket'
+                                  - caller == 'controller'
+                                  - or:
+                                      - <enforces>
+                                      - and:
+                                          - <mixedModes>
+                                          - <anyProvisioners>
+                                          - subject.?spec.?claimRef.?name.orValue('') == ''
+                                  - or:
+                                      - and:
+                                          - oldObject.?spec.?reclaimPolicy.orValue('') != 'Delete'
+                                          - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                      - oldObject.metadata.?labels.orValue({}).exists(k, !(k in object.metadata.?labels.orValue({})))
+                                      - oldObject.metadata.?annotations.orValue({}).exists(k, !(k in object.metadata.?annotations.orValue({})))
+                                note: a controller undoes an edit
                     - and:
                         - request.operation == 'CREATE'
                         - or:
@@ -2394,7 +3544,7 @@ term:
                                     - kind == 'Bucket.v1alpha2'
                               note: PolicyDefaulted
                             - and:
-                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1']
+                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                 - and:
                                     - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
                                     - has(request.dryRun)
@@ -2413,16 +3563,24 @@ term:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
+                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                        - <anySidecars>
+                    - or:
                         - kind != 'Bucket.v1alpha1'
+                        - not: <anySidecars>
+                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                    - or:
                         - and:
-                            - <anySidecars>
-                            - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'BucketAccess.v1alpha1'
-                        - <anySidecars>
-                    - or:
-                        - kind != 'BucketClaim.v1alpha1'
-                        - <anySidecars>
+                            - or:
+                                - kind != 'BucketClaim.v1alpha1'
+                                - <anySidecars>
+                            - or:
+                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                - <anyProvisioners>
+                            - or:
+                                - kind != 'ObjectBucket'
+                                - not: <anyProvisioners>
+                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                         - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                         - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object

@@ -7,13 +7,14 @@
 {{- $result := dict "all" list "any" $any }}
 {{- range $entry := append ($policy.namespaces | default list) dict }}
   {{- $local := dict }}
-  {{- range $key := list "mode" "nonEmptyDelete" "protectByDefault" "unprotect" }}
+  {{- range $key := list "mode" "nonEmptyDelete" "protectByDefault" "unprotect" "purgeDelay" }}
     {{- $_ := set $local $key (toString (get (hasKey $entry $key | ternary $entry $policy) $key)) }}
   {{- end }}
   {{- $flags := dict "enforces" (eq $local.mode "enforce") "deniesNonEmpty" (eq $local.nonEmptyDelete "deny") }}
   {{- $_ := set $flags "protectsByDefault" (eq $local.protectByDefault "true") }}
   {{- $_ := set $flags "authorizes" (has $local.unprotect (list "authorized" "two-person")) }}
   {{- $_ := set $flags "twoPerson" (eq $local.unprotect "two-person") }}
+  {{- $_ := set $flags "delaysPurge" (regexMatch "[1-9]" $local.purgeDelay) }}
   {{- $names := list }}
   {{- range $entry.match }}
     {{- $names = append $names (toString . | regexQuoteMeta | replace "\\*" ".*") }}
@@ -31,7 +32,7 @@
 
 {{/* Takes the policy. Returns JSON: the lists that the providers' terms name, and whether they have anything. */}}
 {{- define "bucket-guard.lists" -}}
-{{- $lists := dict "controllers" .controllers "plainDrivers" list "sidecarDrivers" list "purgingDrivers" list "sidecars" list "sidecarPairs" list }}
+{{- $lists := dict "controllers" .controllers "plainDrivers" list "sidecarDrivers" list "purgingDrivers" list "sidecars" list "sidecarPairs" list "provisioners" list "provisionerPairs" list }}
 {{- range .cosiDrivers }}
   {{- if kindIs "map" . }}
     {{- $name := lower .name }}
@@ -43,6 +44,12 @@
     {{- $_ := set $lists "plainDrivers" (append $lists.plainDrivers .) }}
   {{- end }}
 {{- end }}
+{{- range .obcProvisioners }}
+  {{- $label := trunc 63 .name | replace "/" "-" }}
+  {{- $_ := set $lists "provisioners" (append $lists.provisioners $label) }}
+  {{- $_ := set $lists "provisionerPairs" (append $lists.provisionerPairs (list .controller $label)) }}
+{{- end }}
+{{- $_ := set $lists "anyProvisioners" (not (empty $lists.provisioners)) }}
 {{- $_ := set $lists "anySidecars" (not (empty $lists.sidecars)) }}
 {{- $_ := set $lists "anyPurges" (not (empty $lists.purgingDrivers)) }}
 {{- toJson $lists }}
@@ -51,11 +58,12 @@
 {{/* The policy file. New keys that have their defaults are left out, so that an older image or command can read it. */}}
 {{- define "bucket-guard.policyFile" -}}
 {{- $policy := deepCopy .Values.policy }}
-{{- range $key := list "protectByDefault" "namespaces" }}
+{{- range $key := list "protectByDefault" "namespaces" "obcProvisioners" }}
   {{- if not (get $policy $key) }}{{ $_ := unset $policy $key }}{{ end }}
 {{- end }}
 {{- if eq (toString $policy.unprotect) "anyone" }}{{ $_ := unset $policy "unprotect" }}{{ end }}
 {{- if eq (toString $policy.approvalLasts) "24h" }}{{ $_ := unset $policy "approvalLasts" }}{{ end }}
 {{- if eq (toString $policy.keepHistory) "2160h" }}{{ $_ := unset $policy "keepHistory" }}{{ end }}
+{{- if eq (toString $policy.purgeDelay) "0s" }}{{ $_ := unset $policy "purgeDelay" }}{{ end }}
 {{- toYaml $policy }}
 {{- end }}

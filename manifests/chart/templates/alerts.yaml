@@ -34,6 +34,14 @@ spec:
           annotations:
             summary: 'The teardown of {{ `{{ or $labels.name "an object" }}` }} was forced. The storage may still hold its bucket or key.'
             runbook_url: {{ printf "%s/teardown-forced.md" $runbooks | quote }}
+        - alert: BucketGuardPurgeHeld
+          expr: max by (cause) (bucket_guard_purges_held) > 0
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: 'The guard holds the purge of {{ "{{ $value }}" }} bucket(s) whose claim was deleted ({{ "{{ $labels.cause }}" }}).'
+            runbook_url: {{ printf "%s/purge-held.md" $runbooks | quote }}
         - alert: BucketGuardProtectionRemoved
           expr: sum(increase(bucket_guard_admission_reasons_total{reason="ProtectionRemoved", dry_run="false"}[30m])) > 0
           labels:

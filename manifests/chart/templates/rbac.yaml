@@ -11,6 +11,10 @@ metadata:
     {{- include "bucket-guard.labels" . | nindent 4 }}
 rules:
   {{- include "bucket-guard.rights.custom" (list "get" "list" "watch") | nindent 2 }}
+  {{- if .Values.policy.obcProvisioners }}
+  # A claim's class decides whether its bucket is purged.
+  {{- include "bucket-guard.rights.consulted" (list "get" "list" "watch") | nindent 2 }}
+  {{- end }}
   # Only their names are read, to follow a bucket API that is installed later.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

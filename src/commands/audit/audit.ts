@@ -1,7 +1,8 @@
 // What one command could destroy today: every bucket, the Leftovers, and whatever could not be read.
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
 import { consultOrFail } from '../../inventory/view.js';
-import { homeNamespace, objectKey, refKey, type Ref, type Resource } from '../../model/objects.js';
+import { homeOf } from '../../model/holder.js';
+import { objectKey, refKey, type Ref, type Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import { withContext } from '../../policy/evaluate.js';
@@ -108,7 +109,7 @@ function survey(context: Context, namespace: string | undefined): Census {
     .filter(({ role }) => role === 'bucket')
     .flatMap((type) => noting(() => view.list(type, type.namespaced ? namespace : undefined)))
     .filter((bucket) => !isCovered(bucket, context))
-    .filter((bucket) => namespace === undefined || homeNamespace(bucket) === namespace);
+    .filter((bucket) => namespace === undefined || homeOf(bucket, context) === namespace);
   const buckets = noting(() => allHolders(context, namespace));
   const parts = new Map(
     buckets.map((bucket) => [noting(() => itemOf(bucket, context)), partsOf(bucket, context).map(objectKey)]),

@@ -4,7 +4,7 @@ import { approvalEnds, hasLiveApproval } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { protectionsOf } from '../../impact/protections.js';
 import type { Fate, Holder } from '../../model/holder.js';
-import { bucketIdOf, homeNamespace, objectKey, type Resource } from '../../model/objects.js';
+import { bucketIdOf, objectKey, type Resource } from '../../model/objects.js';
 import type { NamespacePolicy } from '../../model/policy.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import type { State } from '../../model/state.js';
@@ -83,7 +83,7 @@ export function itemOf(bucket: Holder, context: Context): AuditItem {
   const outcome = context.view.checking(() => onDelete(bucket, context));
   return {
     kind: type.kind,
-    namespace: homeNamespace(primary),
+    namespace: bucket.home,
     name,
     onDelete: outcome.stale ? null : (outcome.value.outcome ?? null),
     fate: outcome.stale ? 'unknown' : outcome.value.fate,
@@ -100,7 +100,7 @@ export function itemOf(bucket: Holder, context: Context): AuditItem {
     purged: bucket.purges,
     bucketId: bucketIdOf(primary),
     alias: bucket.alias,
-    claim: primary.claim?.name,
+    claim: (primary.claim ?? bucket.claim)?.name,
     object: {
       apiVersion: apiVersionOf(type),
       kind: type.kind,

@@ -48,7 +48,7 @@ export function approveRemedy(objects: Resource[], { unprotect }: NamespacePolic
 }
 
 /** `goal` starts the sentence, as in "If it really is to go". */
-export function liftRemedies(protections: Protection[], goal: string): Remedy[] {
+export function liftRemedies(protections: Protection[], goal: string, then = ' and delete again'): Remedy[] {
   const objects = protections.map(({ object }) => object);
   const strictest = UNPROTECT.flatMap((who) => protections.filter(({ local }) => local.unprotect === who))[0];
   if (!strictest) return [];
@@ -62,7 +62,7 @@ export function liftRemedies(protections: Protection[], goal: string): Remedy[] 
           `${goal}, someone who holds the verb ${UNPROTECT_VERB} has to lift the protection first.`,
         )
       : remedy(
-          `${goal}, ${how} (in Git too, if it is managed there) and delete again:`,
+          `${goal}, ${how} (in Git too, if it is managed there)${then}:`,
           ...protections.map(liftCommand),
         );
   return [byLabel, approveRemedy(objects, local, 'Or leave the label as it is')];

@@ -7,6 +7,7 @@ import { deleteCommand, describeCommand, releaseCommand, remedy, type Remedy } f
 import { show } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
 import type { Context } from '../request.js';
+import { holdRemedies } from './held-purge.js';
 import { keepDataRemedies, patience, retainOtherRemedy } from './keep.js';
 import { askToUnprotect, liftCommand } from './lift.js';
 import { PURGE_UNDER_WAY } from './purge.js';
@@ -91,8 +92,9 @@ export function claimRemedies(
   assessment: Assessment,
   context: Context,
 ): Remedy[] {
-  if (!claim.terminating)
+  if (!claim.terminating && !assessment.ownWaysOut)
     return [...keepDataRemedies(bucket, assessment, context), removeRemedy(claim, context)];
+  if (assessment.hold ?? assessment.ownWaysOut) return waysOut(bucket, assessment, context);
   const after = remedy(`If this claim stays once ${show(bucket)} has gone, remove its finalizer then.`);
   return [...waysOut(bucket, assessment, context), after];
 }
@@ -106,6 +108,11 @@ export function forceRemedy(object: Guarded): Remedy {
 
 /** The way that keeps the data comes first. Forcing is added by the two callers that may mention it. */
 export function waysOut(object: Guarded, assessment: Assessment, context: Context): Remedy[] {
+  const { hold, ownWaysOut } = assessment;
+  return hold ? holdRemedies(hold) : (ownWaysOut ?? waysOutOfState(object, assessment, context));
+}
+
+function waysOutOfState(object: Guarded, assessment: Assessment, context: Context): Remedy[] {
   const { operator } = object.type.words;
   const keep = object.role === 'access' ? [] : keepDataRemedies(object, assessment, context);
   switch (assessment.state) {

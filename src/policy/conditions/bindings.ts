@@ -22,18 +22,21 @@ export const BY_LISTED_CONTROLLER = `${USERNAME} in ${fromPolicy('controllers')}
 const kindOf = ({ kind, exactVersion, versions }: ResourceType): string =>
   exactVersion ? `${kind}.${versions[0]}` : kind;
 
-export const isNot = (type: ResourceType): Cel => `kind != ${quote(kindOf(type))}`;
+export function isAmong(types: readonly ResourceType[]): Cel {
+  const [only, ...more] = types.map(kindOf);
+  if (only === undefined) return false;
+  return more.length === 0 ? `kind == ${quote(only)}` : `kind in ${celList([only, ...more])}`;
+}
 
-/** That the request is for one of `some`, said in the shortest way. */
-export function isOneOf(some: readonly ResourceType[], all: readonly ResourceType[]): Cel {
-  const listed = (types: readonly ResourceType[]): Cel => {
-    const [only, ...more] = types.map(kindOf);
-    if (only === undefined) return false;
-    return more.length === 0 ? `kind == ${quote(only)}` : `kind in ${celList([only, ...more])}`;
-  };
+/** That the request is for one of `some`, said in the shortest way. `matters` is false where the policy rules a type out. */
+export function isOneOf(
+  some: readonly ResourceType[],
+  all: readonly ResourceType[],
+  matters = (type: ResourceType): Cel => type.cel?.enabled ?? true,
+): Cel {
   const others = all.filter((type) => !some.includes(type));
-  const test = others.length < some.length ? not(listed(others)) : listed(some);
-  return and(or(...some.map((type) => type.cel?.enabled ?? true)), test);
+  const test = others.length < some.length ? not(isAmong(others)) : isAmong(some);
+  return and(or(...some.map(matters)), test);
 }
 
 /** `byWhom` is false for a term that asks only whether the caller is a controller. */

@@ -1,9 +1,12 @@
 // Writes many rules' terms for many types as one short expression that a person can audit.
-import { and, bind, or, termsOf, withNote, type Cel } from '../../model/cel.js';
+import { and, bind, not, optional, or, SUBJECT, termsOf, withNote, type Cel } from '../../model/cel.js';
+import { PROBE_LABEL } from '../../model/names.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import { isOneOf } from './bindings.js';
+import { isAmong, isOneOf } from './bindings.js';
+import { isLabelled, mayBeListed } from './terms.js';
 export interface TypedTerm {
   id: string;
+  anyDriver?: boolean;
   type: ResourceType;
   term: Cel;
 }
@@ -40,6 +43,7 @@ export function clausesOf(terms: TypedTerm[], all: readonly ResourceType[], note
           isOneOf(
             same.map(({ type }) => type),
             all,
+            (type) => and(type.cel?.enabled ?? true, ofRule[0].anyDriver === true || mayBeListed(type)),
           ),
           same[0].part,
         ),
@@ -48,6 +52,30 @@ export function clausesOf(terms: TypedTerm[], all: readonly ResourceType[], note
     return noted ? withNote(ofRule[0].id, clause) : clause;
   });
   return or(...clauses);
+}
+
+const HAS_LABEL = or(
+  isLabelled(SUBJECT),
+  `${optional(SUBJECT, ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
+);
+
+/** Each type's own test that the guard may cover the object. The types that share a part of it share its text. */
+function eachCovered(types: readonly ResourceType[]): Cel {
+  const tests = types.flatMap((type) => {
+    const { enabled = true, mayBeCovered = true } = type.cel ?? {};
+    const [first = true, ...rest] = termsOf('and', and(enabled, mayBeCovered));
+    return [first, or(rest.length === 0 || not(first), and(...rest))].map((test) => ({ type, test }));
+  });
+  const groups = groupBy(tests, ({ test }) => keyOf(test));
+  return and(...groups.map((same) => or(not(isAmong(same.map(({ type }) => type))), same[0].test)));
+}
+
+export function coverageClause(types: readonly ResourceType[]): Cel {
+  const byLabel = types.filter((type) => type.cel?.isCoveredByLabel);
+  return and(
+    eachCovered(types.filter((type) => !byLabel.includes(type))),
+    or(eachCovered(byLabel), HAS_LABEL),
+  );
 }
 
 function mapParts(term: Cel, change: (part: Cel) => Cel): Cel {

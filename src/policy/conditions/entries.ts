@@ -4,13 +4,13 @@ import type { ResourceType } from '../../model/resource-type.js';
 import { REPAIRS } from '../repairs.js';
 import type { Routed, Terms } from '../rule.js';
 import { RULES } from '../validate.js';
-import { BY_LISTED_CONTROLLER, isNot, isOneOf, withRequest } from './bindings.js';
-import { clausesOf, withNames } from './clauses.js';
+import { BY_LISTED_CONTROLLER, isOneOf, withRequest } from './bindings.js';
+import { clausesOf, coverageClause, withNames, type TypedTerm } from './clauses.js';
 import {
   FINALIZERS,
+  hidesHome,
   ifSetting,
   IS_TERMINATING,
-  isControllerRecord,
   ON_SUBRESOURCE,
   PROTECT_PATH,
   SPEC_CHANGED,
@@ -50,7 +50,7 @@ const isVerb = (verb: Verb): Cel => `request.operation == ${quote(verb)}`;
 
 /** The terms of some rules, for some types. */
 class TermTable {
-  private readonly rows: { verb: Verb; id: string; type: ResourceType; terms: Terms }[];
+  private readonly rows: (Omit<TypedTerm, 'term'> & { verb: Verb; terms: Terms })[];
 
   constructor(
     rules: RulesByVerb,
@@ -58,7 +58,13 @@ class TermTable {
   ) {
     this.rows = OPERATIONS.flatMap((verb) =>
       (rules[verb] ?? []).flatMap((rule) =>
-        types.map((type) => ({ verb, id: rule.id, type, terms: rule.terms(type) ?? {} })),
+        types.map((type) => ({
+          verb,
+          id: rule.id,
+          anyDriver: rule.anyDriver,
+          type,
+          terms: rule.terms(type) ?? {},
+        })),
       ),
     );
   }
@@ -66,7 +72,7 @@ class TermTable {
   term(verb: Verb, failure: Failure, noted: boolean): Cel {
     const rows = this.having([failure]).filter((row) => row.verb === verb);
     return clausesOf(
-      rows.map(({ id, type, terms }) => ({ id, type, term: terms[failure] ?? false })),
+      rows.map((row) => ({ ...row, term: row.terms[failure] ?? false })),
       this.types,
       noted,
     );
@@ -75,10 +81,7 @@ class TermTable {
   /** That the guard may cover the object, for the types that come to it. */
   coverage(failures: Failure[]): Cel {
     const types = [...new Set(this.having(failures).map(({ type }) => type))];
-    const terms = types.map((type) =>
-      or(isNot(type), and(type.cel?.enabled ?? true, type.cel?.mayBeCovered ?? true)),
-    );
-    return withNote('and the guard may cover the object', and(...terms));
+    return withNote('and the guard may cover the object', coverageClause(types));
   }
 
   first(failures: Failure[], moreThanOrdinary: Cel): Cel {
@@ -130,11 +133,8 @@ export function webhookEntries(types: readonly ResourceType[]): Record<string, W
     return { rules: table.rules(failures), condition: and(first, rest) };
   };
   const enforced = (verb: Verb, noted: boolean): Cel => {
-    // A controller's record belongs to its claim's namespace, which the request does not show.
-    const records = types.map((type) =>
-      and(verb !== 'CREATE', isOneOf([type], types), isControllerRecord(type)),
-    );
-    const failsClosed = or(ifSetting('failsClosed'), ifSetting('mixedModes', or(...records)));
+    const hidden = types.map((type) => and(verb !== 'CREATE', isOneOf([type], types), hidesHome(type)));
+    const failsClosed = or(ifSetting('failsClosed'), ifSetting('mixedModes', or(...hidden)));
     return or(
       and(failsClosed, judged.term(verb, 'failClosed', noted)),
       judged.term(verb, 'failClosedEverywhere', noted),

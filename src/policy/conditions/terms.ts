@@ -25,6 +25,8 @@ export type PolicyTest =
   /** unprotect: authorized, or two-person */
   | 'authorizes'
   | 'twoPerson'
+  /** purgeDelay is not 0s. */
+  | 'delaysPurge'
   /** Its refusable requests go to the enforce entry: it enforces, or no namespace does and that entry fails open. */
   | 'failsClosed'
   /** Some namespaces enforce, and some do not. */
@@ -71,6 +73,12 @@ export const mayPurge = (type: ResourceType, side: CelObject): Cel => type.cel?.
 /** The stored object may be only a controller's record of another. */
 export const isControllerRecord = (type: ResourceType): Cel =>
   (type.role === 'bucket' && type.cel.record?.is) || false;
+
+/** The object belongs to its claim's namespace, which the request does not show. */
+export const hidesHome = (type: ResourceType): Cel =>
+  or(isControllerRecord(type), type.cel?.hidesHome ?? false);
+export const mayEnforce = (type: ResourceType): Cel =>
+  or(ifSetting('enforces'), ifSetting('mixedModes', hidesHome(type)));
 
 export const isLabelled = (side: CelObject): Cel => `${field(side, PROTECT_PATH, "'false'")} != 'false'`;
 export const optedOut = (side: CelObject): Cel => `${field(side, PROTECT_PATH)} == 'false'`;

@@ -56,6 +56,11 @@ export const deletedAgain: Rule<Delete> = {
     if (assessment.state === 'Held') return warn('AccessHeld', heldHeadline(stored, assessment));
     if (assessment.state !== 'Blocked' || stored.role !== 'bucket') return undefined;
     const headline = notEmptyHeadline(stored, assessment);
+    if (assessment.purges && !holderOf(stored, context).isPurgeUnderWay)
+      return warn(
+        'BucketBlocked',
+        line`${headline} It is purged when its claim goes, unless it has ${retainSetting(stored.type)}.`,
+      );
     if (assessment.purges)
       return warn('BucketBlocked', line`${headline} Its driver is about to destroy that data.`);
     return warn('BucketBlocked', line`${headline} It stays until ${untilReleased(stored, assessment)}.`);

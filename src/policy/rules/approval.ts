@@ -71,12 +71,14 @@ function stamp(object: Json, change: Create | Update, { now }: Context): Repaire
 
 export const stampOnCreate: Repair<Create> = {
   id: 'Approved',
+  anyDriver: true,
   terms: (type) => ({ failOpen: and(isApprovable(type), BRINGS_STAMP) }),
   mend: stamp,
 };
 
 export const stampOnUpdate: Repair<Update> = {
   id: 'Approved',
+  anyDriver: true,
   terms(type) {
     const touches = and(
       differs(ANNOTATIONS),

@@ -1,7 +1,7 @@
 // Protects a bucket from losing its claim. A controller cannot finish a bucket whose claim has gone, even with Retain.
 import { assess } from '../../impact/assessment.js';
 import { and } from '../../model/cel.js';
-import { bucketOfClaim } from '../../model/holder.js';
+import { bucketOfClaim, holderOf, isStray } from '../../model/holder.js';
 import { droppedFinalizers } from '../../model/relations.js';
 import { line } from '../../text/line.js';
 import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
@@ -19,6 +19,7 @@ export const claimHeld: Rule<Update> = {
       return undefined;
     const { value: bucket, stale } = context.view.checking(() => bucketOfClaim(stored, context.view));
     if (!bucket) return stale && letThroughUnchecked(stored, causeOf(stale));
+    if (isStray(stored, holderOf(bucket, context))) return undefined;
     return refuse(
       'ClaimHeld',
       line`${stored} keeps its finalizer for as long as ${bucket} exists.`,

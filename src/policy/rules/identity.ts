@@ -18,6 +18,7 @@ export const identity: Rule<Update> = {
     const changed = or(...type.lockedFields.map((field) => field.changed));
     return {
       failClosed: and(NOT_BY_CONTROLLER, type.cel.isLocked, changed),
+      unusual: or(...type.lockedFields.map(({ unusual = false }) => unusual)),
       subresources: ['', 'status'],
     };
   },

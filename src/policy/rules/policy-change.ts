@@ -38,10 +38,9 @@ export const policyChange: Rule<Update> = {
       return undefined;
     if (writtenOn(next) === 'Retain') {
       if (stored.policy === 'Retain') return undefined;
-      if (stored.policy === 'Delete')
-        return stored.terminating && stored.type.isLocked(stored) && holderOf(stored, context).purges
-          ? retainedLate(stored)
-          : retained(stored);
+      const holder = holderOf(stored, context);
+      const isLate = stored.type.isLocked(stored) && holder.isPurgeUnderWay && holder.purges;
+      if (stored.policy === 'Delete') return isLate ? retainedLate(stored) : retained(stored);
     }
     return policyLocked(stored, byController);
   },

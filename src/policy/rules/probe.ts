@@ -62,6 +62,7 @@ export const probe: Rule<Create> = {
 
 export const probeRepair: Repair<Create> = {
   id: 'ProbeAnswered',
+  anyDriver: true,
   terms: (type) => ({ failOpen: and(isProbe(type), asks('repair')) }),
   mend: (_object, change, context) => ({ finding: answer(change, context, true) }),
 };

@@ -1,7 +1,8 @@
 // Keeps protection in the hands of those who own it: with unprotect: authorized, lifting it takes a verb.
 import { policyFor } from '../../impact/home.js';
 import { hasDefaultProtection } from '../../impact/protections.js';
-import { and, not, or, type Cel } from '../../model/cel.js';
+import { awaitsPurge } from '../../impact/purge-hold.js';
+import { and, differs, not, or, type Cel } from '../../model/cel.js';
 import { holderBehind, holderOf } from '../../model/holder.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
@@ -17,7 +18,9 @@ import {
   metadataSubresources,
   NOT_BY_CONTROLLER,
   optedOut,
+  PROTECT_PATH,
   PROTECTED,
+  TERMINATING,
 } from '../conditions/terms.js';
 import { warn } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
@@ -42,6 +45,12 @@ function liftsDefault(object: Resource, context: Context): boolean {
     : hasDefaultProtection(object, context);
 }
 
+/** Until the purge, protection still counts on an object that is being deleted. */
+function stillCounts(object: Resource, context: Context): boolean {
+  const holder = object.terminating ? holderBehind(object, context) : undefined;
+  return holder ? awaitsPurge(holder) : !object.terminating;
+}
+
 export const protectionRemoved: Rule<Update> = {
   id: 'ProtectionRemoved',
   anyDriver: true,
@@ -50,6 +59,13 @@ export const protectionRemoved: Rule<Update> = {
     const lifts = or(
       and(PROTECTED, not(isLabelled('object'))),
       optsOut(type, not(optedOut('oldObject')), LIVE),
+      and(
+        mayPurge(type, 'oldObject'),
+        TERMINATING,
+        differs(PROTECT_PATH),
+        not(isLabelled('object')),
+        or(isLabelled('oldObject'), optedOut('object')),
+      ),
     );
     return {
       failOpen: lifts,
@@ -58,9 +74,9 @@ export const protectionRemoved: Rule<Update> = {
     };
   },
   judge({ stored, next, user }, context) {
-    const lostLabel = stored.protected && !next.protected;
-    if (!lostLabel && (stored.terminating || stored.optedOut || !liftsDefault(next, context)))
-      return undefined;
+    const lostLabel = stored.labelled && !next.labelled;
+    if (!lostLabel && (stored.optedOut || !liftsDefault(next, context))) return undefined;
+    if (!stillCounts(stored, context)) return undefined;
     const headline = lostLabel
       ? line`${stored} is no longer protected by its label ${PROTECT_LABEL}.`
       : line`${stored} is no longer protected by default, because its label ${PROTECT_LABEL} is false.`;

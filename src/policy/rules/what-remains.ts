@@ -46,5 +46,5 @@ function retainedHeadline(root: Resource, { items, more }: Few<BucketImpact>): L
   const id = items.length === 1 ? shownId(first) : '';
   return id === ''
     ? line`${root} takes Retain buckets, whose data stays in ${words.storage}: ${listOf(buckets, more)}.`
-    : line`${root} leaves ${words.bucket} ${id} in place, because ${first} is Retain.`;
+    : line`${root} leaves ${words.bucket} ${id} in place, because ${first} ${first.policy === 'Retain' ? 'is Retain' : 'only gives access to it'}.`;
 }

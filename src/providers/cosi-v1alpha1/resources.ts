@@ -1,9 +1,8 @@
 // COSI v1alpha1, as its own controller and sidecar do it, for any driver.
-import { and, calledBy, changed, field, fromPolicy, optional, or, SUBJECT } from '../../model/cel.js';
+import { and, calledBy, changed, field, fromPolicy, or, SUBJECT } from '../../model/cel.js';
 import { at, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
 import { lockedAdoption, lockedId } from '../../model/locked-fields.js';
-import { PROBE_LABEL, PROTECT_LABEL } from '../../model/names.js';
 import { bucketIdOf, NOTHING_REPORTED, refKey, type Bucket } from '../../model/objects.js';
 import { readPolicy } from '../../model/read.js';
 import type { AccessType, BucketType, ClaimType, LockedField, Words } from '../../model/resource-type.js';
@@ -189,11 +188,8 @@ export const V1ALPHA1_CLAIM: ClaimType = {
   // The controller deletes the Bucket whatever its policy.
   takes: (claim, { view }) => [bucketBehind(claim, view) ?? []].flat(),
   cel: {
-    mayBeCovered: or(
-      ANY_SIDECARS,
-      `${field(SUBJECT, ['metadata', 'labels', PROTECT_LABEL], "'false'")} != 'false'`,
-      `${optional(SUBJECT, ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
-    ),
+    mayBeCovered: ANY_SIDECARS,
+    isCoveredByLabel: true,
     mayBeListed: ANY_SIDECARS,
     isSurelyCovered: false,
     mayPurge: () => ANY_PURGES,
