@@ -19,25 +19,31 @@ const output = (...formats: string[]): Option =>
 
 function withCluster(command: Command): Command {
   return command
-    .option('--kubeconfig <file>', 'as for kubectl')
-    .option('--context <name>', 'as for kubectl')
-    .option('--as <user>', 'act as this user, as for kubectl')
-    .option('--as-group <group>', 'and as this group; may be repeated', flags.repeated)
-    .option('--as-uid <uid>', 'and with this UID')
-    .option('-n, --namespace <name>', 'as for kubectl', flags.namespace)
+    .option('--kubeconfig <file>', 'the kubeconfig file to use (default: $KUBECONFIG, or ~/.kube/config)')
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--as <user>', 'the user to impersonate')
+    .option('--as-group <group>', 'a group to impersonate; may be repeated', flags.repeated)
+    .option('--as-uid <uid>', 'the UID to impersonate')
+    .option('-n, --namespace <name>', "the namespace to look in (default: the context's)", flags.namespace)
     .option('-A, --all-namespaces', 'look in every namespace')
-    .option('--config <file>', "policy file (default: the installed guard's)");
+    .option('--config <file>', 'judge by this policy file, instead of the policy that is installed');
 }
 
 export function buildProgram(name: string, exit: (code: number) => unknown): Command {
   const program = new Command(name)
-    .description('Makes deleting object-storage buckets safe.')
+    .description(
+      'Stops accidents from destroying object-storage buckets in Kubernetes, and helps to undo them.',
+    )
     .version(VERSION)
     // Commander puts its "Did you mean" on a line of its own.
     .configureOutput({
       outputError: (text, write) => write(`${printable(text.trim().replaceAll('\n', ' '))}\n`),
     })
-    .exitOverride();
+    .exitOverride()
+    .addHelpText(
+      'after',
+      `\nIf a deletion is stuck or was a mistake, start with: ${name} status -A\nFor a command's flags and examples, run: ${name} COMMAND --help`,
+    );
 
   const command = (usage: string, description: string, examples: string[]): Command =>
     program
@@ -49,31 +55,47 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     '$0 serve',
     '$0 serve --kubeconfig guard.kubeconfig --config policy.yaml --mode warn',
   ])
-    .option('--host <address>', 'address to bind (default: 127.0.0.1, or all addresses with a cluster)')
-    .option('--port <port>', 'TLS port for /validate and /mutate', flags.port, 8443)
-    .option('--metrics-port <port>', 'plain port for /healthz, /readyz and /metrics', flags.port, 8080)
-    .option('--config <file>', 'policy file')
-    .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
-    .option('--max-teardown-wait <duration>', "overrides the policy's maxTeardownWait", flags.duration)
-    .option('--kubeconfig <file>', 'the cluster to use outside a pod')
-    .option('--namespace <name>', "the guard's own namespace", flags.namespace, GUARD_NAME)
-    .option('--tls-cert-file <file>', 'PEM certificate, reloaded when it changes')
-    .option('--tls-key-file <file>', 'its PEM private key')
+    .option(
+      '--host <address>',
+      'the address to listen on (default: every address if there is a cluster, else 127.0.0.1)',
+    )
+    .option('--port <port>', 'the HTTPS port that the API server calls', flags.port, 8443)
+    .option('--metrics-port <port>', 'the HTTP port for /healthz, /readyz and /metrics', flags.port, 8080)
+    .option('--config <file>', 'the policy file (default: the built-in policy)')
+    .addOption(new Option('--mode <mode>', "use this mode instead of the policy's").choices(MODES))
+    .option(
+      '--max-teardown-wait <duration>',
+      "how long a deletion waits before it may be forced, instead of the policy's maxTeardownWait",
+      flags.duration,
+    )
+    .option('--kubeconfig <file>', 'the kubeconfig file to use when the guard does not run in a pod')
+    .option('--namespace <name>', 'the namespace that the guard is installed in', flags.namespace, GUARD_NAME)
+    .option('--tls-cert-file <file>', 'serve this PEM certificate, and read it again when it changes')
+    .option('--tls-key-file <file>', 'the PEM private key of that certificate')
     .action(async (options: ServeOptions) => {
       (await import('../server/heap.js')).keepHeapSmall();
       exit(await (await import('./serve.js')).serve(options));
     });
 
-  command('check <paths...>', 'judge a change of manifests, offline', [
-    '$0 check . --base-ref origin/main --strict',
-    'kustomize build overlays/prod | $0 check - --base main.yaml --strict -o github',
-  ])
+  command(
+    'check <paths...>',
+    'check what a change to your manifests would do to buckets, without a cluster',
+    [
+      '$0 check . --base-ref origin/main --strict',
+      'kustomize build overlays/prod | $0 check - --base main.yaml --strict -o github',
+    ],
+  )
     .option('--base <path>', 'the manifests before the change; may be repeated', flags.repeated)
     .addOption(
       new Option('--base-ref <ref>', 'compare with the repository at this git ref').conflicts('base'),
     )
-    .option('-n, --namespace <name>', 'for objects that state none', flags.namespace, 'default')
-    .option('--config <file>', 'policy file')
+    .option(
+      '-n, --namespace <name>',
+      'the namespace of the objects that do not name one',
+      flags.namespace,
+      'default',
+    )
+    .option('--config <file>', 'the policy file (default: the built-in policy)')
     .option('--exclude <glob>', 'files to leave out, as in .gitignore; may be repeated', flags.repeated)
     .option('--strict', 'fail on warnings too, except BucketRetained and BucketIdAdded')
     .addOption(output('text', 'json', 'github'))
@@ -83,23 +105,24 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     });
 
   withCluster(
-    command('status', 'list the guarded objects that are terminating', [
+    command('status', 'list the buckets and namespaces that are stuck, with the next step for each', [
       '$0 status -A',
       '$0 status -n prod -o json',
       '$0 status --leftovers -A',
     ]),
   )
-    .option('--leftovers', 'list the data and keys that objects have left behind instead')
+    .option('--leftovers', 'instead, list the data and keys that deleted objects have left in the storage')
     .addOption(output('text', 'json'))
     .action(async (options: StatusOptions) => {
       exit(await (await import('./status.js')).status(options, name));
     });
 
   withCluster(
-    command('explain <type/name...>', 'show what holds an object, or what deleting it would do', [
-      '$0 explain namespace/prod',
-      '$0 explain gb/backups -n prod',
-    ]),
+    command(
+      'explain <type/name...>',
+      'show why an object is stuck, what deleting it would do, or how it went',
+      ['$0 explain namespace/prod', '$0 explain garagebucket/backups -n prod', '$0 explain leftover/NAME'],
+    ),
   ).action(async (words: string[], options: ClusterOptions) => {
     exit(await (await import('./explain.js')).explain(words, options, name));
   });
@@ -125,7 +148,7 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     });
 
   withCluster(
-    command('doctor', 'check that this cluster is really guarded', [
+    command('doctor', 'check that the guard is installed and working, and print a fix for each fault', [
       '$0 doctor -n prod',
       '$0 doctor -A -o json',
     ]),
@@ -136,7 +159,7 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     });
 
   withCluster(
-    command('audit', 'list every bucket, and what one delete would do to it now', [
+    command('audit', 'list every bucket, and what would happen if someone deleted it now', [
       '$0 audit -A',
       '$0 audit -A -l tier=production --fail-on destroyed',
       '$0 audit -A --config stricter.yaml -o csv',
@@ -147,12 +170,12 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
     .addOption(
       new Option(
         '--fail-on <fate>',
-        'exit with 1 if one delete would leave any bucket this way, or worse',
+        'exit with 1 if deleting any bucket would destroy it; "blocked" also counts those that only their data saves',
       ).choices(['destroyed', 'blocked']),
     )
     .option('-l, --selector <selector>', 'list only the buckets with these labels, as for kubectl')
     .option('-L, --label-columns <labels>', 'show these labels as columns, as for kubectl', flags.repeated)
-    .option('--publish', 'write the reports to the cluster, and remove stale ones')
+    .option('--publish', 'write the policy reports to the cluster, and remove those that are out of date')
     .action(async (options: AuditOptions) => {
       exit(await (await import('./audit.js')).audit(options, name));
     });
@@ -164,7 +187,11 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
       '$0 history -A -o csv',
     ]),
   )
-    .option('--since <duration>', 'only what is newer than this, such as 90m, 7d or 2026-03-01', flags.since)
+    .option(
+      '--since <duration>',
+      'list only what is newer than this, such as 90m, 7d or 2026-03-01',
+      flags.since,
+    )
     .addOption(output('text', 'json', 'csv'))
     .action(async (words: string[], options: HistoryOptions) => {
       exit(await (await import('./history.js')).history(words, options, name));
