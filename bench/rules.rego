@@ -86,13 +86,19 @@ denial := sprintf("[ShadowManaged] %s is the operator's own record of a COSI Buc
 	not releasing
 }
 
+key := concat("", ["cleanup-", substring(old.status.bucketId, 0, 12)])
+
+expiry := time.format([time.add_date(time.now_ns(), 0, 0, 2), "UTC", "2006-01-02"])
+
 blocked := concat("\n", [
 	sprintf("[BucketBlocked] %s is not empty (%v objects, %s when last reported).", [name, object.get(old.status, ["quotaUsage", "objectCount"], 0), object.get(old.status, "size", "0 B")]),
 	"Removing its finalizer would leave that data in Garage with nothing tracking it.",
-	"  To keep the data, set deletionPolicy: Retain in Git if it is managed there, and run:",
+	"  To keep the data, set deletionPolicy: Retain (in Git too, if it is managed there):",
 	sprintf(`    kubectl -n %s patch garagebuckets.garage.rajsingh.info %s --field-manager=bucket-guard --type=merge -p '{"spec":{"deletionPolicy":"Retain"}}'`, [old.metadata.namespace, old.metadata.name]),
-	sprintf("  To delete the data: empty the bucket over S3 (its alias is %s). The deletion then finishes by itself. If its key is gone, make one on a Garage node:", [old.status.globalAlias]),
-	sprintf("    garage key create cleanup && garage bucket allow --read --write --key cleanup %s", [old.status.bucketId]),
+	"  Or, to undo the deletion and go on using the data:",
+	sprintf("    bucket-guard rescue garagebucket/%s -n %s", [old.metadata.name, old.metadata.namespace]),
+	sprintf("  To delete the data: empty the bucket over S3 (its alias is %s), as docs/delete.md shows. The deletion then finishes by itself. If you have no key, this puts one in the Secret %s, for up to two days:", [old.status.globalAlias, key]),
+	sprintf(`    echo '{"apiVersion":"garage.rajsingh.info/v1beta1","kind":"GarageKey","metadata":{"namespace":"%s","name":"%s"},"spec":{"clusterRef":{"name":"%s"},"bucketPermissions":[{"bucketRef":{"name":"%s"},"read":true,"write":true}],"expiresAt":"%sT00:00:00Z"}}' | kubectl apply -f -`, [old.metadata.namespace, key, old.spec.clusterRef.name, old.metadata.name, expiry]),
 ])
 
 response := {"uid": input.request.uid, "allowed": false, "status": {"code": 403, "reason": "Forbidden", "message": denial}} if {

@@ -18,6 +18,7 @@ const CONDA = {
   kustomize: 'kustomize=5.8.1',
   opa: 'opa=1.17.0',
   node: 'nodejs=24',
+  aws: 'awscli=2.36.47',
   actionlint: 'actionlint=1.7.12',
 };
 // conda-forge's prometheus package leaves promtool out.

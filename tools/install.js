@@ -9,6 +9,7 @@ const missing = whatIsMissing([
   'kustomize',
   'promtool',
   'actionlint',
+  'aws',
 ]);
 if (missing) {
   const strict = process.env.CI === 'true';

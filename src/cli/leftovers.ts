@@ -4,14 +4,14 @@ import { advise, requireLeftovers, type Advised } from '../commands/diagnose/lef
 import { spell } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { refKey } from '../model/objects.js';
-import { guardCommand } from '../model/remedy.js';
+import { guardCommand, kubectlCommand } from '../model/remedy.js';
 import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { namespaceOf, type Leftover } from '../records/leftover.js';
-import { printable, showName } from '../text/printable.js';
+import { count, printable, showName } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
 import { formatUsage } from '../text/usage.js';
-import { paint, print, table } from './terminal.js';
+import { paint, print, printNext, table } from './terminal.js';
 
 const EXPLAINED = 5;
 
@@ -44,7 +44,16 @@ export async function printLeftovers(
     return;
   }
 
-  const first = found.find(({ phase }) => phase !== 'Adopted') ?? found[0];
+  // A record whose rescue was cut short is Adopted too, and still needs attention.
+  const listed = found.filter(({ isSettled }) => !isSettled);
+  const settled = found.length - listed.length;
+  const adopted = `${count(settled, 'Adopted record')} not shown: a live object has the data again. To list every record, add -o json.`;
+  const [first] = listed;
+  if (!first && settled > 0) {
+    print(adopted);
+    printNext([kubectlCommand('get', 'leftovers')], connection.spelling);
+    return;
+  }
   if (!first) {
     const elsewhere = all.length > 0 ? ` Other namespaces have ${all.length}.` : '';
     const next = spell(
@@ -55,7 +64,7 @@ export async function printLeftovers(
     print(`No Leftover is recorded for ${where}.${elsewhere}`, '', 'Next:', `  ${next}`);
     return;
   }
-  const rows = found.map((item) => [
+  const rows = listed.map((item) => [
     ...[namespaceOf(item) || '-', item.name, item.spec.object.kind, item.spec.cause, item.phase].map(
       showName,
     ),
@@ -63,6 +72,7 @@ export async function printLeftovers(
     item.nextStep,
   ]);
   print(...table([['NAMESPACE', 'NAME', 'KIND', 'CAUSE', 'PHASE', 'AGE', 'NEXT STEP'], ...rows]));
+  if (settled > 0) print(adopted);
   print(
     '',
     paint('bold', `Next, for ${showName(first.name)}:`) + renderRemedies(first.remedies, connection.spelling),

@@ -19,6 +19,8 @@ export interface Source {
   readonly inventory: Inventory;
   /** There is no cluster at all, as opposed to one that cannot be read now. */
   readonly offline?: boolean;
+  /** It holds only some of a cluster's objects, so one that it lacks may exist. */
+  readonly isPartial?: boolean;
   /** It follows the cluster by itself, so what it holds is recent even without a refresh. */
   readonly watched?: boolean;
   /** Undefined until `refresh` has been given the scope. */

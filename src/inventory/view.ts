@@ -27,6 +27,10 @@ export class ClusterView implements View {
     return this.source.offline === true;
   }
 
+  get isPartial(): boolean {
+    return this.source.isPartial === true;
+  }
+
   get types(): readonly ResourceType[] {
     return this.source.inventory.types;
   }

@@ -1,6 +1,6 @@
 // A remedy's commands, spelt so that each works when pasted into a POSIX shell.
 import { withValue, type Json } from '../model/json.js';
-import { FORCE_ANNOTATION, GUARD_NAME } from '../model/names.js';
+import { FORCE_ANNOTATION, GUARD_NAME, REASON_PLACEHOLDER } from '../model/names.js';
 import type { Named, Resource } from '../model/objects.js';
 import type { Command } from '../model/remedy.js';
 import { resourceName } from '../model/resource-type.js';
@@ -36,9 +36,7 @@ function removeFinalizers(object: Resource): Json[] {
 }
 
 function giveReason(object: Resource): Json {
-  // Only a changed annotation counts, so the suggestion must differ from a stored one.
-  const suggestion = 'cleanup is stalled';
-  const why = object.forceNote === suggestion ? 'cleanup is still stalled' : suggestion;
+  const why = REASON_PLACEHOLDER;
   return object.hasAnnotations
     ? { op: 'add', path: `/metadata/annotations/${FORCE_ANNOTATION.replace('/', '~1')}`, value: why }
     : { op: 'add', path: '/metadata/annotations', value: { [FORCE_ANNOTATION]: why } };
@@ -84,7 +82,8 @@ export function spell(command: Command, { program, flags }: Spelling = PLAIN_SPE
     case 'helm':
       return `${command.do}${flags[command.do]} ${words(command.args)}`;
     case 'create':
-      return `echo ${shellWord(JSON.stringify(command.manifest))} | kubectl${flags.kubectl} create -f -`;
+    case 'apply':
+      return `echo ${shellWord(JSON.stringify(command.manifest))} | kubectl${flags.kubectl} ${command.do} -f -`;
     case 'guard':
       return `${program} ${ownCommand(command.args, command.object)}${flags.kubectl}`;
     default:

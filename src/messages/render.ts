@@ -1,8 +1,7 @@
 // The two forms of a finding that kubectl prints. Nothing before this puts a finding into words.
-import { GUARD_NAME } from '../model/names.js';
 import type { Remedy } from '../model/remedy.js';
 import type { Ruling } from '../policy/verdict.js';
-import { inFull, within } from '../text/line.js';
+import { inFull, within, type Line } from '../text/line.js';
 import { spell, type Spelling } from './commands.js';
 
 // The API server may cut a longer warning, and drops one that holds a newline.
@@ -18,15 +17,22 @@ export function renderRemedies(remedies: Remedy[], spelling?: Spelling): string 
   return text;
 }
 
+/** With the first ending that leaves the names whole, or else with the last. A command is never cut. */
+function warningOf(parts: Line, endings: Remedy[], spelling?: Spelling): string {
+  const room = WARNING_LIMIT - inFull(parts).length;
+  let ending = '';
+  for (const { say, run } of endings) {
+    ending = say && ` ${[say, ...run.map((command) => spell(command, spelling))].join(' ')}`;
+    if (ending.length <= room) break;
+  }
+  return within(parts, WARNING_LIMIT - ending.length) + ending;
+}
+
 export function renderRuling({ decision, finding, mode }: Ruling, spelling?: Spelling): string {
   const { reason, headline, refuses, stake = '', remedies = [] } = finding;
   if (decision !== 'deny') {
     const excuse = refuses ? [` Allowed only because of mode: ${mode}.`] : [];
-    const parts = [`[${reason}] `, ...headline, ...excuse];
-    const command = finding.command ? ` ${spell(finding.command, spelling)}` : '';
-    // A command that was cut would not work, so one that leaves the headline no room gives way.
-    const tail = command.length <= WARNING_LIMIT / 2 ? command : ` ${GUARD_NAME} status`;
-    return within(parts, WARNING_LIMIT - tail.length) + tail;
+    return warningOf([`[${reason}] `, ...headline, ...excuse], finding.endings ?? [], spelling);
   }
   const text = `[${reason}] ${inFull(headline)}\n${stake}${renderRemedies(remedies, spelling)}`;
   // Flux takes this word as its cue to delete and re-create the object. Only a name can bring it here,

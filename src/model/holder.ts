@@ -139,6 +139,11 @@ export class Holder {
     return undefined;
   }
 
+  /** What its controller needs before it accepts Retain. Unless that `isMissing`, it may well be there. */
+  get retainNeeds(): { remedy: Remedy; isMissing: boolean } | undefined {
+    return undefined;
+  }
+
   /** Its controller would not notice if it were emptied. */
   get cutOff(): boolean {
     return false;

@@ -1,17 +1,17 @@
 // What an object that adopts a bucket takes over from the one that had it.
 import { recordAt, type Json } from './json.js';
-import { APPROVAL_ANNOTATIONS, FORCE_ANNOTATION, PROTECT_LABEL } from './names.js';
+import { APPROVAL_ANNOTATIONS, FORCE_ANNOTATION, PROTECT_LABEL, WAKE_LABEL } from './names.js';
 
 type KeyTest = (key: string, value: unknown) => boolean;
 
-const CONSENTS: string[] = [FORCE_ANNOTATION, ...Object.values(APPROVAL_ANNOTATIONS)];
+const LEFT_BEHIND: string[] = [WAKE_LABEL, FORCE_ANNOTATION, ...Object.values(APPROVAL_ANNOTATIONS)];
 
 /** Its finalizers and owners are left behind, and so is whatever allowed its deletion. */
 export function keptMetadata(object: Json, isDropped: KeyTest = () => false): Json {
   const own = (map: string): Json | undefined => {
     const entries = Object.entries(recordAt(object, 'metadata', map)).filter(
       ([key, value]) =>
-        !CONSENTS.includes(key) && !isDropped(key, value) && !(key === PROTECT_LABEL && value === 'false'),
+        !LEFT_BEHIND.includes(key) && !isDropped(key, value) && !(key === PROTECT_LABEL && value === 'false'),
     );
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };

@@ -39,7 +39,7 @@ export interface Common extends Ref {
   approval: Approval | undefined;
   probe: boolean;
   hasAnnotations: boolean;
-  /** The force-teardown annotation, trimmed. */
+  /** The force-teardown annotation, trimmed, or '' if that gives no reason. */
   forceNote: string;
   /** Undefined for a type that does not name one. */
   driver: string | undefined;

@@ -1,7 +1,7 @@
 // From an object as the API serves it to the facts about it.
 import { readApproval } from './approval.js';
 import { at, isRecord, isUnset, textAt, type Json } from './json.js';
-import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL } from './names.js';
+import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL, REASON_PLACEHOLDER } from './names.js';
 import type { Common, ResourceOf } from './objects.js';
 import { finalizersPath, type PolicyField, type ResourceType } from './resource-type.js';
 
@@ -45,7 +45,7 @@ function readCommon(
     approval: type.role === 'definition' ? undefined : readApproval(metadata),
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,
     hasAnnotations: isRecord(at(metadata, 'annotations')),
-    forceNote: textAt(metadata, 'annotations', FORCE_ANNOTATION).trim(),
+    forceNote: forceNoteIn(metadata),
     driver: type.driverPath && textAt(object, ...type.driverPath),
   };
 }
@@ -65,4 +65,10 @@ export function readPolicy(object: Json, { path }: PolicyField): string | undefi
   if (isUnset(policy)) return undefined;
   if (typeof policy !== 'string') throw new UnreadableError(`${path.at(-1) ?? ''} is not a string`);
   return policy;
+}
+
+/** The placeholder of the suggested command is no reason: it forces nothing, and is never recorded. */
+function forceNoteIn(metadata: unknown): string {
+  const note = textAt(metadata, 'annotations', FORCE_ANNOTATION).trim();
+  return note === REASON_PLACEHOLDER ? '' : note;
 }

@@ -11,7 +11,7 @@ export type Command =
   | { do: 'release' | 'force'; object: Resource }
   | { do: 'delete' | 'describe' | 'show'; object: Named }
   | { do: 'can-i'; verb: string; object: Named }
-  | { do: 'create'; manifest: Json }
+  | { do: 'create' | 'apply'; manifest: Json }
   /** Any other use of a program that has to be aimed at a cluster. Each argument is one word. */
   | { do: 'kubectl' | 'helm'; args: string[] }
   /** One of our own commands. The object comes after the first argument. */
@@ -25,6 +25,8 @@ export interface Remedy {
   run: Command[];
   /** It is the approval that `unprotect: two-person` asks for. */
   needsSecondPerson?: boolean;
+  /** It offers `rescue` untried. A command that can try the rescue leaves this out. */
+  isRescue?: boolean;
 }
 
 export const remedy = (say: string, ...run: Command[]): Remedy => ({ say, run });

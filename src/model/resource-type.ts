@@ -29,7 +29,7 @@ export interface Words {
   /** Who belongs in the policy's `controllers`. */
   controllers: string;
   /** How to get credentials for emptying a bucket, whose own are often gone by then. */
-  newKey: (bucketId: string) => Remedy;
+  newKey: (bucketId: string, holder: Holder, world: World) => Remedy;
 }
 
 /** `label`: its driver is not listed, so only its protect label counts, and what it does to a covered bucket. */
@@ -161,6 +161,8 @@ export interface ClaimType extends TypeOf<Claim> {
   bucketType: () => BucketType;
   /** By default, the bucket that it names, if that is bound to it. */
   bucketOf?(claim: Claim, view: View): Bucket | undefined;
+  /** For a terminating claim whose bucket is still live: what gets its controller to go on. */
+  wake?(claim: Claim): Remedy;
   /** For a claim whose bucket is not known: whether it could get one that purges. */
   mayPurge?(policy: Policy): boolean;
   /** The fields by which it gets a bucket even if that has a claim, in the order of its `names`. */
@@ -177,6 +179,8 @@ export interface AccessType extends TypeOf<Access> {
   isHeldBy?(bucket: Bucket, access: Access): boolean;
   /** No controller will finish its deletion. */
   isOrphaned?(access: Access, view: View): boolean;
+  /** Another driver's controller, which takes the access apart so far that its own could never finish it. */
+  isTakenOverBy?(username: string, policy: Policy): boolean;
 }
 
 export interface ClusterType extends TypeOf<StorageCluster> {

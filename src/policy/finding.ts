@@ -1,7 +1,7 @@
 // What a rule has to say. It does not know whether the mode will turn a refusal into a warning.
 import type { Guarded, Named } from '../model/objects.js';
 import type { Mode } from '../model/policy.js';
-import type { Command, Remedy } from '../model/remedy.js';
+import type { Remedy } from '../model/remedy.js';
 import type { Stall } from '../model/state.js';
 import type { Line } from '../text/line.js';
 
@@ -53,8 +53,8 @@ export interface Finding {
   refuses: boolean;
   /** Names the object. It is all that a warning shows. */
   headline: Line;
-  /** Ends a warning. The headline is shortened to make room for it. */
-  command?: Command;
+  /** For a warning: what to do next, in ever fewer words. It ends with the first that there is room for. */
+  endings?: Remedy[];
   /** What a refusal prevents. */
   stake?: string;
   remedies?: Remedy[];
@@ -67,10 +67,13 @@ export interface Finding {
   cause?: string;
 }
 
-export function warn(reason: Reason, headline: Line): Finding {
-  return { reason, refuses: false, headline };
+export function warn(reason: Reason, headline: Line, endings?: Remedy[]): Finding {
+  return { reason, refuses: false, headline, endings };
 }
 
 export function refuse(reason: Reason, headline: Line, stake: string, remedies: Remedy[]): Finding {
   return { reason, refuses: true, headline, stake, remedies };
 }
+
+/** As the last of a warning's endings: the others are not worth shortening a name for. */
+export const NO_ENDING: Remedy = { say: '', run: [] };

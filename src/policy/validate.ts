@@ -1,6 +1,7 @@
 // The rules of each operation, in the order in which their denials win.
 import { policyFor } from '../impact/home.js';
 import { impactOfDelete, type Impact } from '../impact/impact.js';
+import { withRetainObstacles } from './advice/retain-refused.js';
 import type { Finding } from './finding.js';
 import { subjectOf, type Change, type Context, type Create, type Delete, type Update } from './request.js';
 import type { Rule } from './rule.js';
@@ -96,6 +97,7 @@ function run<C extends Change>(
     if (said === undefined) continue;
     for (const finding of Array.isArray(said) ? said : [said]) {
       finding.mode ??= policyFor(subjectOf(change), context).mode;
+      finding.remedies &&= withRetainObstacles(finding.remedies, context);
       // Whatever the loss, under two-person it comes down to a missing approval. A controller cannot get one.
       if (finding.refuses && !change.byController && finding.remedies?.some((one) => one.needsSecondPerson))
         finding.reason = 'ApprovalRequired';

@@ -31,8 +31,10 @@ function namesOf(object: Named | undefined): Partial<typeof NO_OBJECT> {
   return { object: clip(objectKey(object)), kind: type.kind, namespace: clip(namespace), name: clip(name) };
 }
 
-export function audit(log: Logger, review: Review, { outcomes, subject }: Verdict): void {
-  if (outcomes.length === 0) return;
+export function audit(log: Logger, review: Review, { allowed, outcomes, subject }: Verdict): void {
+  // A probe changes nothing, and `doctor -A` sends several to each namespace.
+  const isProbe = allowed && review.dryRun && review.operation === 'CREATE' && subject?.probe === true;
+  if (outcomes.length === 0 || isProbe) return;
   const { user, groups, moreGroups } = callerOf(review);
   const { object, kind, namespace, name } = namesOf(subject ?? namedIn(review));
   const [objectUid, bucketId] = subject ? [clip(subject.uid), clip(bucketIdOf(subject))] : ['', ''];

@@ -3,6 +3,7 @@ import * as c from '../support/cosi-v1alpha1/objects.js';
 import { CosiWorld, onV1alpha1 } from '../support/cosi-v1alpha1/world.js';
 import { commandsIn } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
+import { firstWay } from '../support/walk.js';
 import { DATA } from '../support/world.js';
 import { eventually, must, scratchFile } from '../support/processes.js';
 
@@ -41,7 +42,6 @@ onV1alpha1('the commands on a cluster with only COSI v1alpha1', async (t, plane)
   const follow = async (commands) => {
     for (const command of commands) await must(plane.shell('alice', command));
   };
-  const nextIn = ({ stdout }) => commandsIn(stdout.split('\nNext:')[1]);
 
   await t.test('doctor pairs the only driver with the only sidecar, and says that it guesses', async (t) => {
     await admin.create(c.bucketClass('first'));
@@ -186,7 +186,8 @@ onV1alpha1('the commands on a cluster with only COSI v1alpha1', async (t, plane)
     await admin.create(event('earlier', 'of a namesake', '2101-01-01T00:00:00Z'));
     const result = await explain();
     t.match(result.stdout, 'says: no kubectl delete ns prod\\u{1b}[2J');
-    await follow(nextIn(result));
+    t.match(result.stdout, /Next:\n {2}bucket-guard rescue bucketclaim\/refusing -n prod\n$/);
+    await follow(commandsIn(result.stdout).slice(0, 1));
     await world.gone(refusing.bucket, refusing.claim);
     t.equal(await world.read(refusing.id), DATA[1]);
   });
@@ -218,7 +219,7 @@ onV1alpha1('the commands on a cluster with only COSI v1alpha1', async (t, plane)
     );
     const result = await run('explain buckets.objectstorage.k8s.io/orphan');
     t.match(result.stdout, "Its claim has gone, so the driver's sidecar cannot finish it");
-    await follow(nextIn(result));
+    await follow(firstWay(result.stdout));
     t.notOk(await alice.get(orphan));
   });
 

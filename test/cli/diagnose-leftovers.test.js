@@ -75,6 +75,9 @@ onCluster(
       const adopted = await eventually('Adopted', async () =>
         (await items('status --leftovers -n team')).find(({ phase }) => phase === 'Adopted'),
       );
+      const { stdout: table } = await run('status --leftovers -n team');
+      t.match(table, /^1 Adopted record not shown/);
+      t.notMatch(table, adopted.name);
       await must(plane.shell('alice', adopted.commands[0]));
       t.match(
         (await run('status --leftovers -n team')).stdout,
@@ -87,6 +90,9 @@ onCluster(
       await world.gone(again.manifest);
       await alice.create(again.manifest);
       await world.until(again.manifest, ({ status }) => status?.conditions);
+      t.match(await items('status -n storage'), [
+        { name: 'again', state: 'Failed', nextStep: /alias is taken/ },
+      ]);
       const result = await run('explain gb/again -n storage');
       t.match(result.stdout, /^GarageBucket storage\/again +Failed.*already owned by untracked/s);
       await follow(nextCommands(result)[0]);
@@ -136,6 +142,7 @@ onCluster(
 
     await t.test('explain names what else holds a namespace', async (t) => {
       await world.until(o.namespace('keys'), ({ status }) => JSON.stringify(status).includes('configmaps.'));
+      t.match((await items('status -n keys')).at(-1), { kind: 'Namespace', name: 'keys' }, 'status lists it');
       const { stdout } = await run('explain ns/keys');
       t.match(
         stdout,

@@ -123,7 +123,9 @@ onCluster('status and explain', async (t, plane) => {
     };
     const restarted = await installGuard(plane, { port: guard.port, values: { policy } });
     await plane.namespace('lax');
-    const buckets = ['calm', 'lax'].map((namespace) => o.garageBucket(namespace, 'plain'));
+    const buckets = ['calm', 'lax'].map((namespace) =>
+      o.garageBucket(namespace, 'plain', { status: { bucketId: o.idOf(namespace) } }),
+    );
     for (const bucket of buckets) await plane.operator.arrange(bucket);
     const tenantWho = async (name, verbs) => {
       const account = `system:serviceaccount:calm:${name}`;

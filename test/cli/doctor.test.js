@@ -27,7 +27,7 @@ const MIXED = { policy: { mode: 'warn', namespaces: [{ match: ['prod', 'media'],
 onCluster('doctor', async (t, plane) => {
   let guard = await installGuard(plane, { values: MIXED });
   const run = (flags = '') => plane.cli('alice', `doctor ${flags}`.trim().split(' '));
-  /** The API server takes a moment to act on a changed webhook or role. */
+  /** The API server takes a moment to act on a changed webhook or role, and the guard to put its CA in a webhook. */
   const doctorSays = (pattern, flags) =>
     eventually(`doctor to say ${pattern}`, async () => {
       const result = await run(flags);
@@ -42,11 +42,13 @@ onCluster('doctor', async (t, plane) => {
     await body();
     await plane.admin.patch(configuration, { webhooks });
   }
+  const settled = () => doctorSays(/The guard works/, '-n prod');
 
   await Promise.all(['prod', 'dev', 'media', 'going'].map((name) => plane.namespace(name)));
   for (const name of ['prod', 'dev', 'going']) await plane.operator.arrange(o.garageBucket(name, 'data'));
   await plane.operator.arrange(o.claim('media', 'films'));
   await plane.admin.delete(o.namespace('going'));
+  await settled();
 
   await t.test('doctor -A probes each entry wherever there are buckets, and shows the modes', async (t) => {
     const { code, stdout } = await run('-A -o json');
@@ -115,7 +117,10 @@ onCluster('doctor', async (t, plane) => {
         }),
       };
       await withEntries(VALIDATING, changes, async () => {
-        const { stdout } = await doctorSays(/4 checks failed/, '-n prod');
+        const { stdout } = await doctorSays(
+          /advise\S+ gets requests.*repair\S+ gets requests.*4 checks failed/s,
+          '-n prod',
+        );
         t.match(stdout, /FAIL .*enforce\S+ has no rule for .*DELETE namespaces/);
         t.match(stdout, /FAIL .*enforce\S+ fails open/);
         t.match(stdout, /FAIL .*advise\S+ has the objectSelector !exempt/);
@@ -199,18 +204,18 @@ onCluster('doctor', async (t, plane) => {
   await t.test('doctor fails a guard that is down, untrusted, not enforcing or not installed', async (t) => {
     const { webhooks } = await plane.admin.get(VALIDATING);
     await plane.admin.patch(VALIDATING, { webhooks: webhooks.slice(1) });
-    t.match(await run(), { code: 1, stdout: /FAIL .*enforce.bucket-guard.internal is missing/ });
+    t.match(await doctorSays(/FAIL .*enforce.bucket-guard.internal is missing/), { code: 1 });
     await guard.stop();
-    t.match(await run(), {
-      code: 1,
-      stdout: /FAIL +The guard does not answer its probe.*kubectl -n bucket-guard get pods/s,
-    });
+    t.match(
+      await doctorSays(/FAIL +The guard does not answer its probe.*kubectl -n bucket-guard get pods/s),
+      { code: 1 },
+    );
     await plane.admin.delete(MUTATING);
     t.match((await run()).stdout, /FAIL +The mutating webhook configuration bucket-guard is missing/);
     await applyManifests(plane, guard.port);
     t.match((await run()).stdout, /FAIL +The mutating webhook configuration has no valid CA/);
     await startReplica(plane, { port: guard.port, args: ['--mode=audit'] });
-    t.match(await run(), { code: 1, stdout: /FAIL +The mode is audit.*1 check failed/s });
+    t.match(await doctorSays(/FAIL +The mode is audit.*1 check failed/s), { code: 1 });
   });
 
   await t.test('doctor fails a CRD from before deletionPolicy', async (t) => {
@@ -231,7 +236,7 @@ onCluster('doctor', async (t, plane) => {
       'GarageBuckets to be unserved',
       async () => (await plane.admin.list(o.garageBucket('prod', 'data'))).length === 0,
     );
-    const { namespaces } = JSON.parse((await run('-n media -o json')).stdout);
+    const { namespaces } = JSON.parse((await doctorSays(/"enforce": true/, '-n media -o json')).stdout);
     t.has(namespaces, [{ name: 'media', entries: { enforce: true, advise: true, repair: true } }]);
   });
 });

@@ -149,6 +149,39 @@ onV1alpha1('COSI v1alpha1 is guarded for any listed driver', async (t, plane) =>
     },
   );
 
+  await t.test("a second driver's sidecar may finish an access, whose key is then recorded", async (t) => {
+    const { access, keyId } = await world.cosi('prod', 'taken');
+    const [own, other] = [world.sidecar(c.REFUSING), world.sidecar(c.PURGING)];
+    const { blindTo } = other;
+    await Promise.all([own.stop(), other.stop()]);
+    await alice.delete(access);
+    await Object.assign(other, { blindTo: [c.UNLISTED.name] }).step();
+    t.notOk(await world.alice.get(access));
+    t.ok(await world.garage.has('Key', keyId), 'the wrong driver revoked nothing');
+    t.match(await leftoverOf(access), { cause: 'Stripped', by: c.PURGING.sidecar, keyId });
+    for (const sidecar of [own, Object.assign(other, { blindTo })]) sidecar.start();
+    t.same(refusals(), []);
+  });
+
+  await t.test(
+    'a claim whose deletion the controller missed is woken by the edit in its denial',
+    async (t) => {
+      for (const name of ['missed', 'missed-too']) {
+        const { claim, bucket } = await world.cosi('prod', name, { policy: 'Retain' });
+        await world.controller.stop();
+        world.controller.missDeletionOf(claim);
+        await alice.delete(claim);
+        for (let pass = 0; pass < 2; pass++) await world.controller.step();
+        t.notOk(isTerminating(await world.alice.get(bucket)));
+        t.equal(await alice.patch(claim, o.stripped), 'denied ClaimHeld');
+        t.match(firstWay(alice.last), [/patch bucketclaims\S+ missed/]);
+        for (let paste = 0; paste < 2; paste++) await alice.followFirstWay();
+        world.controller.start();
+        await world.gone(claim, bucket);
+      }
+    },
+  );
+
   await t.test('a live bucket keeps its finalizers and its claim', async (t) => {
     const { claim, bucket, access, id } = await world.cosi('prod', 'live', { full: true });
     for (const object of [claim, bucket, access]) {

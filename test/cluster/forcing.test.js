@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathOf } from '../support/api-client.js';
 import { onCluster } from '../support/cluster-test.js';
-import { apiOutcome, commandsIn, outcome, patchCommand, stripCommand } from '../support/kubectl.js';
+import {
+  apiOutcome,
+  commandsIn,
+  outcome,
+  patchCommand,
+  stripCommand,
+  withReason,
+} from '../support/kubectl.js';
 import { sumMetric } from '../support/http.js';
 import { GUARD_ACCOUNT, startReplica, VALIDATING } from '../support/install.js';
 import * as o from '../support/objects.js';
@@ -24,7 +31,7 @@ onCluster(
     const forceCommand = (object, stall) =>
       eventually(`${object.metadata.name} to stall`, async () => {
         const { stderr } = await plane.shell('alice', stripCommand(object));
-        return stderr.includes(`(${stall})`) && commandsIn(stderr).at(-1);
+        return stderr.includes(`(${stall})`) && withReason(commandsIn(stderr).at(-1));
       });
     async function recorded(t, object, reason) {
       await eventually('the count', () => count(object));

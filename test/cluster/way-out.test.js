@@ -4,7 +4,7 @@
 // SEED picks other walks, and WALKS takes more of them.
 import fc from 'fast-check';
 import { onCluster } from '../support/cluster-test.js';
-import { outcome } from '../support/kubectl.js';
+import { outcome, withReason } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
 import { startLink, takeWalks, Walk } from '../support/walk.js';
 import { adminSecret, DATA, World } from '../support/world.js';
@@ -87,7 +87,7 @@ class GarageWalk extends Walk {
     if (!stdout.includes('\nNext:\n')) throw new Error(`explain gave no advice: ${output}`);
     const commands = stdout.split('\nNext:\n')[1].trimEnd().split('\n');
     for (const command of commands) {
-      const result = await this.world.plane.shell('alice', command);
+      const result = await this.world.plane.shell('alice', withReason(command));
       this.trace.push(`explain: ${command.trim().slice(0, 100)}: ${outcome(result)}`);
       if (result.code !== 0) throw new Error("explain's advice does not work");
     }

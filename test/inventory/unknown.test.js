@@ -62,6 +62,8 @@ onCluster('resources that seem to have no objects', async (t, plane) => {
     const { code, stdout } = await plane.cli('admin', ['doctor', '-n', 'prod']);
     t.equal(code, 1);
     t.match(stdout, /cannot see any GarageBucket: the CRD \S+ serves only v2/);
+    t.match(await plane.cli('admin', ['status', '-A']), { code: 2, stderr: /serves only v2/ });
+    t.match((await plane.cli('admin', ['explain', 'ns/spare'])).stdout, /may be incomplete.*serves only v2/);
   });
 
   await t.test('a CRD that serves no version at all is out of date', async (t) => {
@@ -80,6 +82,12 @@ onCluster('resources that seem to have no objects', async (t, plane) => {
       t.same(await Promise.all([deleting(prod), deleting(spare)]), [PROTECTED, 'warned NotChecked']);
       for (const scope of [GARAGE_BUCKETS, { ...GARAGE_BUCKETS, namespace: 'prod', name: 'kept' }])
         t.match(await listing(await sourceOf('admin', proxy.server), scope), /404/);
+      t.match(await plane.cli('admin', ['doctor', '-n', 'prod']), {
+        code: 1,
+        stdout: /FAIL +The guard cannot read/,
+      });
+      const env = { KUBECONFIG: plane.kubeconfig('admin', proxy.server) };
+      t.match(await plane.cli('admin', ['status', '-A'], { env }), { code: 2, stderr: /404/ });
       proxy.recover();
       await becomes(spare, 'allowed');
     });
@@ -106,6 +114,10 @@ onCluster('resources that seem to have no objects', async (t, plane) => {
       await eventually('the CRD to be served', () => admin.get(o.garageBucket('prod', 'kept')));
       t.match(await listing(source, { ...GARAGE_BUCKETS, namespace: 'prod' }), /went backwards/);
       t.match(await deleting(prod), /^warned .*NotChecked/, "the API server's cache still lacks the label");
+      t.match(await plane.cli('admin', ['doctor', '-n', 'prod']), {
+        code: 1,
+        stdout: /FAIL +The guard cannot read/,
+      });
       await plane.restartApiServer();
       await becomes(prod, PROTECTED);
     },

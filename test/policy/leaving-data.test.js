@@ -165,7 +165,7 @@ t.test('advice', async (t) => {
   const blocked = (...changes) => bucket(o.terminating, o.full, ...changes);
   t.match(
     await advice(blocked({ spec: { globalAlias: 'logs' } })),
-    /its alias is logs.*\n +garage key create cleanup/,
+    /its alias is logs.*\n +echo .*GarageKey/,
     'names what to empty',
   );
   t.notMatch(

@@ -22,7 +22,7 @@ const MESSAGES = [
     'AlreadyDeleting',
     o.updating(blocked, { metadata: { labels: { a: 'b' } } }),
     blocked,
-    /set deletionPolicy: Retain\.$/,
+    /set deletionPolicy: Retain\. /,
   ],
   ['the BucketBlocked warning', o.deleting(blocked), blocked, /switched to deletionPolicy: Retain/],
   ['the BucketBlocked denial', o.updating(blocked, o.stripped), blocked, PATCH_ITSELF],

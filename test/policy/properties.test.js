@@ -4,7 +4,7 @@ import jsonPatch from 'fast-json-patch';
 import t from 'tap';
 import { REASONS } from '../../dist/policy/finding.js';
 import { runs, situation, stripsBlockedBucket, v1alpha1Situation } from '../support/arbitraries.js';
-import { commandsIn } from '../support/kubectl.js';
+import { commandsIn, withReason } from '../support/kubectl.js';
 import { clusterOf, judge, repair } from '../support/judge.js';
 import * as o from '../support/objects.js';
 import { run } from '../support/processes.js';
@@ -186,7 +186,11 @@ t.test("the command that forces leaves other people's finalizers in place", asyn
     const [args] = await argumentsOf(
       commandsIn((await judge(o.updating(access, o.stripped), { cluster })).text),
     );
-    const patched = jsonPatch.applyPatch(structuredClone(access), JSON.parse(args.at(-1)), true).newDocument;
+    const patched = jsonPatch.applyPatch(
+      structuredClone(access),
+      JSON.parse(withReason(args.at(-1), 'it is gone')),
+      true,
+    ).newDocument;
     t.same(patched.metadata.finalizers, ['example.com/a', 'example.com/b']);
     t.equal(patched.metadata.annotations.kept, annotations?.kept);
     t.equal((await judge(o.review('UPDATE', access, patched), { cluster })).outcome, 'warned TeardownForced');

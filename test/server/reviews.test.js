@@ -11,7 +11,9 @@ const strip = (request = {}, object = blocked) => o.merge(o.updating(object, o.s
 const answer = async (body, path = '/validate') => (await guard.post(path, body)).json.response;
 
 t.test('a denial is answered, annotated, logged and counted', async (t) => {
-  t.same((await guard.post('/validate?timeout=10s', strip({ uid: 'first' }))).json, {
+  const key = `cleanup-${o.idOf('backups').slice(0, 12)}`;
+  const { text } = await guard.post('/validate?timeout=10s', strip({ uid: 'first' }));
+  t.same(JSON.parse(text.replace(/[\d-]{10}T00:00:00Z/, 'DAY')), {
     apiVersion: 'admission.k8s.io/v1',
     kind: 'AdmissionReview',
     response: {
@@ -24,10 +26,12 @@ t.test('a denial is answered, annotated, logged and counted', async (t) => {
         message: [
           '[BucketBlocked] GarageBucket prod/backups is not empty (259 objects, 4.0 GiB when last reported).',
           'Removing its finalizer would leave that data in Garage with nothing tracking it.',
-          '  To keep the data, set deletionPolicy: Retain in Git if it is managed there, and run:',
+          '  To keep the data, set deletionPolicy: Retain (in Git too, if it is managed there):',
           `    kubectl -n prod patch garagebuckets.garage.rajsingh.info backups --field-manager=bucket-guard --type=merge -p '{"spec":{"deletionPolicy":"Retain"}}'`,
-          `  To delete the data: empty the bucket over S3 (its ID is ${o.idOf('backups')}). The deletion then finishes by itself. If its key is gone, make one on a Garage node:`,
-          `    garage key create cleanup && garage bucket allow --read --write --key cleanup ${o.idOf('backups')}`,
+          '  Or, to undo the deletion and go on using the data:',
+          '    bucket-guard rescue garagebucket/backups -n prod',
+          `  To delete the data: empty the bucket over S3 (its ID is ${o.idOf('backups')}), as docs/delete.md shows. The deletion then finishes by itself. If you have no key, this puts one in the Secret ${key}, for up to two days:`,
+          `    echo '{"apiVersion":"garage.rajsingh.info/v1beta1","kind":"GarageKey","metadata":{"namespace":"prod","name":"${key}"},"spec":{"clusterRef":{"name":"garage"},"bucketPermissions":[{"bucketRef":{"name":"backups"},"read":true,"write":true}],"expiresAt":"DAY"}}' | kubectl apply -f -`,
         ].join('\n'),
       },
     },
@@ -142,4 +146,14 @@ t.test("a user's text cannot forge a log line or a metric label", async (t) => {
   t.equal((await eventually('the line', () => guard.log().find(({ uid }) => uid === 'eve'))).user, username);
   await answer(strip({ operation: 'Forged', resource: { resource: 'Forged' } }));
   t.notMatch((await guard.probe('/metrics')).text, /Forged/);
+});
+
+t.test("doctor's probe is answered, and is not written to the audit log", async (t) => {
+  const probe = o.garageBucket('prod', 'probe', o.asWritten, {
+    metadata: { labels: { 'bucket-guard/probe': 'true' } },
+  });
+  t.match((await answer(o.creating(probe, { uid: 'probe', dryRun: true }))).warnings, ['[ProbeAnswered]']);
+  await answer(strip({ uid: 'after-probe', dryRun: true }));
+  await eventually('a later line', () => guard.log().find(({ uid }) => uid === 'after-probe'));
+  t.notOk(guard.log().find(({ uid }) => uid === 'probe'));
 });

@@ -18,6 +18,9 @@ export const reasonsIn = (text) => [...text.matchAll(/\[([A-Z][A-Za-z]+)\] /g)].
 /** The commands in a message, exactly as printed. */
 export const commandsIn = (text) => text.split('\n').filter((line) => /^ +kubectl /.test(line));
 
+/** The command with a reason in place of its placeholder, if it has one. */
+export const withReason = (command, why = 'cleanup is stalled') => command.replace('YOUR REASON', why);
+
 /** What kubectl showed, in short: "allowed", "warned A,B" or "denied A". */
 export function outcome({ code, output }) {
   const reasons = reasonsIn(output).join();

@@ -1,7 +1,7 @@
 // What the way-out tests share: a walk of random steps, and then a user who knows only the guard's messages.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathOf } from './api-client.js';
-import { apiOutcome, outcome } from './kubectl.js';
+import { apiOutcome, outcome, withReason } from './kubectl.js';
 import * as o from './objects.js';
 import { eventually, freePort } from './processes.js';
 import { startProxy } from './proxy.js';
@@ -84,7 +84,7 @@ export class Walk {
     const before = await this.fingerprint();
     const commands = firstWay(message).filter((command) => !command.includes(' describe '));
     for (const command of commands) {
-      const result = await this.world.plane.shell('alice', command);
+      const result = await this.world.plane.shell('alice', withReason(command));
       this.trace.push(`${command.trim().slice(0, 100)}: ${outcome(result)}`);
       const detour = this.otherRefusal?.(command, result);
       if (detour) return detour;

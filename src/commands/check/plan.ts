@@ -80,7 +80,7 @@ export class Plan {
       this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
     }
     const objects = [...this.steps.values()].flatMap(({ stored, next }) => (next ?? stored)?.facts ?? []);
-    this.source = { ...fixedSource(objects), authorize: () => Promise.resolve(NO_CLUSTER) };
+    this.source = { ...fixedSource(objects), isPartial: true, authorize: () => Promise.resolve(NO_CLUSTER) };
     this.world = { view: new ClusterView(this.source), policy };
   }
 

@@ -67,6 +67,6 @@ export function offlineMessage(ruling: Ruling, subject: Resource): string {
   if (remedies.some((one) => !given.includes(one))) remedies.push(LIFT_FIRST);
   return renderRuling({
     ...ruling,
-    finding: { ...finding, headline: finding.headline.map(byItsClaim), remedies },
+    finding: { ...finding, headline: finding.headline.map(byItsClaim), remedies, endings: [] },
   });
 }

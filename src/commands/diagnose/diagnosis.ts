@@ -7,6 +7,7 @@ import {
   describeCommand,
   releaseCommand,
   remedy,
+  retainCommand,
   retainedBy,
   showCommand,
   type Command,
@@ -15,7 +16,7 @@ import {
 import { isContainer, isGuarded, type ResourceType } from '../../model/resource-type.js';
 import type { Stall, State } from '../../model/state.js';
 import { absenceOf, type View } from '../../model/view.js';
-import { claimRemedies, forceRemedy, waysOut } from '../../policy/advice/ways-out.js';
+import { claimRemedies, forceRemedy, wakeRemedyFor, waysOut } from '../../policy/advice/ways-out.js';
 import { withContext } from '../../policy/evaluate.js';
 import type { Context } from '../../policy/request.js';
 import { show } from '../../text/line.js';
@@ -38,7 +39,10 @@ export interface Diagnosis {
   waitsFor?: Resource;
 }
 
-type Assessed = Omit<Diagnosis, 'object' | 'next'>;
+type Assessed = Omit<Diagnosis, 'object' | 'next'> & { next?: Command[] };
+
+/** `explain` offers a rescue only after it has tried one. */
+const tried = (remedies: Remedy[]): Remedy[] => remedies.filter(({ isRescue }) => !isRescue);
 
 /** The commands of the first way out that has any. */
 export const firstCommands = (remedies: Remedy[]): Command[] =>
@@ -73,7 +77,13 @@ function ofClaim(claim: Claim, context: Context): Assessed {
   const { value: bucket, stale } = context.view.checking(() => bucketOfClaim(claim, context.view));
   if (bucket) {
     const held = remedy(`It keeps its finalizer for as long as ${show(bucket)} exists.`);
-    const remedies = [held, ...claimRemedies(claim, bucket, assess(bucket, context), context)];
+    const remedies = [held, ...tried(claimRemedies(claim, bucket, assess(bucket, context), context))];
+    const wake = claim.terminating ? wakeRemedyFor(claim, bucket, context) : undefined;
+    if (wake) {
+      const step = `edit it to wake its controller, which has not deleted ${show(bucket)}`;
+      const keep = canRetain(bucket) ? [retainCommand(bucket)] : [];
+      return { state: 'Held', step, remedies, next: [...keep, ...wake.run] };
+    }
     return { state: 'Held', step: `finish ${show(bucket)} first`, remedies, waitsFor: bucket };
   }
   if (stale) return cannotTell(claim);
@@ -104,6 +114,13 @@ function stalledRemedies(object: Guarded, { clusterUnreachable }: Assessment, ke
   return [...(why ? [remedy(why)] : []), ...keep, forceRemedy(object)];
 }
 
+/** Someone who is confined to a namespace cannot see a copy of the bucket in another. */
+function unseenHolders(object: Guarded, context: Context): Remedy[] {
+  if (object.role !== 'bucket' || !context.view.aside(() => context.view.withSameId(object)).stale) return [];
+  const say = `This command could not read every ${object.type.kind}, so it cannot tell whether another one keeps the same data. Have a cluster admin run it before you delete any data.`;
+  return [remedy(say)];
+}
+
 function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, context: Context): Assessed {
   const assessment = assess(object, context);
   const { state, stall } = assessment;
@@ -111,21 +128,22 @@ function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, contex
   if (mayBeUnread(object, assessment, context.view)) return cannotTell(object);
   // The rules ask only while a bucket would be destroyed, since every question makes a request wait.
   assessment.claimGone = object.role === 'bucket' && holderOf(object, context).claimGone;
-  const ways = waysOut(object, assessment, context);
+  const ways = tried(waysOut(object, assessment, context));
+  if (state === 'Blocked' && !assessment.keeper) ways.push(...unseenHolders(object, context));
   const remedies = state === 'Stalled' ? stalledRemedies(object, assessment, ways) : ways;
   return { state, stall, step: nextStep(object, assessment, obstacle?.step), remedies };
 }
 
 function behindObstacle(
-  { remedies }: Assessed,
+  { remedies, next = firstCommands(remedies) }: Assessed,
   obstacle: RetainObstacle | undefined,
 ): Pick<Diagnosis, 'remedies' | 'next'> {
-  if (!obstacle) return { remedies, next: firstCommands(remedies) };
+  if (!obstacle) return { remedies, next };
   if (obstacle.cause === 'lasting') {
     const others = remedies.filter(({ run }) => !run.some(retainedBy));
     return { remedies: [...obstacle.remedies.slice(0, 1), ...others], next: firstCommands(others) };
   }
-  const then = obstacle.cause === 'mendable' ? firstCommands(remedies) : [];
+  const then = obstacle.cause === 'mendable' ? next : [];
   return {
     remedies: [...obstacle.remedies, remedy('Once that is mended:'), ...remedies],
     next: [...firstCommands(obstacle.remedies), ...then],

@@ -9,6 +9,7 @@ import { UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
 import { guardCommand, kubectlCommand, type Remedy } from '../../model/remedy.js';
 import { absenceOf } from '../../model/view.js';
+import { REALLY_DELETE } from '../../policy/advice/keep.js';
 import { adopterOf } from '../../providers/index.js';
 import { namespaceOf, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
@@ -24,6 +25,8 @@ const TRIED = 100;
 export interface Advised extends Leftover {
   nextStep: string;
   remedies: Remedy[];
+  /** Its data has an object again, so only the record is left to delete. */
+  isSettled?: boolean;
 }
 
 /** Newest first. An error says how to get at them. */
@@ -57,7 +60,7 @@ export function concerns(leftover: Leftover, target: Named, anyNamespace: boolea
   }
 }
 
-interface LeftoverStep extends Pick<Advised, 'nextStep' | 'remedies'> {
+interface LeftoverStep extends Pick<Advised, 'nextStep' | 'remedies' | 'isSettled'> {
   /** Set if the step is a rescue whose destination is known, so that it can be tried. */
   rescue?: { to?: Ref };
 }
@@ -75,6 +78,8 @@ export async function advise(leftovers: Leftover[], connection: Connection): Pro
       : 'mend what stops its rescue';
     item.remedies = obstacle.remedies;
   });
+  for (const { phase, spec, remedies } of advised)
+    if (phase !== 'Adopted' && spec.bucketId && spec.keyId === undefined) remedies.push(REALLY_DELETE);
   return advised;
 }
 
@@ -98,7 +103,7 @@ function stepFor(leftover: Leftover, view: ClusterView, connection: Connection):
   if (leftover.phase === 'Adopted') {
     const unfinished = destination && unfinishedStep(leftover, destination, view);
     const remedies = [...cautions, forget('A live object has it again. To delete the record:')];
-    return unfinished ?? { nextStep: 'delete the record', remedies };
+    return unfinished ?? { nextStep: 'delete the record', remedies, isSettled: true };
   }
   if (!adopter) {
     const say = 'This version does not know its API. Use the release that recorded it.';

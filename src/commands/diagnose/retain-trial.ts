@@ -22,7 +22,7 @@ export interface RetainObstacle {
 }
 
 /** Resolves to the error, if any. Someone who may not patch the bucket learns nothing. */
-export function tryRetain(api: KubeApi, bucket: Named<BucketType>): Promise<unknown> {
+function tryRetain(api: KubeApi, bucket: Named<BucketType>): Promise<unknown> {
   const body = withValue({}, bucket.type.policy.path, 'Retain');
   return api.call('PATCH', typePath(bucket.type, bucket), { body, query: { dryRun: 'All' } }).then(
     () => undefined,

@@ -1,20 +1,22 @@
 // Whether the guard can read each bucket API that the cluster has, and whether the policy covers its drivers.
-import { ApiError, type KubeApi } from '../../cluster/api.js';
+import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
 import { confirmAbsent, isServed } from '../../cluster/discovery.js';
 import { mapLimited } from '../../cluster/limit.js';
+import { typePath } from '../../cluster/paths.js';
 import { parsePolicy } from '../../config/policy-file.js';
 import { InputError } from '../../config/text-file.js';
 import { consult } from '../../inventory/view.js';
 import type { ProposedList } from '../../messages/proposal.js';
 import { fail, gap, ok, type Checkup } from '../../model/checkup.js';
 import type { ApiCheckups, Proposal } from '../../model/diagnostics.js';
+import type { Named } from '../../model/objects.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { SOME_ACCOUNT } from '../../model/workloads.js';
 import { CUSTOM_TYPES } from '../../providers/index.js';
+import { quoteError } from '../../text/quote.js';
 import type { Connection } from '../connection.js';
 import { deadWebhookIn, reviveRemedies } from '../diagnose/dead-webhooks.js';
 import { ALL_DIAGNOSTICS, diagnosticsOf, readerOf } from '../diagnose/providers.js';
-import { tryRetain } from '../diagnose/retain-trial.js';
 import { checkControllers } from './controllers.js';
 
 async function checkUnserved(api: KubeApi, type: ResourceType): Promise<Checkup[]> {
@@ -28,6 +30,27 @@ async function checkUnserved(api: KubeApi, type: ResourceType): Promise<Checkup[
   }
 }
 
+/** Discovery may show a resource whose lists fail, as behind a gateway that answers 404. */
+async function checkReadable({ setting }: Connection, types: ResourceType[]): Promise<Checkup[]> {
+  const failures = await consult(setting.source, (view) =>
+    types.flatMap((type) => view.checking(() => view.list(type)).stale ?? []),
+  );
+  return failures
+    .filter(({ cause }) => !hasStatus(cause, 403))
+    .map(({ type, cause }) =>
+      fail(
+        `This command cannot read every ${type.kind}: ${quoteError(cause.message)}`,
+        'Check the API server, and any gateway or proxy in front of it.',
+      ),
+    );
+}
+
+/** An update that changes nothing still goes through every webhook, and the guard has nothing to say of it. */
+const tryUpdate = (api: KubeApi, bucket: Named): Promise<unknown> =>
+  api
+    .call('PATCH', typePath(bucket.type, bucket), { body: {}, query: { dryRun: 'All' } })
+    .catch((error: unknown) => error);
+
 /** Tries one bucket of each type. `onCreate` is a webhook that the probes found dead. */
 async function checkRecovery(
   { api, setting }: Connection,
@@ -35,11 +58,14 @@ async function checkRecovery(
   onCreate: string | undefined,
 ): Promise<Checkup> {
   const buckets = await consult(setting.source, (view) =>
-    types.flatMap((type) => (type.role === 'bucket' ? view.list(type).slice(0, 1) : [])),
+    types.flatMap((type) => {
+      const all = type.role === 'bucket' ? view.list(type) : [];
+      return all.find(({ terminating }) => !terminating) ?? all.slice(0, 1);
+    }),
   );
   const dead =
     onCreate ??
-    (await mapLimited(buckets, (bucket) => tryRetain(api, bucket))).map(deadWebhookIn).find(Boolean);
+    (await mapLimited(buckets, (bucket) => tryUpdate(api, bucket))).map(deadWebhookIn).find(Boolean);
   if (dead === undefined) return ok('No dead webhook blocks recovery.');
   const text = `The webhook ${dead} is down, so the buckets that it sees cannot be updated, not even to Retain.`;
   return fail(text, ...(await reviveRemedies(api, dead)));
@@ -88,6 +114,7 @@ export async function checkBucketApis(
   const checkups = [
     // Two APIs may share a CRD.
     ...new Map(unserved.flat().map((checkup) => [checkup.text, checkup])).values(),
+    ...(await checkReadable(connection, served)),
     await checkRecovery(connection, served, deadOnCreate),
     ...(await checkControllers(reader, setting.policy, [
       ...new Set(found.flatMap(({ controllers }) => controllers)),

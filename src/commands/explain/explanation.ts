@@ -1,9 +1,9 @@
 // Works out what holds a terminating object, or what deleting a live one would do.
 import { consultOrFail } from '../../inventory/view.js';
 import { UserError } from '../../model/errors.js';
-import { homeNamespace, type Named, type Resource } from '../../model/objects.js';
+import type { Named, Resource } from '../../model/objects.js';
 import { coverageOf } from '../../model/relations.js';
-import { guardCommand, remedy, rescueCommand } from '../../model/remedy.js';
+import { remedy, rescueCommand } from '../../model/remedy.js';
 import { isGuarded } from '../../model/resource-type.js';
 import { withContext } from '../../policy/evaluate.js';
 import { forecastDelete } from '../../policy/on-delete.js';
@@ -47,7 +47,7 @@ export async function explainObject(target: Named, connection: Connection): Prom
 
   const advice = isStuck(chain.tree)
     ? await waysOutOf(root, nodes, connection)
-    : { deleting: await ifDeleted(forecast, connection), ...(await beforeRetain(root, nodes, connection)) };
+    : { deleting: await ifDeleted(forecast, connection), ...(await beforeRetain(nodes, connection)) };
   const uncovered = [...unlisted].map(([how, objects]) => ({
     title: `Not covered, beyond a claim's protect label: ${someOf(objects.map((object) => show(object)))}`,
     remedies: [remedy(`${how}.`)],
@@ -68,7 +68,7 @@ function isStuck({ object, remark, children }: TreeNode): boolean {
 }
 
 /** What a delete is answered with advises Retain, without knowing whether that would be refused. */
-async function beforeRetain(root: Resource, nodes: TreeNode[], connection: Connection): Promise<Advice> {
+async function beforeRetain(nodes: TreeNode[], connection: Connection): Promise<Advice> {
   const buckets = nodes
     .map(({ object }) => object)
     .filter((object) => isGuarded(object) && canRetain(object));
@@ -78,12 +78,7 @@ async function beforeRetain(root: Resource, nodes: TreeNode[], connection: Conne
       title: `${show(bucket)} cannot be switched to Retain now:`,
       remedies,
     }));
-  const mend = firstCommands(sections.flatMap(({ remedies }) => remedies));
-  const home = homeNamespace(root);
-  return {
-    sections,
-    next: mend.length > 0 ? mend : [guardCommand('audit', ...(home ? ['-n', home] : ['-A']))],
-  };
+  return { sections, next: firstCommands(sections.flatMap(({ remedies }) => remedies)) };
 }
 
 /** `rescue` is offered only where its own pre-flight passes. */

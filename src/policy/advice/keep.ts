@@ -1,6 +1,9 @@
 // How to keep a bucket's data.
 import type { Assessment } from '../../impact/assessment.js';
-import type { Bucket, Guarded, Named } from '../../model/objects.js';
+import { otherHolders } from '../../impact/sharing.js';
+import { holderOf } from '../../model/holder.js';
+import { DELETE_GUIDE } from '../../model/names.js';
+import { bucketIdOf, type Bucket, type Guarded, type Named } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import {
   deleteCommand,
@@ -21,7 +24,7 @@ import type { Context } from '../request.js';
 export const retainSetting = (type: BucketType): string => `${policyNameOf(type)}: Retain`;
 
 export function retainRemedy(bucket: Named<BucketType>): Remedy {
-  const say = `To keep the data, set ${retainSetting(bucket.type)} in Git if it is managed there, and run:`;
+  const say = `To keep the data, set ${retainSetting(bucket.type)} (in Git too, if it is managed there):`;
   return remedy(say, retainCommand(bucket));
 }
 
@@ -29,6 +32,14 @@ export function retainRemedy(bucket: Named<BucketType>): Remedy {
 export function retainOtherRemedy(bucket: Named<BucketType>): Remedy {
   return remedy(`To keep the data, switch ${show(bucket)} to Retain:`, retainCommand(bucket));
 }
+
+/** For a Retain bucket, whose data no delete reaches. Nobody is led to data that another object holds. */
+export function reallyDeleteRemedies(bucket: Bucket, context: Context): Remedy[] {
+  const isShared = context.view.lastKnown(() => otherHolders(holderOf(bucket, context), context).length > 0);
+  return isShared || bucketIdOf(bucket) === '' ? [] : [REALLY_DELETE];
+}
+
+export const REALLY_DELETE = remedy(`To delete the data, see ${DELETE_GUIDE}.`);
 
 export function patience(object: Guarded, { policy, now }: Context): string {
   const left = policy.maxTeardownWait - waited(object, now);

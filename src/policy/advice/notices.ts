@@ -34,9 +34,10 @@ export function notEmptyHeadline(
 
 export const takesCredentials = ({ role }: Resource): boolean => role === 'namespace' || role === 'cluster';
 
-export function orphaned(access: Access): Finding {
+export function orphaned(access: Access, because?: string): Finding {
   const key = access.keyId === '' ? 'its key' : `key ${printable(access.keyId.slice(0, 80))}`;
-  const headline = line`${access} may leave ${key} working in ${access.type.words.storage}: with its claim or namespace going, nothing revokes it. See: kubectl get leftovers`;
+  const why = because ?? 'with its claim or namespace going, nothing revokes it';
+  const headline = line`${access} may leave ${key} working in ${access.type.words.storage}: ${why}. See: kubectl get leftovers`;
   return warn('AccessOrphaned', headline);
 }
 

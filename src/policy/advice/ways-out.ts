@@ -1,7 +1,8 @@
 // The ways out of each state. Denials, `status` and `explain` all give this same advice.
 import type { Assessment } from '../../impact/assessment.js';
 import { protectionsOf } from '../../impact/protections.js';
-import { UNPROTECT_VERB } from '../../model/names.js';
+import { holderOf } from '../../model/holder.js';
+import { DELETE_GUIDE, FORCE_VERB, REASON_PLACEHOLDER, UNPROTECT_VERB } from '../../model/names.js';
 import { bucketIdOf, type Bucket, type Claim, type Guarded } from '../../model/objects.js';
 import { deleteCommand, describeCommand, releaseCommand, remedy, type Remedy } from '../../model/remedy.js';
 import { show } from '../../text/line.js';
@@ -11,6 +12,7 @@ import { holdRemedies } from './held-purge.js';
 import { keepDataRemedies, patience, retainOtherRemedy } from './keep.js';
 import { askToUnprotect, liftCommand } from './lift.js';
 import { PURGE_UNDER_WAY } from './purge.js';
+import { undoRemedies } from './undo.js';
 
 /** Both come from the object, so each is shown only if it has the shape that the storage gives it. */
 const plain = (text: string | undefined): string | undefined =>
@@ -32,25 +34,28 @@ export function whyNotEmptied(
   );
 }
 
-function destroyRemedy(bucket: Guarded, assessment: Assessment): Remedy {
+function destroyRemedy(bucket: Guarded, assessment: Assessment, context: Context): Remedy {
   const { operator, storage, newKey } = bucket.type.words;
   if (assessment.claimGone && !assessment.keeper)
     return remedy(
       `Its claim has gone, so ${operator} cannot finish it. To delete the data, do the same, and then delete the bucket in ${storage}.`,
     );
   if (assessment.purges && !assessment.claimGone) return PURGE_UNDER_WAY;
+  const whyNot = whyNotEmptied(bucket, assessment);
+  if (whyNot) return whyNot;
   const [name, id] = [plain(assessment.alias), plain(bucketIdOf(bucket))];
   const which = name ? ` (its alias is ${name})` : id ? ` (its ID is ${id})` : '';
-  const say = `To delete the data: empty the bucket over S3${which}. The deletion then finishes by itself.`;
-  const key = id === undefined ? undefined : newKey(id);
-  return whyNotEmptied(bucket, assessment) ?? (key ? remedy(`${say} ${key.say}`, ...key.run) : remedy(say));
+  const say = `To delete the data: empty the bucket over S3${which}, as ${DELETE_GUIDE} shows. The deletion then finishes by itself.`;
+  if (id === undefined || bucket.role !== 'bucket') return remedy(say);
+  const key = context.view.lastKnown(() => newKey(id, holderOf(bucket, context), context));
+  return remedy(`${say} ${key.say}`, ...key.run);
 }
 
 function heldRemedies(access: Guarded, assessment: Assessment): Remedy[] {
   const { heldBy } = assessment;
   if (heldBy.length === 0)
     return [remedy('To see which Bucket must be emptied or retained:', describeCommand(access))];
-  const say = `To delete the data: empty the bucket over S3 with this access's key. Both deletions then finish by themselves.`;
+  const say = `To delete the data: empty the bucket over S3 with this access's key, as ${DELETE_GUIDE} shows. Both deletions then finish by themselves.`;
   return [...heldBy.slice(0, 3).map(retainOtherRemedy), whyNotEmptied(access, assessment) ?? remedy(say)];
 }
 
@@ -96,12 +101,22 @@ export function claimRemedies(
     return [...keepDataRemedies(bucket, assessment, context), removeRemedy(claim, context)];
   if (assessment.hold ?? assessment.ownWaysOut) return waysOut(bucket, assessment, context);
   const after = remedy(`If this claim stays once ${show(bucket)} has gone, remove its finalizer then.`);
-  return [...waysOut(bucket, assessment, context), after];
+  const wake = wakeRemedyFor(claim, bucket, context);
+  if (!wake) return [...waysOut(bucket, assessment, context), after];
+  const byHand = remedy(`If that does not help, delete ${show(bucket)} yourself:`, deleteCommand(bucket));
+  return [...keepDataRemedies(bucket, assessment, context), wake, byHand, after];
+}
+
+/** For a terminating claim. A controller that wakes is of no use while protection refuses its delete. */
+export function wakeRemedyFor(claim: Claim, bucket: Bucket, context: Context): Remedy | undefined {
+  if (bucket.terminating || protectionsOf(bucket, context).length > 0) return undefined;
+  return claim.type.wake?.(claim);
 }
 
 export function forceRemedy(object: Guarded): Remedy {
+  const again = object.forceNote === '' ? '' : ' The reason has to differ from the one that the object has.';
   return remedy(
-    'To force the teardown, which is recorded and needs the verb force-teardown, put your own reason in this command:',
+    `To force the teardown, you need the verb ${FORCE_VERB}. Your name and your reason are recorded.${again} This command is refused until you put a reason in place of ${REASON_PLACEHOLDER}:`,
     { do: 'force', object },
   );
 }
@@ -121,7 +136,11 @@ function waysOutOfState(object: Guarded, assessment: Assessment, context: Contex
     case 'Releasing':
       return [releaseRemedy(object, assessment)];
     case 'Blocked':
-      return [...keep, destroyRemedy(object, assessment)];
+      return [
+        ...keep,
+        ...(object.role === 'bucket' ? undoRemedies(object, context) : []),
+        destroyRemedy(object, assessment, context),
+      ];
     case 'Held':
       return heldRemedies(object, assessment);
     case 'Stalled':

@@ -9,6 +9,7 @@ import { isKubernetes } from '../../model/users.js';
 import { line } from '../../text/line.js';
 import { retainSetting } from '../advice/keep.js';
 import { heldHeadline, notEmptyHeadline, untilReleased } from '../advice/notices.js';
+import { undoEndingsFor } from '../advice/undo.js';
 import { BY_PERSON, NOT_BY_CLEANUP, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
 import { warn } from '../finding.js';
 import type { Delete, Update } from '../request.js';
@@ -34,13 +35,14 @@ export const writtenWhileDeleting: Rule<Update> = {
     const { words } = stored.type;
     const { recordOf, purges, keepsData } = holderOf(stored, context);
     const where = recordOf ? ` on its ${recordOf.type.words.title}` : '';
-    const when = purges ? 'and all that it holds' : 'once that is empty';
+    const when = purges ? 'goes with all that it holds' : 'goes once it is empty';
     const fate = !keepsData
-      ? `It goes, with its ${words.bucket}, ${when}. To keep the data, set ${retainSetting(stored.type)}${where}.`
+      ? `Its ${words.bucket} ${when}. To keep it, set ${retainSetting(stored.type)}${where}.`
       : `Its data stays in ${words.storage}, but this object will go.`;
     return warn(
       'AlreadyDeleting',
       line`${stored} is being deleted, and writing it does not undo that. ${fate}`,
+      undoEndingsFor(stored, context),
     );
   },
 };
@@ -61,8 +63,13 @@ export const deletedAgain: Rule<Delete> = {
         'BucketBlocked',
         line`${headline} It is purged when its claim goes, unless it has ${retainSetting(stored.type)}.`,
       );
+    const undo = undoEndingsFor(stored, context);
     if (assessment.purges)
-      return warn('BucketBlocked', line`${headline} Its driver is about to destroy that data.`);
-    return warn('BucketBlocked', line`${headline} It stays until ${untilReleased(stored, assessment)}.`);
+      return warn('BucketBlocked', line`${headline} Its driver is about to destroy that data.`, undo);
+    return warn(
+      'BucketBlocked',
+      line`${headline} It stays until ${untilReleased(stored, assessment)}.`,
+      undo,
+    );
   },
 };

@@ -23,7 +23,13 @@ export const finalizerRemoval: Rule<Update> = {
   judge(change, context) {
     const { stored, next, byController } = change;
     if (byController || !isGuarded(stored) || droppedFinalizers(stored, next).length === 0) return undefined;
-    return judgeByState(stored, change, context);
+    const isTakenOver =
+      stored.role === 'access' &&
+      stored.terminating &&
+      stored.type.isTakenOverBy?.(change.user.username, context.policy);
+    return isTakenOver
+      ? orphaned(stored, "another driver's controller finished it")
+      : judgeByState(stored, change, context);
   },
 };
 

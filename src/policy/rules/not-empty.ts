@@ -3,6 +3,7 @@ import { policyFor } from '../../impact/home.js';
 import type { BucketImpact } from '../../impact/impact.js';
 import { and } from '../../model/cel.js';
 import type { Holder } from '../../model/holder.js';
+import { DELETE_GUIDE } from '../../model/names.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import type { Mode } from '../../model/policy.js';
 import { guardedFinalizers } from '../../model/relations.js';
@@ -21,6 +22,7 @@ import { formatUsage } from '../../text/usage.js';
 import { firstFew, strictestOf, type Few } from '../advice/first-few.js';
 import { releaseRecordRemedy, retainRemedy } from '../advice/keep.js';
 import { notEmptyHeadline, takesCredentials, untilReleased } from '../advice/notices.js';
+import { undoEndings, undoEndingsFor } from '../advice/undo.js';
 import { ifSetting, LIVE, NOT_BY_CLEANUP } from '../conditions/terms.js';
 import { refuse, warn, type Finding } from '../finding.js';
 import type { Context, Delete } from '../request.js';
@@ -57,12 +59,21 @@ export const notEmpty: Rule<Delete> = {
         ...headline,
         itself ? context.view.lastKnown(() => whatFollows(itself)) : '',
       ]),
+      endings: undoOf(root, full, context),
       about,
     };
   }),
 };
 
 const isRoot = ({ object }: Holder, root: Resource): boolean => objectKey(object) === objectKey(root);
+
+function undoOf(root: Resource, full: BucketImpact[], context: Context): Remedy[] | undefined {
+  // Nothing brings back storage, and a stranded bucket's object goes at once.
+  if (full.some(({ storageLostWith, fate }) => storageLostWith ?? fate === 'stranded')) return undefined;
+  if (root.role === 'namespace') return undoEndings(root);
+  const isOne = root.role === 'bucket' || root.role === 'claim';
+  return isOne && full[0] ? undoEndingsFor(full[0].holder.object, context) : undefined;
+}
 
 /** The mode in which a full bucket refuses the delete, or undefined if it only warns. */
 function refusalOf({ holder, fate }: BucketImpact, root: Resource, context: Context): Mode | undefined {
@@ -78,7 +89,7 @@ function whatFollows({ holder, fate, keeper }: BucketImpact): string {
     return ` Even with Delete, ${operator} lets it go and leaves that data in ${storage}.`;
   if (holder.clusterUnreachable) return '';
   const until = untilReleased(holder.object, { recordOf: holder.recordOf, cutOff: holder.cutOff, keeper });
-  return ` ${holder.contents === 'data' ? 'It' : 'If so, it'} will stay Terminating until ${until}.`;
+  return ` ${holder.contents === 'data' ? 'It' : 'If so, it'} stays Terminating until ${until}.`;
 }
 
 function takesDown(root: Resource, { items, more }: Few<BucketImpact>): Line {
@@ -105,7 +116,9 @@ function refusal(headline: Line, items: BucketImpact[], root: Resource, context:
     const lag = items[0]?.holder.object.type.count?.lag ?? '';
     const first = isFailing ? 'mend what fails its reconcile, ' : '';
     remedies.push(
-      remedy(`To delete the data: ${first}empty it over S3, and wait for the count to follow: ${lag}.`),
+      remedy(
+        `To delete the data: ${first}empty it over S3, as ${DELETE_GUIDE} shows. Then wait for the count to follow, which takes ${lag}.`,
+      ),
     );
   }
   return refuse('BucketNotEmpty', headline, stake, [...remedies, remedy('Then delete again.')]);

@@ -6,17 +6,17 @@ import { remedy, showCommand, type Remedy } from '../../model/remedy.js';
 import { policyNameOf, type BucketType } from '../../model/resource-type.js';
 import { line } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
-import { retainRemedy, retainSetting } from '../advice/keep.js';
+import { reallyDeleteRemedies, retainRemedy, retainSetting } from '../advice/keep.js';
 import { retained } from '../advice/notices.js';
 import { retainedLate } from '../advice/purge.js';
 import { becomesRetain, policyChanged, policyOf } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
-import type { Update } from '../request.js';
+import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 const keepRetain = (type: BucketType): Remedy[] => [
   remedy(`Put ${retainSetting(type)} in Git or in the chart's values, and apply again.`),
-  remedy('With Helm, upgrade with Retain set; a rollback to before the switch is refused.'),
+  remedy('With Helm, upgrade with Retain set. A rollback to a revision that had Delete is refused.'),
 ];
 
 const writtenOn = (bucket: Bucket): string => bucket.writtenPolicy ?? bucket.policy;
@@ -42,11 +42,11 @@ export const policyChange: Rule<Update> = {
       const isLate = stored.type.isLocked(stored) && holder.isPurgeUnderWay && holder.purges;
       if (stored.policy === 'Delete') return isLate ? retainedLate(stored) : retained(stored);
     }
-    return policyLocked(stored, byController);
+    return policyLocked(stored, byController, context);
   },
 };
 
-function policyLocked(stored: Bucket, byController: boolean): Finding {
+function policyLocked(stored: Bucket, byController: boolean, context: Context): Finding {
   const { bucket, operator, policyRewritten } = stored.type.words;
   const { isLenient, fallback } = stored.type.policy;
   const name = policyNameOf(stored.type);
@@ -56,7 +56,11 @@ function policyLocked(stored: Bucket, byController: boolean): Finding {
       'PolicyLocked',
       line`${stored} has ${writtenOn(stored) === 'Retain' ? `${name}:` : `a ${name} that acts as`} Retain, which cannot be switched back.${omitted}`,
       `With Delete, removing this object would destroy the ${bucket} that someone chose to keep.`,
-      [...(byController && policyRewritten ? [remedy(policyRewritten)] : []), ...keepRetain(stored.type)],
+      [
+        ...(byController && policyRewritten ? [remedy(policyRewritten)] : []),
+        ...keepRetain(stored.type),
+        ...(byController ? [] : reallyDeleteRemedies(stored, context)),
+      ],
     );
   }
   const look = { say: 'Send the stored value. To see it:', run: [showCommand(stored)] };

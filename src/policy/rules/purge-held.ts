@@ -11,7 +11,8 @@ import type { BucketType, ResourceType } from '../../model/resource-type.js';
 import { isGarbageCollector } from '../../model/users.js';
 import { line, listOf, show } from '../../text/line.js';
 import { firstFew, strictestOf } from '../advice/first-few.js';
-import { holdHeadline, holdRemedies, rescueCommand, timeLeft } from '../advice/held-purge.js';
+import { holdHeadline, holdRemedies, timeLeft } from '../advice/held-purge.js';
+import { undoEndings } from '../advice/undo.js';
 import { refusedUnchecked } from '../advice/not-checked.js';
 import { retainFirstRemedy } from '../advice/purge.js';
 import { ifSetting, LIVE, mayBeListed, mayPurge, ON_SUBRESOURCE, ROOT_DELETE } from '../conditions/terms.js';
@@ -121,7 +122,7 @@ export const windowOpened: Rule<Delete> = {
     if (!first) return undefined;
     const whose =
       others.length > 0 ? `${root.role === 'namespace' ? 'Its' : 'The'} buckets are` : 'Its data is';
-    const headline = line`${root} is deleted. ${whose} purged in ${timeLeft(delayOf(first, context))}. To undo that${others.length > 0 ? ', for each claim' : ''}:`;
-    return { ...warn('PurgeHeld', headline), command: rescueCommand(first.reached) };
+    const headline = line`${root} is deleted. ${whose} purged in ${timeLeft(delayOf(first, context))}.${others.length > 0 ? ' Each claim can be rescued.' : ''}`;
+    return warn('PurgeHeld', headline, undoEndings(first.reached));
   }),
 };

@@ -5,8 +5,9 @@ import type { Resource } from '../../model/objects.js';
 import { line, listOf, type Line } from '../../text/line.js';
 import { firstFew, type Few } from '../advice/first-few.js';
 import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
+import { reallyDeleteRemedies } from '../advice/keep.js';
 import { heldHeadline, retained, shownId } from '../advice/notices.js';
-import { warn } from '../finding.js';
+import { NO_ENDING, warn } from '../finding.js';
 import { isRootDelete, type Delete } from '../request.js';
 import { atTheRoot, type Rule } from '../rule.js';
 import { isFull } from './not-empty.js';
@@ -14,10 +15,11 @@ import { isFull } from './not-empty.js';
 export const dataKept: Rule<Delete> = {
   id: 'BucketRetained',
   terms: () => undefined,
-  judge: atTheRoot(({ root, buckets }) => {
+  judge: atTheRoot(({ root, buckets }, _change, context) => {
     const kept = buckets.filter((bucket) => bucket.holder.keepsData && !isFull(bucket));
     if (kept.length === 0) return undefined;
-    if (root.role === 'bucket') return retained(root);
+    if (root.role === 'bucket')
+      return { ...retained(root), endings: [...reallyDeleteRemedies(root, context), NO_ENDING] };
     const few = firstFew(kept, ({ holder }) => holder.object);
     const about = { items: few.items.map(({ holder }) => holder.object), more: few.more };
     return { ...warn('BucketRetained', retainedHeadline(root, few)), about };

@@ -4,11 +4,12 @@ import { at, recordAt, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
 import type { Bucket, Claim } from '../../model/objects.js';
 import type { Policy } from '../../model/policy.js';
-import { remedy, type Remedy } from '../../model/remedy.js';
+import type { Remedy } from '../../model/remedy.js';
 import { apiVersionOf, type ResourceType } from '../../model/resource-type.js';
 import { showName } from '../../text/printable.js';
 import { sidecarDrivers } from './drivers.js';
 import { V1ALPHA1_BUCKET, V1ALPHA1_CLAIM } from './resources.js';
+import { wakeRemedy } from './wake.js';
 
 const kindOf = (type: ResourceType, ...binding: string[]): AdoptingKind => ({
   apiVersion: apiVersionOf(type),
@@ -50,14 +51,8 @@ function manifests({ bucketId, home, driver, successor, ...known }: Remains): {
   return { manifests: [manifest(V1ALPHA1_BUCKET, { name }, bucket, spec), ...claims], notes: [] };
 }
 
-/** The controller drops an event that arrives while it works on the claim, and never looks again by itself. */
-function whyWaiting(old: Bucket | Claim): Remedy[] {
-  if (old.role !== 'bucket' || old.terminating || !old.claim) return [];
-  const patch = { metadata: { annotations: { 'bucket-guard/wake': old.resourceVersion } } };
-  const say =
-    'The COSI controller tries to delete it every 30 s, unless it missed the deletion of the claim. Any edit of the claim wakes it:';
-  return [remedy(say, { do: 'patch', object: old.claim, patch })];
-}
+const whyWaiting = (old: Bucket | Claim): Remedy[] =>
+  old.role === 'bucket' && !old.terminating && old.claim ? [wakeRemedy(old.claim, old.resourceVersion)] : [];
 
 function caution({ driver = '', adoptedId }: Bucket, policy: Policy): string {
   const entries = sidecarDrivers(policy, driver);

@@ -16,6 +16,7 @@ import {
   isOwnSidecar,
   SidecarHolder,
 } from './relatives.js';
+import { wakeRemedy } from './wake.js';
 
 const API = {
   group: COSI_GROUP,
@@ -183,6 +184,7 @@ export const V1ALPHA1_CLAIM: ClaimType = {
   takesOverBy: [WANTED_NAME, BOUND_NAME],
   bucketType: () => V1ALPHA1_BUCKET,
   bucketOf: bucketBehind,
+  wake: (claim) => wakeRemedy(claim, claim.resourceVersion),
   mayPurge: (policy) => sidecarDrivers(policy).some(({ purges }) => purges),
   coverage: coverageByBucket,
   // The controller deletes the Bucket whatever its policy.
@@ -214,6 +216,8 @@ export const V1ALPHA1_ACCESS: AccessType = {
   words: WORDS,
   coverage: coverageByBucket,
   isOrphaned,
+  // Any sidecar deletes a terminating access's Secret, and revokes the key with its own driver, to no effect.
+  isTakenOverBy: (username, policy) => sidecarDrivers(policy).some(({ sidecar }) => sidecar === username),
   // A sidecar deletes a claim's accesses before it deletes the bucket, so their labels are judged at the claim.
   isCleanup: () => true,
   refersTo: () => [V1ALPHA1_CLAIM],

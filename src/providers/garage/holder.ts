@@ -3,6 +3,7 @@ import { Holder, type Contents, type Fate } from '../../model/holder.js';
 import { bucketIdOf, type Bucket, type Named, type StorageCluster, type Usage } from '../../model/objects.js';
 import type { BucketType } from '../../model/resource-type.js';
 import { absenceOf } from '../../model/view.js';
+import { grantForRetain } from './refusals.js';
 
 export class GarageHolder extends Holder {
   /** Once its COSI Bucket has gone, a shadow is an ordinary bucket. */
@@ -53,6 +54,10 @@ export class GarageHolder extends Holder {
     const [{ cluster, namespace }, { view }] = [this.object, this.world];
     if (!cluster || cluster.namespace === namespace || this.recordOf) return false;
     return absenceOf(() => view.namespace(cluster.namespace), view) !== undefined;
+  }
+
+  override get retainNeeds(): Holder['retainNeeds'] {
+    return grantForRetain(this.object);
   }
 
   override get cutOff(): boolean {

@@ -1,5 +1,6 @@
 // garage-operator: its names, and how messages speak of it.
 import type { Words } from '../../model/resource-type.js';
+import { cleanupKey } from './cleanup-key.js';
 
 /** Its API group, which is also the name of its COSI driver. */
 export const GARAGE_GROUP = 'garage.rajsingh.info';
@@ -15,10 +16,7 @@ export const GARAGE_WORDS: Words = {
   bucket: 'Garage bucket',
   operator: 'the operator',
   controllers: 'garage-operator or the COSI controller',
-  newKey: (bucketId) => ({
-    say: 'If its key is gone, make one on a Garage node:',
-    run: [`garage key create cleanup && garage bucket allow --read --write --key cleanup ${bucketId}`],
-  }),
+  newKey: cleanupKey,
 };
 
 export const POLICY_REWRITTEN =

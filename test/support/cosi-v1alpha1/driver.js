@@ -8,6 +8,9 @@ const unlessMissing = (error) => {
 };
 
 export class Driver {
+  /** The drivers share one Garage here, but in a real cluster each knows only its own accounts. */
+  #granted = new Set();
+
   constructor(garage, { purges }) {
     Object.assign(this, { garage, purges });
   }
@@ -41,10 +44,12 @@ export class Driver {
     if (!id) throw new DriverError('rpc error: code = NotFound desc = no such bucket');
     const key = await this.garage.admin('CreateKey', { name });
     await this.garage.allow(id, key.accessKeyId);
+    this.#granted.add(key.accessKeyId);
     return key;
   }
 
   async revoke(accountID) {
-    await this.garage.admin(`DeleteKey?id=${accountID}`).catch(unlessMissing);
+    if (this.#granted.has(accountID))
+      await this.garage.admin(`DeleteKey?id=${accountID}`).catch(unlessMissing);
   }
 }

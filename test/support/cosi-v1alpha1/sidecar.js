@@ -152,7 +152,9 @@ export class Sidecar extends Poller {
     const { metadata, spec, status } = access;
     if (status?.accessGranted && !isTerminating(access)) return;
     const accessClass = await this.api.get(c.accessClass(spec.bucketAccessClassName));
-    if (accessClass && !sameName(accessClass.driverName, this.name)) return;
+    if (this.blindTo.includes(accessClass?.driverName)) return;
+    // Only granting looks at the driver. Any sidecar handles any terminating access.
+    if (accessClass && !isTerminating(access) && !sameName(accessClass.driverName, this.name)) return;
     const claim = await this.api.get(c.claim(metadata.namespace, spec.bucketClaimName));
     const bucket = claim?.status?.bucketName && (await this.api.get(c.bucket('', claim.status.bucketName)));
     if (!bucket) return;

@@ -10,6 +10,8 @@ export class Poller {
   errors = new Set();
   #loop;
   #running = false;
+  /** By UID: the version whose event was dropped, or null while that is still to come. */
+  #dropped = new Map();
 
   start() {
     if (this.#running) return this;
@@ -30,7 +32,18 @@ export class Poller {
 
   /** A failure on one object leaves the others to go on. */
   async each(objects, reconcile) {
-    await Promise.all(objects.map((object) => reconcile(object).catch((error) => this.#note(error))));
+    const heard = objects.filter((object) => !this.#isDropped(object));
+    await Promise.all(heard.map((object) => reconcile(object).catch((error) => this.#note(error))));
+  }
+
+  /** As if the deletion came while it worked on the object. It then leaves the object alone until the next write. */
+  missDeletionOf({ metadata }) {
+    this.#dropped.set(metadata.uid, null);
+  }
+
+  #isDropped({ metadata: { uid, resourceVersion, deletionTimestamp } }) {
+    if (deletionTimestamp && this.#dropped.get(uid) === null) this.#dropped.set(uid, resourceVersion);
+    return this.#dropped.get(uid) === resourceVersion;
   }
 
   #note(error) {
