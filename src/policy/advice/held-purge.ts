@@ -2,14 +2,11 @@
 import type { PurgeHold } from '../../impact/purge-hold.js';
 import type { Protection } from '../../impact/protections.js';
 import { REASON_PLACEHOLDER, UNPROTECT_VERB } from '../../model/names.js';
-import type { Named } from '../../model/objects.js';
-import { releaseCommand, remedy, retainCommand, type Command, type Remedy } from '../../model/remedy.js';
+import { releaseCommand, remedy, rescueCommand, retainCommand, type Remedy } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
 import { line, show, type Line } from '../../text/line.js';
 import { retainSetting } from './keep.js';
 import { approveCommand, liftCommand, liftRemedies } from './lift.js';
-
-export const rescueCommand = (object: Named): Command => ({ do: 'guard', args: ['rescue'], object });
 
 /** Rounded up, so that a hold never shows no time left. */
 export const timeLeft = (ms: number): string => formatDuration(ms + 999);
