@@ -6,8 +6,9 @@ import { binary, CONTROL_PLANE, whatIsMissing } from '../tools/binaries.js';
 import { commandsIn } from './support/kubectl.js';
 import { ControlPlane } from './support/control-plane.js';
 import { OWN_CRDS } from './support/crds.js';
+import * as o from './support/objects.js';
 import { PretendGarage } from './support/operator/pretend-garage.js';
-import { eventually, MAIN } from './support/processes.js';
+import { eventually, MAIN, scratch } from './support/processes.js';
 import { DATA, World } from './support/world.js';
 
 const KEEP_HOURS = 4;
@@ -30,6 +31,7 @@ const plane = await ControlPlane.start(OWN_CRDS);
 try {
   const world = await World.start(plane, { garage });
   await story(world);
+  await namespaceStory(world);
   if (keep) await explore(world);
 } finally {
   await plane.stop();
@@ -39,9 +41,9 @@ function say(text) {
   console.log(`\n# ${text}`);
 }
 
-async function show(command, expected = 0) {
+async function show(command, expected = 0, folder = '.') {
   console.log(`$ ${command}`);
-  const { code, output } = await plane.shell('admin', command);
+  const { code, output } = await plane.shell('admin', `cd '${folder}' && ${command}`);
   process.stdout.write(output);
   if (code !== expected) throw new Error(`expected exit code ${expected}, and got ${code}`);
   return output;
@@ -77,6 +79,32 @@ async function story(world) {
   plane.link('kubectl-bucket_guard', MAIN);
   await show('kubectl bucket-guard rescue garagebucket/backups -n prod --yes');
   say(`It has an object again, and ${DATA[0]} still reads "${await s3.get(DATA[0])}".`);
+}
+
+async function namespaceStory(world) {
+  const cluster = o.garageCluster('prod', 'garage');
+  const buckets = [
+    await world.bucket('shop', 'orders', { full: true, cluster }),
+    await world.bucket('shop', 'images', { full: true, cluster, changes: [o.retain] }),
+  ];
+
+  say('A bigger accident: a whole namespace is deleted, with two buckets that hold data.');
+  await show('kubectl delete namespace shop --wait=false');
+  await world.gone(buckets[1].object);
+  await eventually('its Leftover', async () =>
+    (await plane.shell('admin', 'kubectl get leftovers')).stdout.includes(buckets[1].id),
+  );
+  say('One bucket has gone with Retain. The other is blocked, and holds the namespace in Terminating.');
+  await show('kubectl -n shop get garagebuckets');
+
+  say('One command undoes it.');
+  await show('kubectl bucket-guard rescue namespace/shop --yes', 0, scratch());
+  for (const { object } of buckets) {
+    const { status } = await world.alice.get(object);
+    const text = await (await world.garage.s3(status.bucketId)).get(DATA[0]);
+    if (text !== DATA[1]) throw new Error(`${object.metadata.name} came back without its data`);
+    say(`In the bucket of the new shop/${object.metadata.name}, ${DATA[0]} reads "${text}".`);
+  }
 }
 
 async function explore(world) {

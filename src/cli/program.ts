@@ -128,13 +128,18 @@ export function buildProgram(name: string, exit: (code: number) => unknown): Com
   });
 
   withCluster(
-    command('rescue <type/name...>', 'bring back a bucket that is being deleted, or has gone', [
-      '$0 rescue gb/backups -n prod --dry-run',
-      '$0 rescue gb/backups -n prod --yes',
-      '$0 rescue leftover/NAME --to restored/backups',
-    ]),
+    command(
+      'rescue <type/name...>',
+      'bring back a bucket or a namespace that is being deleted, or has gone',
+      [
+        '$0 rescue gb/backups -n prod --dry-run',
+        '$0 rescue gb/backups -n prod --yes',
+        '$0 rescue namespace/prod',
+        '$0 rescue leftover/NAME --to restored/backups',
+      ],
+    ),
   )
-    .option('--to <namespace/name>', 'create it under this name instead of its old one', flags.objectName)
+    .option('--to <namespace/name>', 'move the bucket to this name', flags.objectName)
     .option('-y, --yes', 'do not ask first')
     .option('--dry-run', 'show the plan and the manifest, and change nothing')
     .addOption(output('text', 'yaml'))

@@ -3,8 +3,9 @@ import { createInterface } from 'node:readline';
 import type { Connection } from '../commands/connection.js';
 import { manifestsText } from '../commands/rescue/file.js';
 import { rescueCommand, RescueRefused, type RescueSubject } from '../commands/rescue/refusal.js';
-import { prepareRescue, type Rescue } from '../commands/rescue/rescue.js';
 import { findTarget, NotInAnyNamespace } from '../commands/target.js';
+import type { Rescue } from '../commands/rescue/outline.js';
+import { prepareRescue } from '../commands/rescue/rescue.js';
 import type { Spelling } from '../messages/commands.js';
 import { renderRemedies } from '../messages/render.js';
 import { messageOf, UserError } from '../model/errors.js';
@@ -93,7 +94,7 @@ function explained(error: unknown, spelling: Spelling): string {
   );
 }
 
-function showPlan({ costs, title, files, steps, notes, cautions }: Rescue, spelling: Spelling): void {
+function showPlan({ costs, title, files, steps, lists, cautions }: Rescue, spelling: Spelling): void {
   const saved = files.length > 1 ? `${files.length} files in this folder` : files[0];
   const says = [
     ...(saved ? [`Save what a later run needs, as ${saved}`] : []),
@@ -103,7 +104,7 @@ function showPlan({ costs, title, files, steps, notes, cautions }: Rescue, spell
     ...costs.map((cost) => paint('yellow', cost)),
     `${title}:`,
     ...says.map((say, index) => `  ${index + 1}. ${say}`),
-    ...notes.map((note) => paragraph([note], spelling)),
+    ...lists.flatMap(({ title, items }) => (items.length > 0 ? title + renderRemedies(items, spelling) : [])),
     ...cautions.map((caution) => paint('yellow', caution)),
   );
 }

@@ -197,8 +197,12 @@ export class KubeApi {
   ): Promise<IncomingMessage> {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    // With a string, Node would encode the headers' bytes as UTF-8 a second time.
+    const bytes = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
     const headers = {
       ...this.access.headers,
+      // Node leaves this out of a DELETE, whose body would then be read as the start of the next request.
+      ...(bytes && { 'content-length': bytes.length }),
       ...(authorization && { authorization }),
       accept: metadataOnly ? METADATA_ONLY[query.watch ? 1 : 0] : 'application/json',
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
@@ -223,8 +227,7 @@ export class KubeApi {
       signal.addEventListener('abort', abort, { once: true });
       request.on('close', () => signal.removeEventListener('abort', abort));
       request.on('error', reject);
-      // With a string, Node would encode the headers' bytes as UTF-8 a second time.
-      request.end(body === undefined ? undefined : Buffer.from(JSON.stringify(body)));
+      request.end(bytes);
     });
   }
 }

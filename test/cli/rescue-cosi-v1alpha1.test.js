@@ -177,6 +177,58 @@ onV1alpha1('rescue on COSI v1alpha1', async (t, plane) => {
     await isBack(t, await rescue('bucketclaim/half -n prod'), made);
   });
 
+  await t.test('a namespace comes back with its claims', async (t) => {
+    t.jobs = 2;
+    t.test('while it is terminating, although an access is wedged', async (t) => {
+      const made = [await make('one', {}, 'shop'), await make('two', { policy: 'Retain' }, 'shop')];
+      await alice.delete(o.namespace('shop'));
+      await world.until(made[0].bucket, ({ metadata }) => metadata.deletionTimestamp);
+      const result = await rescue('namespace/shop');
+      for (const one of made) await isBack(t, result, one);
+    });
+
+    t.test('after a pipeline has given its claim a new bucket, which is kept too', async (t) => {
+      const made = await make('data', { policy: 'Retain' }, 'piped');
+      await alice.delete(made.access);
+      await world.gone(made.access);
+      await alice.delete(o.namespace('piped'));
+      await world.gone(o.namespace('piped'));
+      await recordOf(made.bucket);
+      await alice.create(o.namespace('piped'));
+      await alice.patch(c.bucketClass('piped-data'), { deletionPolicy: 'Delete' });
+      const theirs = await world.until(
+        await alice.create(made.manifest),
+        ({ status }) => status?.bucketReady,
+      );
+      const second = await world.until(
+        c.bucket('', theirs.status.bucketName),
+        ({ status }) => status?.bucketID,
+      );
+      await (await world.s3(second.status.bucketID)).put(...DATA);
+      const result = await rescue('namespace/piped');
+      t.match(result.stdout, 'It replaces the BucketClaim piped/data');
+      await isBack(t, result, made);
+      await recordOf(second);
+      t.equal(await world.read(second.status.bucketID), DATA[1]);
+    });
+  });
+
+  await t.test(
+    'the stand-in, like the real sidecar, never readies a Bucket that is written too early',
+    async (t) => {
+      const adopting = (name) =>
+        c.bucket('prod', name, o.asWritten, o.retain, { spec: { existingBucketID: name, parameters: {} } });
+      const sidecar = world.sidecar();
+      await sidecar.stop();
+      await sidecar.step();
+      const early = await alice.patch(await alice.create(adopting('early')), LABELLED);
+      const untouched = await alice.create(adopting('untouched'));
+      sidecar.start();
+      await world.until(untouched, ({ status }) => status?.bucketReady);
+      t.notOk((await alice.get(early)).status?.bucketReady);
+    },
+  );
+
   const purging = { driver: c.PURGING };
   const late = await make('late', purging);
   const saved = await make('saved', purging);

@@ -1,9 +1,13 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
+import { REASON_PLACEHOLDER } from '../../dist/model/names.js';
 import { onCluster } from '../support/cluster-test.js';
 import { answersProbe, startReplica } from '../support/install.js';
+import { commandsIn, deleteCommand } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
 import { eventually, freePort, must, ROOT, scratch } from '../support/processes.js';
+import { startRelay } from '../support/relay.js';
 import { DATA, World } from '../support/world.js';
 
 const leftover = (name, spec) => ({
@@ -20,8 +24,8 @@ onCluster(
     const world = await World.start(plane, { operatorWebhook: true, port });
     const { alice } = world;
     const cluster = await world.cluster('prod');
-    const rescue = (line, { user = 'alice', cwd = scratch() } = {}) =>
-      plane.cli(user, ['rescue', ...line.split(' '), '--yes'], { cwd });
+    const rescue = (line, { user = 'alice', cwd = scratch(), env } = {}) =>
+      plane.cli(user, ['rescue', ...line.split(' '), '--yes'], { cwd, env });
     const recordOf = (object) =>
       eventually(`the Leftover of ${object.metadata.name}`, async () =>
         (await alice.list(leftover())).find(({ spec }) => spec.object.uid === object.metadata.uid),
@@ -154,7 +158,7 @@ onCluster(
         const file = join(cwd, 'prod.released.ec3a9cf1.rescue.yaml');
         writeFileSync(file, text.slice(0, -33));
         t.match(await rescue('gb/released -n prod', { cwd }), { code: 2, stderr: 'is cut short' });
-        writeFileSync(file, text);
+        writeFileSync(file, `---\n${text}`);
         const stored = await isBack(
           t,
           await rescue('gb/released -n prod', { cwd }),
@@ -238,6 +242,110 @@ onCluster(
         await world.until(leftover(metadata.name), ({ status }) => status.phase === 'Adopted');
       },
     );
+
+    await t.test('a live bucket is moved by the commands that --to prints', async (t) => {
+      const marks = {
+        labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps', 'app.kubernetes.io/managed-by': 'Helm' },
+        annotations: { 'argocd.argoproj.io/tracking-id': 'apps:x', 'meta.helm.sh/release-name': 'apps' },
+      };
+      const bucket = await world.bucket('prod', 'moving', {
+        full: true,
+        changes: [o.protect, { metadata: marks }],
+      });
+      const line = 'gb/moving -n prod --to prod/moved';
+      const { code, stderr } = await rescue(line);
+      t.match([code, stderr], [1, 'bucket-guard rescue garagebucket/moving -n prod --to prod/moved']);
+      for (const command of commandsIn(stderr))
+        await must(plane.shell('alice', command.replace(REASON_PLACEHOLDER, 'a new name')));
+      await recordOf(bucket.object);
+      const { stdout } = await rescue(`${line} --dry-run -o yaml`);
+      const { metadata } = await isBack(t, await rescue(line), 'prod', 'moved', bucket);
+      const expected = { name: 'moved', namespace: 'prod', labels: o.protect.metadata.labels };
+      t.same(parse(stdout).metadata, expected, 'the dry run prints only the manifest');
+      t.same([metadata.labels, metadata.annotations], [expected.labels, undefined]);
+    });
+
+    await t.test('the old data of a Rebound object comes back beside it, under another name', async (t) => {
+      const bucket = await world.bucket('prod', 'rebound', { full: true, changes: [o.retain] });
+      const { id } = await world.garage.admin('CreateBucket', { globalAlias: 'replacement' });
+      await world.standIn.stop();
+      await plane.operator.patch(bucket.object, { status: { bucketId: id } }, '/status');
+      world.standIn.start();
+      const { spec, metadata } = await recordOf(bucket.object);
+      t.equal(spec.cause, 'Rebound');
+      for (const line of ['gb/rebound -n prod', `leftover/${metadata.name}`])
+        t.match(await rescue(line), {
+          code: 1,
+          stderr: `rescue leftover/${metadata.name} --to NAMESPACE/NAME`,
+        });
+      const stored = await isBack(
+        t,
+        await rescue(`leftover/${metadata.name} --to prod/old`),
+        'prod',
+        'old',
+        bucket,
+      );
+      t.equal(stored.spec.globalAlias, 'prod-old');
+      t.equal((await alice.get(bucket.object)).status.bucketId, id);
+    });
+
+    await t.test(
+      'a fenced adoption that was Stranded comes back once the printed grant is there',
+      async (t) => {
+        const bucket = await released('fenced');
+        await world.grant('prod', 'default');
+        world.standIn.fenceAdoptions(true);
+        t.teardown(() => world.standIn.fenceAdoptions(false));
+        const adopting = o.merge(bucket.manifest, o.toDelete, o.usingCluster('prod'), {
+          metadata: { namespace: 'default' },
+          spec: { bucketId: bucket.id },
+        });
+        const fenced = await world.until(await alice.create(adopting), ({ status }) => status?.conditions);
+        await alice.delete(fenced);
+        const { spec, metadata } = await recordOf(fenced);
+        t.equal(spec.cause, 'Stranded');
+        const refused = await rescue(`leftover/${metadata.name}`);
+        t.match(refused, { code: 2, stderr: /has not adopted the bucket.*any untracked bucket/s });
+        await pasteGrant(refused);
+        await world.until(fenced, ({ status }) => status.bucketId);
+        t.match(await alice.get(fenced), {
+          spec: { deletionPolicy: 'Retain' },
+          status: { bucketId: bucket.id },
+        });
+        t.equal(await bucket.s3.get(DATA[0]), DATA[1]);
+      },
+    );
+
+    await t.test('a bucket that has its ID but is Failed is not called back', async (t) => {
+      const bucket = await released('failed');
+      await world.standIn.stop();
+      t.teardown(() => world.standIn.start());
+      const KUBECONFIG = await startRelay(plane, async (relay) => {
+        const answer = await relay();
+        const status = { ...o.failing('a quota could not be set').status, bucketId: bucket.id };
+        await plane.operator.patch(bucket.object, { status }, '/status');
+        return answer;
+      });
+      const stderr = /has the bucket, but is Failed.*a quota could not be set/;
+      const result = await rescue('gb/failed -n prod --timeout=1s', { env: { KUBECONFIG } });
+      t.match(result, { code: 2, stderr });
+      t.notMatch(result.stdout, 'is back');
+      t.match(await rescue('gb/failed -n prod'), { code: 1, stderr }, 'nor by a second run');
+    });
+
+    await t.test('a bucket that Vanished in a restore of etcd comes back by its name', async (t) => {
+      const restore = await plane.snapshot();
+      const bucket = await world.bucket('prod', 'young', { full: true });
+      await eventually('the guard to see the count', async () => {
+        const { output } = await plane.shell('alice', deleteCommand(bucket.object, '--dry-run=server'));
+        return output.includes('BucketNotEmpty');
+      });
+      await restore();
+      await plane.restartApiServer();
+      t.equal((await recordOf(bucket.object)).spec.cause, 'Vanished');
+      const stored = await isBack(t, await rescue('gb/young -n prod'), 'prod', 'young', bucket);
+      t.equal(stored.spec.globalAlias, 'prod-young');
+    });
   },
   { programs: ['garage'] },
 );

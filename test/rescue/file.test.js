@@ -9,12 +9,13 @@ import { parsePlan, savePlan } from '../../dist/commands/rescue/file.js';
 import { recordedIn } from '../../dist/commands/rescue/leftovers.js';
 import { planFrom, planOf } from '../../dist/commands/rescue/plan.js';
 import { quoted } from '../../dist/commands/rescue/refusal.js';
-import { moved } from '../../dist/commands/rescue/sources.js';
+import { moved } from '../../dist/commands/rescue/move.js';
 import * as c from '../support/cosi-v1alpha1/objects.js';
 import * as o from '../support/objects.js';
 import { ROOT, scratch } from '../support/processes.js';
 
 const RELEASED = readFileSync(join(ROOT, 'test/fixtures/released.rescue.yaml'), 'utf8');
+const VERSION_1 = readFileSync(join(ROOT, 'test/fixtures/version-1.rescue.yaml'), 'utf8');
 const VERSION_2 = readFileSync(join(ROOT, 'test/fixtures/version-2.rescue.yaml'), 'utf8');
 const read = (text) => parsePlan(text, 'saved.rescue.yaml');
 const planFromLeftover = (leftover) => planFrom(...recordedIn(leftover));
@@ -42,8 +43,9 @@ function releasedWithIdFirst() {
 }
 
 for (const [name, text] of [
-  ['a released file', RELEASED],
-  ['a released file of a bucket that had been adopted before', releasedWithIdFirst()],
+  ['a file of 0.1.0', RELEASED],
+  ['a file of 0.2.0', VERSION_1],
+  ['a file of 0.1.0 of a bucket that had been adopted before', releasedWithIdFirst()],
   ['a new file', saved()],
 ]) {
   t.test(`${name} is read whole, and cut at any byte is refused or still whole`, async (t) => {
@@ -121,7 +123,7 @@ t.test('an approval is dropped from an old file and from an old Leftover', async
     read(VERSION_2.replaceAll('note: kept', 'note: kept\n    bucket-guard/approve: why')),
     planFromLeftover({ name: 'old', phase: 'Released', spec }),
   ];
-  for (const { metadata } of plans.flatMap(manifestsOf)) t.strictSame(metadata.annotations, { note: 'kept' });
+  for (const { home } of plans) t.strictSame(home.manifest.metadata.annotations, { note: 'kept' });
 });
 
 t.test('a long operator error shows that it was cut, and keeps its cause', async (t) => {
@@ -170,9 +172,10 @@ for (const [name, text] of [
       manifestsOf(read(text)),
       parseAllDocuments(text).map((document) => document.toJS()),
     );
+    const bucketName = /existingBucketName: (.*)/.exec(text)[1];
     t.has(read(text), {
-      old: { name: 'data' },
-      oldClaim: { namespace: 'prod', name: 'data', bucketName: 'data' },
+      old: { name: bucketName },
+      oldClaim: { namespace: 'prod', name: 'data', bucketName },
     });
     t.same(read(text.replaceAll('\n', '\r\n')), read(text));
     const opens = (length) => {

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { at, type Json } from '../../model/json.js';
-import { bucketIdOf, NOTHING_REPORTED, type Bucket } from '../../model/objects.js';
+import { bucketIdOf, NOTHING_REPORTED, type Bucket, type Claim } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import { describeCommand, remedy } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
@@ -17,6 +17,8 @@ import { create, handBack, isStillOurs, patch, setFinalizers, storedPart } from 
 /** An error that the operator's first retries clear is no failure. */
 const ERROR_MS = 5000;
 const SILENCE_MS = 30_000;
+/** A claim's controller adds its finalizer after the status, and must not find the claim changed by then. */
+const FINALIZER_MS = 3000;
 
 function otherBucket(existing: Bucket, wanted: Bucket): string | undefined {
   if (!isDeepStrictEqual(existing.cluster, wanted.cluster)) return 'is on another cluster';
@@ -44,6 +46,9 @@ export async function bind(api: KubeApi, part: Part, object: Json, dryRun = fals
   if (facts && !isBound) await patch(api, facts, { spec }, dryRun);
 }
 
+const lacksFinalizer = (facts: Bucket | Claim | undefined): boolean =>
+  facts?.role === 'claim' && guardedFinalizers(facts).length === 0;
+
 export async function adopt(part: Part, plan: RescuePlan, run: RescueRun): Promise<void> {
   const { api, tell } = run;
   const existing = await createIfAbsent(api, part);
@@ -54,10 +59,10 @@ export async function adopt(part: Part, plan: RescuePlan, run: RescueRun): Promi
 
   const { object, failure } = await answerTo(part, plan, run);
   const facts = factsOf(part, object);
-  if (facts && isStillOurs(part, object)) await handBack(api, part, facts, plan.owners[facts.role]);
   // A claim that outlived its bucket has lost its finalizer, and its controller does not put that back.
-  else if (facts?.role === 'claim' && guardedFinalizers(facts).length === 0)
+  if (facts && lacksFinalizer(facts))
     await setFinalizers(api, facts, [...facts.finalizers, ...facts.type.finalizers]);
+  if (facts && isStillOurs(part, object)) await handBack(api, part, facts, plan.owners[facts.role]);
   if (failure) throw failure;
 }
 
@@ -83,6 +88,7 @@ async function answerTo(
   { api, timeoutMs }: RescueRun,
 ): Promise<{ object: Json; failure?: RescueRefused }> {
   const [started, patience] = [Date.now(), Math.min(timeoutMs, SILENCE_MS)];
+  let readySince: number | undefined;
   for (let lastQuiet = started; ; await sleep(POLL_MS)) {
     const object = await storedPart(api, part);
     if (!object) throw new RescueRefused(`${showPart(part)} has been deleted again`);
@@ -90,7 +96,12 @@ async function answerTo(
     if (conflict) throw new RescueRefused(conflict);
     const facts = factsOf(part, object);
     const { failing, lastError } = facts?.role === 'bucket' ? facts.report : NOTHING_REPORTED;
-    if (!failing && part.kind.isReady(object)) return { object };
+    if (!failing && part.kind.isReady(object)) {
+      readySince ??= Date.now();
+      const isAtWork = lacksFinalizer(facts) && isStillOurs(part, object);
+      if (isAtWork && Date.now() - readySince < FINALIZER_MS) continue;
+      return { object };
+    }
     // A collision with this very bucket dates from before the patch.
     if (!failing || plan.adopter.collidesWith?.(lastError) === plan.bucket.adoptedId) lastQuiet = Date.now();
     if (Date.now() - started <= patience && Date.now() - lastQuiet <= ERROR_MS) continue;
@@ -126,7 +137,7 @@ export async function progressOf(plan: RescuePlan, api: KubeApi): Promise<'none'
     const facts = object && !conflictWith(object, part, plan) && factsOf(part, object);
     if (!facts) return progress === 'none' ? 'none' : 'half';
     if (isStillOurs(part, object)) return 'half';
-    const isWhole = facts.role === 'bucket' ? !facts.report.failing : guardedFinalizers(facts).length > 0;
+    const isWhole = facts.role === 'bucket' ? !facts.report.failing : !lacksFinalizer(facts);
     if (!isWhole || !part.kind.isReady(object)) return progress === 'none' ? 'none' : 'half';
     progress = 'done';
   }

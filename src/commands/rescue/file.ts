@@ -1,6 +1,6 @@
 // The file that a rescue saves before it changes anything. It holds manifests that kubectl can create, under a comment
 // with what a later run needs in order to finish. Version 1 has one manifest. Version 2 ends with a claim's.
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parseAllDocuments } from 'yaml';
@@ -40,7 +40,7 @@ function mayBeOf(target: Named, file: string): boolean {
 export const manifestsText = (manifests: Json[]): string =>
   manifests.map((manifest) => safeYaml(manifest)).join('---\n');
 
-export function saveFile(file: string, header: Json, manifests: Json[]): void {
+function saveFile(file: string, header: Json, manifests: Json[]): void {
   try {
     writeFileSync(file, `${HEADER}${safeJson(header)}\n${manifestsText(manifests)}${END}\n`, { flush: true });
   } catch (error) {
@@ -82,7 +82,7 @@ export function savePlan(plan: RescuePlan, server: string): void {
   saveFile(file, header, manifests);
 }
 
-export const readText = (file: string): string => decodeText(readBytes(file, file, SIZE_LIMIT), file);
+const readText = (file: string): string => decodeText(readBytes(file, file, SIZE_LIMIT), file);
 
 /** The rescues that were saved on that cluster under such names, newest first. */
 export function savedPlans(folder: string, server: string, isNamed: (file: string) => boolean): RescuePlan[] {
@@ -108,7 +108,7 @@ export function findSaved(target: Named, server: string, folder: string | undefi
 }
 
 /** `read` throws if the file is not whole. */
-export function parseFile<T>(
+function parseFile<T>(
   text: string,
   file: string,
   read: (header: Json, manifests: Json[], hasEnd: boolean) => T,
@@ -134,6 +134,36 @@ export function parseFile<T>(
       `${file} is cut short, or not as rescue saved it. Move it away and run this again, to work from the bucket's Leftover`,
     );
   }
+}
+
+/** What the rescue of a namespace saves beside the files of its buckets. */
+export interface SavedNamespace {
+  /** Of the namespace that was deleted. '' if that is not known. */
+  uid: string;
+  /** When it was deleted, or 0. */
+  since: number;
+  /** The names of its buckets' files. */
+  files: string[];
+  manifest: Json;
+}
+
+export function saveNamespace(
+  file: string,
+  { uid, since, files, manifest }: SavedNamespace,
+  server: string,
+): void {
+  saveFile(file, { uid, server, since, files }, [manifest]);
+}
+
+/** Undefined unless one was saved on that cluster. */
+export function savedNamespace(file: string, server: string): SavedNamespace | undefined {
+  if (!existsSync(file)) return undefined;
+  return parseFile(readText(file), file, (header, [manifest], hasEnd) => {
+    if (!manifest || !hasEnd) throw new Error('incomplete');
+    if (header.server !== server) return undefined;
+    const files = listAt(header, 'files').map(String);
+    return { uid: textAt(header, 'uid'), since: Number(header.since) || 0, files, manifest };
+  });
 }
 
 export function parsePlan(text: string, file: string): RescuePlan & { server: string } {

@@ -2,18 +2,17 @@
 import { consultOrFail } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import type { Json } from '../../model/json.js';
-import { PROTECT_LABEL } from '../../model/names.js';
-import { bucketIdOf, refKey, type Bucket, type Claim, type Named, type Ref } from '../../model/objects.js';
+import { type Bucket, type Claim, type Named, type Ref } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
 import { isCovered } from '../../model/relations.js';
-import { deleteCommand, remedy, retainCommand, type Command } from '../../model/remedy.js';
+import { remedy, type Command } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
 import { bucketKeyIn } from '../../records/subject.js';
-import { show } from '../../text/line.js';
 import { failureOf, progressOf } from './adopt.js';
 import { fileFor, findSaved } from './file.js';
 import { checkAdoptable } from './hindrances.js';
 import { choices, isReleased, leftoverNamed, leftoversOf, MAY_NOT_READ } from './leftovers.js';
+import { howToMove, moved } from './move.js';
 import type { RescuePlan } from './plan.js';
 import {
   ELSEWHERE,
@@ -24,7 +23,7 @@ import {
   type Rescuer,
   type RescueSubject,
 } from './refusal.js';
-import { collisionOf, fromLeftover, fromObject, moved } from './sources.js';
+import { collisionOf, fromLeftover, fromObject } from './sources.js';
 import { current, stored } from './writes.js';
 
 export interface Wishes {
@@ -140,8 +139,9 @@ async function fromRecords(
   const released = (all ?? []).filter((one) => isReleased(one) && one.spec.bucketId !== live?.bucketId);
   const [first] = released;
   if (live && (!first || (live.bucketId !== '' && !to))) {
-    if (live.report.fenced) throw failureOf(live, search);
-    if (to) throw howToMove(live, claim ?? (await current(api, live.claim)), to);
+    if (to) throw await howToMove(live, claim, to, search);
+    const isRescued = newest?.bucket.adoptedId === live.adoptedId;
+    if (live.report.fenced || (live.report.failing && isRescued)) throw failureOf(live, search);
     const others = first ? [remedy('Other data was left behind under that name.')] : [];
     throw new RescueRefused('it is not being deleted', ...others, ...choices(released, ELSEWHERE));
   }
@@ -168,33 +168,4 @@ function notFound(mayRead: boolean, { target, adopter, setting }: Search): Rescu
   return mayRead
     ? new RescueRefused('not found, and it has no Leftover. Check the name and -n', ...hints, LIST_LEFTOVERS)
     : new RescueForbidden(`not found, and ${MAY_NOT_READ}`, ...hints);
-}
-
-function howToMove(bucket: Bucket, claim: Claim | undefined, to: Ref): RescueRefused {
-  const objects = claim ? [claim, bucket] : [bucket];
-  const lifts = objects
-    .filter((object) => object.protected)
-    .map((object): Command => ({
-      do: 'patch',
-      object,
-      patch: { metadata: { labels: { [PROTECT_LABEL]: 'false' } } },
-    }));
-  // Where Retain keeps the bucket object when its claim goes, that has to be deleted too.
-  const deleted = claim && adopterOf(claim.type)?.claimType ? [claim] : objects;
-  if (bucketIdOf(bucket) === '')
-    return new RescueRefused('it has no bucket yet, so there is no data to move');
-  return new RescueRefused(
-    `it is not being deleted. To move ${show(claim ?? bucket)}, first take it out of its pipeline, which would create it again`,
-    ...(bucket.policy === 'Retain'
-      ? []
-      : [remedy('Switch it to Retain, so that its data stays:', retainCommand(bucket))]),
-    ...(lifts.length > 0
-      ? [remedy('Lift its protection, and put the label back after the move:', ...lifts)]
-      : []),
-    remedy('Delete it. Its keys may stop working until the move is finished:', ...deleted.map(deleteCommand)),
-    remedy(
-      'Once it has gone, give the data its new object:',
-      rescueCommand(claim ?? bucket, ['--to', refKey(to)]),
-    ),
-  );
 }

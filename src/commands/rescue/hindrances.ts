@@ -90,6 +90,32 @@ export function storageHindrance(
   );
 }
 
+/** Retain saves nothing if the storage goes, and it would let go of the buckets that hold the storage up. */
+export function storageGoing(
+  namespace: Named,
+  plans: RescuePlan[],
+  view: ClusterView,
+): RescueRefused | undefined {
+  const inside = view.types.flatMap((type) =>
+    type.role === 'cluster' ? view.list(type, namespace.name) : [],
+  );
+  const [ending] = [...inside, ...plans.flatMap(({ bucket }) => bucket.cluster ?? [])].flatMap((cluster) => {
+    const found = view.get(cluster);
+    return found?.ownsStorage && (found.terminating || view.namespace(found.namespace)?.terminating)
+      ? found
+      : [];
+  });
+  if (!ending) return undefined;
+  return new RescueRefused(
+    `the storage itself is going: ${show(ending)} is being deleted, and Retain does not save the data from that. Nothing was changed`,
+    remedy('Copy the data out over S3 now. To see what can still be saved:', {
+      do: 'guard',
+      args: ['explain'],
+      object: ending.namespace === namespace.name ? namespace : ending,
+    }),
+  );
+}
+
 export function namespaceHindrance(
   bucket: Bucket,
   subject: RescueSubject,
@@ -101,6 +127,10 @@ export function namespaceHindrance(
   return new RescueRefused(
     `its namespace is ${state} (${showName(name)})`,
     remedy('To re-adopt the data with Retain in another namespace:', rescueCommand(subject, ELSEWHERE)),
+    remedy(
+      'Or to bring back the namespace with all its buckets:',
+      rescueCommand({ type: NAMESPACE, namespace: '', name }),
+    ),
   );
 }
 

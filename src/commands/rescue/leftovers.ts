@@ -10,7 +10,7 @@ import { listLeftovers } from '../../records/list.js';
 import { typeOf } from '../../records/subject.js';
 import { printable, showName } from '../../text/printable.js';
 import type { Past } from './plan.js';
-import { LIST_LEFTOVERS, rescueCommand, RescueForbidden, RescueRefused } from './refusal.js';
+import { LIST_LEFTOVERS, quoted, rescueCommand, RescueForbidden, RescueRefused } from './refusal.js';
 
 const LISTED = 10;
 
@@ -85,6 +85,9 @@ export function recordedIn(leftover: Leftover): [Past, Remains] {
     spec: recordAt(manifest, 'spec'),
   };
   const notes = [`This goes by the Leftover ${showName(leftover.name)}.`];
+  const { omitted = [] } = leftover.spec;
+  if (omitted.length > 0)
+    notes.push(`It had no room for ${quoted(omitted.join(', '))}, so apply your manifest afterwards.`);
   if (!isReleased(leftover))
     notes.push('It has been adopted once since, and may have been deleted with that object.');
   const oldClaim = claimType && claim && { ...claim, type: claimType, bucketName: object.name };

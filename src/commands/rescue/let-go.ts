@@ -17,6 +17,8 @@ const PROGRESS_MS = 5000;
 /** A rescue that is being carried out. */
 export interface RescueRun extends Rescuer {
   timeoutMs: number;
+  /** Set where many waits share one time limit. */
+  waitingSince?: number;
   tell: (progress: string, remedies?: Remedy[]) => void;
 }
 
@@ -72,8 +74,8 @@ export async function untilGone<Old extends Resource>(
   run: RescueRun,
   releaseAfterMs = Infinity,
 ): Promise<void> {
-  const started = Date.now();
-  let [reports, failures] = [0, [] as Remedy[]];
+  const started = run.waitingSince ?? Date.now();
+  let [reports, nextReport, failures] = [0, 0, [] as Remedy[]];
   for (let old = await read(); old; old = await read()) {
     const waited = Date.now() - started;
     const holders = old.finalizers.length > 0 ? `, held by ${quoted(old.finalizers.join(', '))}` : '';
@@ -85,11 +87,13 @@ export async function untilGone<Old extends Resource>(
       );
     if (waited >= releaseAfterMs && old.terminating && guardedFinalizers(old).length > 0)
       failures = await release(old, run);
-    else if (waited >= reports * PROGRESS_MS)
+    else if (waited >= nextReport) {
       run.tell(
         `Waiting for it to go (${formatDuration(waited)}): ${show(old)}${holders}`,
         ++reports === 2 ? why(old) : [],
       );
+      nextReport = waited + PROGRESS_MS;
+    }
     await sleep(POLL_MS);
   }
 }

@@ -43,8 +43,8 @@ export class Preflight {
     private readonly rescuer: Rescuer,
   ) {}
 
-  /** Resolves to what could not be checked. */
-  async all(): Promise<string[]> {
+  /** Resolves to what could not be checked. `rival` has the claim's name, and will have gone. */
+  async all(rival?: Claim): Promise<string[]> {
     const { plan, subject } = this;
     const { api, setting } = this.rescuer;
     // First, because the other refusals advise Retain.
@@ -59,7 +59,7 @@ export class Preflight {
       if (hindrance) throw hindrance;
       if (plan.origin === 'leftover' && (await progressOf(plan, api)) === 'done')
         throw new RescueRefused(`${show(plan.bucket)} has already adopted it. There is nothing to do`);
-      const going = [old, await this.claim(old)].filter((object) => object !== undefined);
+      const going = [old, rival, await this.claim(old)].filter((object) => object !== undefined);
       for (const part of plan.parts) await this.part(part, going);
       return notes;
     } catch (error) {
@@ -68,8 +68,18 @@ export class Preflight {
     }
   }
 
+  /** The checks that hold whether or not the namespace is there. */
+  async apartFromNamespace(): Promise<void> {
+    const { plan, subject } = this;
+    const old = await this.retain();
+    if (!old) await this.holders();
+    const { source } = this.rescuer.setting;
+    const hindrance = await consult(source, (view) => storageHindrance(plan.bucket, subject, view));
+    if (hindrance) throw hindrance;
+  }
+
   /** Resolves to the old bucket, if it is still there. Releasing it takes the same right, so Retain is tried too. */
-  async retain(): Promise<Bucket | undefined> {
+  private async retain(): Promise<Bucket | undefined> {
     const old = await oldBucket(this.rescuer.api, this.plan);
     if (!old) return undefined;
     const refusal = await refusalOf(switchToRetain(this.rescuer.api, old, true));
@@ -94,7 +104,7 @@ export class Preflight {
     if (caution) remedies.push(remedy(caution));
   }
 
-  async holders(): Promise<string[]> {
+  private async holders(): Promise<string[]> {
     const { holder, certain } = await consult(this.rescuer.setting.source, (view) =>
       otherHolder(this.plan, view),
     );
@@ -140,7 +150,7 @@ export class Preflight {
   }
 
   /** Tries to create or bind the part, as if the `going` objects had gone. */
-  async part(part: Part, going: (Bucket | Claim)[] = []): Promise<void> {
+  private async part(part: Part, going: (Bucket | Claim)[]): Promise<void> {
     const { plan } = this;
     const { api } = this.rescuer;
     const found = await storedPart(api, part);

@@ -1,50 +1,17 @@
-// A rescue as its user sees it: the steps, what to know first, and what is left to do afterwards.
+// The rescue of whatever was named, and the steps for one bucket.
 import { refKey } from '../../model/objects.js';
-import { kubectlCommand, remedy, type Remedy } from '../../model/remedy.js';
-import type { Json } from '../../model/json.js';
+import { kubectlCommand, remedy } from '../../model/remedy.js';
 import { show } from '../../text/line.js';
 import { printable } from '../../text/printable.js';
 import { adopt } from './adopt.js';
-import { credentialsNote } from './credentials.js';
 import { savePlan } from './file.js';
 import { findPlan, type Wishes } from './find.js';
-import { letGo, retain, type RescueRun } from './let-go.js';
-import { showPart, specOf, type Part, type RescuePlan } from './plan.js';
+import { letGo, retain } from './let-go.js';
+import { prepareNamespace } from './namespace/prepare.js';
+import { rescuedBy, type Rescue, type Rescued, type RescueStep } from './outline.js';
+import { showPart, type Part, type RescuePlan } from './plan.js';
 import { lacksRights, Preflight } from './preflight.js';
 import { quoted, RescueForbidden, type Rescuer, type RescueSubject } from './refusal.js';
-
-export interface RescueStep {
-  say: string;
-  carryOut: (run: RescueRun) => Promise<unknown>;
-}
-
-/** A bucket that has its objects again. */
-export interface Rescued {
-  say: string;
-  /** Why its data may be gone all the same. */
-  caution?: string;
-  /** What belongs in Git now. */
-  commit: { object: string; apiVersion: string; spec: Json };
-  credentials?: string;
-}
-
-export interface Rescue {
-  title: string;
-  /** What it costs, for before the steps. */
-  costs: string[];
-  steps: RescueStep[];
-  notes: Remedy[];
-  /** Why the data may be gone even if every step succeeds. */
-  cautions: string[];
-  manifests: Json[];
-  /** The files that a later run goes on from, and how to write them. That comes before the steps. */
-  files: string[];
-  save: () => void;
-  /** How to finish without this command. */
-  byHand: Remedy[];
-  /** For after the steps, also if they fail. */
-  rescued: Rescued[];
-}
 
 /** Changes nothing. Throws RescueRefused if the rescue would not work. */
 export async function prepareRescue(
@@ -53,6 +20,8 @@ export async function prepareRescue(
   wishes: Wishes,
 ): Promise<Rescue> {
   try {
+    if ('type' in subject && subject.type.role === 'namespace')
+      return await prepareNamespace(subject, rescuer, wishes);
     const plan = await findPlan(subject, rescuer, wishes);
     const preflight = new Preflight(plan, subject, rescuer);
     plan.notes.push(...(await preflight.all()));
@@ -62,7 +31,7 @@ export async function prepareRescue(
   }
 }
 
-export function forbidden({ message }: Error): RescueForbidden {
+function forbidden({ message }: Error): RescueForbidden {
   return new RescueForbidden(
     quoted(message),
     remedy(
@@ -100,7 +69,7 @@ function rescueOf(plan: RescuePlan, preflight: Preflight, { api, setting }: Resc
     title: `${plan.origin === 'file' ? 'Finishing the rescue of' : 'Rescuing'} ${show(old ?? bucket)} (${words.bucket} ${printable(bucket.adoptedId)})`,
     costs: [adopter.cost?.(bucket) ?? []].flat(),
     steps,
-    notes: plan.notes.map((note) => remedy(printable(note))),
+    lists: [{ title: 'Note:', items: plan.notes.map((note) => remedy(printable(note))) }],
     cautions: [adopter.caution?.(bucket, setting.policy) ?? []].flat(),
     manifests: parts.map(({ manifest }) => manifest),
     files: file ? [file] : [],
@@ -118,15 +87,4 @@ function adoptionOf(part: Part, index: number, { origin, old, bucket }: RescuePl
   if (!part.type) return `Create ${showPart(part)}`;
   const isSame = old?.type === part.type && refKey(old) === refKey(part);
   return `Create ${isSame ? 'it again' : showPart(part)} on the same ${words.bucket}, with Retain`;
-}
-
-export async function rescuedBy(plan: RescuePlan, { api, setting }: Rescuer): Promise<Rescued> {
-  const { home } = plan;
-  const caution = plan.adopter.caution?.(plan.bucket, setting.policy);
-  return {
-    say: `${showPart(home)} ${caution ? 'exists again. Its data has not been checked.' : 'is back.'}`,
-    caution,
-    commit: { object: showPart(home), apiVersion: home.kind.apiVersion, spec: specOf(home, plan.pinned) },
-    credentials: await credentialsNote(plan, api),
-  };
 }

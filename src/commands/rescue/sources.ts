@@ -1,25 +1,16 @@
-// A plan from each thing that can tell of a bucket: its objects or its Leftover. And the same plan, moved elsewhere.
-import { isDeepStrictEqual } from 'node:util';
+// A plan from each thing that can tell of a bucket: its objects or its Leftover.
 import type { KubeApi } from '../../cluster/api.js';
 import { consult } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import { holderOf } from '../../model/holder.js';
-import { at, recordAt, textAt, type Json } from '../../model/json.js';
-import { withKeptMetadata } from '../../model/kept-metadata.js';
-import { bucketIdOf, refKey, type Bucket, type Ref } from '../../model/objects.js';
+import { textAt, type Json } from '../../model/json.js';
+import { bucketIdOf, type Bucket } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
 import type { Leftover } from '../../records/leftover.js';
 import { recordedIn } from './leftovers.js';
 import { planFrom, type Past, type RescuePlan } from './plan.js';
-import { RescueRefused, type Rescuer } from './refusal.js';
-import { current, fieldOwners, listAll, stored } from './writes.js';
-
-/** The labels and annotations by which Argo CD, Flux, Helm and kubectl know what is theirs to prune. */
-const TRACKING =
-  /^(argocd\.argoproj\.io\/(instance|tracking-id|installation-id)|app\.kubernetes\.io\/instance|[a-z]+\.(toolkit\.fluxcd|fluxcd\.controlplane)\.io\/(name|namespace)|meta\.helm\.sh\/.*|applyset\.kubernetes\.io\/part-of|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
-
-const isTrackingMark = (key: string, value: unknown): boolean =>
-  TRACKING.test(key) || (key === 'app.kubernetes.io/managed-by' && value === 'Helm');
+import type { Rescuer } from './refusal.js';
+import { fieldOwners, listAll, stored } from './writes.js';
 
 /** The old claim as it is stored, if it still names the old bucket. */
 async function storedClaim({ oldClaim }: Pick<Past, 'oldClaim'>, api: KubeApi): Promise<Json[]> {
@@ -83,31 +74,4 @@ export async function fromLeftover(leftover: Leftover, api: KubeApi): Promise<Re
   )
     plan.notes.push("The claim's labels and annotations are not in it.");
   return plan;
-}
-
-export async function moved(plan: RescuePlan, home: Ref, api: KubeApi): Promise<RescuePlan> {
-  if (refKey(home) === refKey(plan.home)) return plan;
-  if (plan.origin === 'collision')
-    throw new RescueRefused('it exists, and is mended where it is. Leave out --to');
-  const { adoptedId: bucketId, driver } = plan.bucket;
-  const manifests = plan.parts.map(({ manifest }) => withKeptMetadata(manifest, isTrackingMark));
-  const notes = [...plan.notes];
-  if (plan.parts.some(({ manifest }, index) => !isDeepStrictEqual(manifest, manifests[index])))
-    notes.push(
-      "The old pipeline's tracking labels and annotations are left out, or it would prune the new object.",
-    );
-  const namesake = await current(api, plan.bucket).catch(() => undefined);
-  const successor = namesake && bucketIdOf(namesake) !== bucketId ? namesake : undefined;
-  const found = await listAll(api, plan.adopter.reads);
-  const next = planFrom(
-    { ...plan, owners: {}, notes },
-    { bucketId, home, manifests, found, successor, driver },
-  );
-  const changed = Object.entries(recordAt(next.home.manifest, 'spec'))
-    .filter(
-      ([field, value]) =>
-        value !== undefined && !isDeepStrictEqual(value, at(plan.home.manifest, 'spec', field)),
-    )
-    .map(([field]) => field);
-  return { ...next, pinned: [...next.pinned, ...changed] };
 }

@@ -60,6 +60,14 @@ export async function patch(api: KubeApi, object: Resource, change: Json, dryRun
   });
 }
 
+export async function remove(api: KubeApi, object: Resource): Promise<void> {
+  try {
+    await api.call('DELETE', typePath(object.type, object), { body: { preconditions: { uid: object.uid } } });
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+  }
+}
+
 /** The list is written whole, so only onto the version that was read. */
 export function setFinalizers(api: KubeApi, object: Resource, finalizers: string[]): Promise<void> {
   return patch(api, object, { metadata: { finalizers, resourceVersion: object.resourceVersion } });

@@ -49,6 +49,16 @@ export async function reconcileGarageBucket(bucket, world) {
   }
 }
 
+/** From v0.9.1, an adoption from another namespace needs a grant with that scope. */
+async function isFenced(bucket, { api, fencesAdoptions }) {
+  const [[home], { namespace }] = [clusterOf(bucket), bucket.metadata];
+  if (!fencesAdoptions || !bucket.spec.bucketId || home === namespace) return false;
+  const allows = ({ spec: { from, to } }) =>
+    from.some((source) => source.namespace === namespace) &&
+    to?.some(({ bucketScope }) => bucketScope === 'Cluster');
+  return !(await api.list(o.grant(home, namespace))).some(allows);
+}
+
 async function provision(bucket, world) {
   const { api } = world;
   const { metadata, spec } = bucket;
@@ -59,6 +69,12 @@ async function provision(bucket, world) {
     const ownerReferences =
       owner.namespace === metadata.namespace ? [{ apiVersion, kind, name: owner.name, uid: owner.uid }] : [];
     await addFinalizer(api, bucket, o.BUCKET_FINALIZER, { ownerReferences });
+  }
+  if (await isFenced(bucket, world)) {
+    const conditions = [
+      o.condition('Ready', 'False', 'BucketScopeDenied', 'the grant does not cover this bucket'),
+    ];
+    return setStatus(api, bucket, { conditions });
   }
   const id = spec.bucketId ?? bucket.status?.bucketId ?? annotation(bucket, SHADOW_ID);
   const info = await (id ? garage.admin(`GetBucketInfo?id=${id}`) : create(bucket, garage));
@@ -83,7 +99,7 @@ async function finalize(bucket, world) {
   if (!holds(bucket, o.BUCKET_FINALIZER)) return;
   const { api } = world;
   const done = () => release(api, bucket, o.BUCKET_FINALIZER);
-  if (annotation(bucket, SHADOW_RETAINED)) return done();
+  if (annotation(bucket, SHADOW_RETAINED) || (await isFenced(bucket, world))) return done();
   // Retain on a shadow leaves it stuck.
   if (bucket.spec.deletionPolicy === 'Retain')
     return bucket.metadata.labels?.[o.SHADOW_LABEL] ? undefined : done();

@@ -21,6 +21,11 @@ export class StandIn extends Poller {
     this.world = { api: plane.operator, cosi: plane.as(o.COSI_CONTROLLER), garage };
   }
 
+  /** Makes it act as v0.9.1 and later do, or as the earlier ones again. */
+  fenceAdoptions(isOn) {
+    this.world.fencesAdoptions = isOn;
+  }
+
   /** One pass over every object. */
   async step() {
     const all = (make) => this.world.api.list(make(undefined, 'any'));
