@@ -2,6 +2,7 @@
 import jsonPatch from 'fast-json-patch';
 import { mutate, validate } from '../../policy/evaluate.js';
 import type { Request, Setting } from '../../policy/request.js';
+import { withStamps } from './approved.js';
 import { findingAt, type CheckFinding } from './finding.js';
 import type { Step, Version } from './plan.js';
 import { offlineMessage } from './wording.js';
@@ -24,7 +25,8 @@ export async function admissionFindings(
     user: PIPELINE,
     dryRun: false,
     object: next?.object,
-    oldObject: stored?.object,
+    // An approval may long have lapsed, so it counts only for a prune, whose finding says so.
+    oldObject: stored && (next ? stored.object : withStamps(stored.object, stored.object)),
   };
   const { patch, outcomes } = await mutate(request, setting);
   if (patch.length > 0)

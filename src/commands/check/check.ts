@@ -56,7 +56,8 @@ export async function checkManifests(
 
 /** The gravest for each object and reason, however many roads lead to it, in the order of the files. */
 function distinct(findings: CheckFinding[]): CheckFinding[] {
-  const gravity = ({ severity, race }: CheckFinding): number => (severity === 'error' ? 2 : race ? 0 : 1);
+  const gravity = ({ severity, race, intended }: CheckFinding): number =>
+    4 * Number(severity === 'error') + 2 * Number(!intended) + Number(!race);
   const unique = new Map<string, CheckFinding>();
   for (const finding of findings) {
     const { reason, kind, namespace, name, message } = finding;

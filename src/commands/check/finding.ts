@@ -15,14 +15,16 @@ export interface CheckFinding {
   message: string;
   /** Both sides have the object, but the pipeline may delete it before it applies it again. */
   race?: true;
+  /** The base has an approval for this prune. */
+  intended?: true;
   clusters?: string[];
 }
 
-// Each is what the right change looks like: a switch to Retain, or the commit after a rescue.
-const EXPECTED: CheckFinding['reason'][] = ['BucketRetained', 'BucketIdAdded'];
+// Each is what the right change looks like: a switch to Retain, the commit after a rescue, or an approval.
+const EXPECTED: CheckFinding['reason'][] = ['BucketRetained', 'BucketIdAdded', 'Approved'];
 
-export function failsStrict({ severity, reason }: CheckFinding): boolean {
-  return severity === 'error' || !EXPECTED.includes(reason);
+export function failsStrict({ severity, reason, intended }: CheckFinding): boolean {
+  return severity === 'error' || !(intended ?? EXPECTED.includes(reason));
 }
 
 type Said = Pick<CheckFinding, 'severity' | 'reason' | 'message'>;

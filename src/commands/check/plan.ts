@@ -15,6 +15,7 @@ import { readObject } from '../../model/read.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import type { World } from '../../model/view.js';
 import { traitsOf } from '../../providers/manifests.js';
+import { withStamps } from './approved.js';
 import { classOf, mayBeCovered, type FromClass } from './classes.js';
 import { addProvisioned } from './provisioned.js';
 
@@ -73,7 +74,7 @@ export class Plan {
     for (const [key, { type }] of all) {
       if (type.role === 'class') continue;
       const [was, is] = [before.get(key), after.get(key)];
-      const stored = was && this.version(was, was.object, classOf(was, before));
+      const stored = was && this.version(was, was.object, classOf(was, before), was.object);
       const next = is && this.update(is, stored, base ? {} : is.object, all);
       const kept = stored !== undefined && isLeftAlone(stored);
       const [bystander, inferredFrom] = [!changed.has(key), inferred.get(key)];
@@ -124,10 +125,10 @@ export class Plan {
   private update(is: Manifest, stored: Version | undefined, fresh: Json, all: Side['manifests']): Version {
     if (stored?.facts.type !== is.type) return this.version(is, applied(is.object, fresh), classOf(is, all));
     // A class is read once, at provisioning, so a later change of it does not reach what exists.
-    return this.version(is, applied(is.object, stored.manifest.object), stored.fromClass);
+    return this.version(is, applied(is.object, stored.manifest.object), stored.fromClass, stored.object);
   }
 
-  private version(manifest: Manifest, written: Json, fromClass: FromClass): Version {
+  private version(manifest: Manifest, written: Json, fromClass: FromClass, inBase?: Json): Version {
     // An identity has its kind in it, so what shares one with a step is no class.
     const type = manifest.type as ResourceType;
     let object = withValue(written, ['metadata', 'namespace'], manifest.namespace);
@@ -144,7 +145,12 @@ export class Plan {
       object = withValue(object, type.driverPath, isUnknown ? worstDriver?.(this.policy) : driver);
     }
     try {
-      return { manifest, object, facts: withVariablePolicy(readObject(type, object)), fromClass };
+      return {
+        manifest,
+        object,
+        facts: withVariablePolicy(readObject(type, withStamps(object, inBase))),
+        fromClass,
+      };
     } catch (error) {
       throw new InputError(manifest.file, manifest.lines.object, `${messageOf(error)}. Correct it`);
     }

@@ -79,8 +79,9 @@ export class FindingsReport {
   /** Findings with the same `cause` are one, whichever objects they are about. */
   add(finding: CheckFinding, route: string[], cluster = '', cause = finding.message): void {
     if (!this.isWanted(route)) return;
-    const { severity, reason, kind, namespace, name, race } = finding;
-    const key = reason === 'NotChecked' ? cause : JSON.stringify([reason, kind, namespace, name, race]);
+    const { severity, reason, kind, namespace, name, race, intended } = finding;
+    const key =
+      reason === 'NotChecked' ? cause : JSON.stringify([reason, kind, namespace, name, race, intended]);
     const known = this.findings.get(key) ?? {
       finding,
       clusters: new Set<string>(),

@@ -3,18 +3,20 @@ import type { Delivery } from '../../../gitops/files/manifest.js';
 import { deletedWith, type Dependent } from '../../../impact/cascade.js';
 import { impactOfDelete, mayDestroy, type BucketImpact } from '../../../impact/impact.js';
 import { holderBehind, holderOf } from '../../../model/holder.js';
-import { objectKey, type Named } from '../../../model/objects.js';
+import { APPROVAL_ANNOTATIONS } from '../../../model/names.js';
+import { objectKey, type Named, type Resource } from '../../../model/objects.js';
 import { isCovered } from '../../../model/relations.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { retainSetting } from '../../../policy/advice/keep.js';
 import { show } from '../../../text/line.js';
+import { intentOf } from '../approved.js';
 import { isUnknown } from '../classes.js';
 import { ownFinding, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 
 interface Pruning extends Pick<Delivery, 'step' | 'race'> {
   /** The object that takes it down, if it is not pruned itself. */
-  under?: Named;
+  under?: Resource;
   storageLostWith?: Named;
 }
 
@@ -28,12 +30,14 @@ function whatHappens({ under, step, race }: Pruning, notRetained: string): strin
   return `${how}${under ? '' : ' (a rename or a move counts too)'}, and ${notRetained}.`;
 }
 
+const IF_MEANT = `If it is meant to go, first merge the annotation ${APPROVAL_ANNOTATIONS.why} on it, with a reason.`;
+
 function howToKeep({ under, storageLostWith, race }: Pruning, retain: string): string {
   if (race) return race.safely;
   const keep = storageLostWith
     ? `copy the data elsewhere first: Retain does not outlast the ${storageLostWith.type.kind}`
     : retain;
-  return `To keep the data, put ${under ? 'that' : 'it'} back, or ${keep}.`;
+  return `To keep the data, put ${under ? 'that' : 'it'} back, or ${keep}.\n  ${IF_MEANT}`;
 }
 
 function whatIsLost(version: Version, bucket: string, purges: boolean, plan: Plan): string {
@@ -76,19 +80,21 @@ function bucketPruned(
       : ['is not Retain', `merge ${retainSetting(facts.type)} first and remove it afterwards`];
   const storageLostWith = reached?.storageLostWith;
   const isRetained = reached?.holder.keepsData === true;
+  const parts = [facts, reached?.holder.object, removal.under].filter((part) => part !== undefined);
+  const intent = intentOf(parts, plan.world);
   const message = [
     whatHappens(removal, isRetained ? 'its storage goes too' : notRetained),
     ...(isRetained
       ? []
       : [whatIsLost(version, facts.type.words.bucket, mayPurge(version, reached, plan), plan)]),
-    `  ${howToKeep({ ...removal, storageLostWith }, retain)}`,
+    `  ${intent ?? howToKeep({ ...removal, storageLostWith }, retain)}`,
   ].join('\n');
   const finding = ownFinding(manifest, manifest.lines.object, {
     severity: 'warning',
     reason: 'BucketPruned',
     message,
   });
-  return [removal.race ? { ...finding, race: true } : finding];
+  return [{ ...finding, ...(removal.race && { race: true }), ...(intent && { intended: true }) }];
 }
 
 /** The object as the container's deletion finds it. One that is pruned itself is reported as that, but for its storage. */
