@@ -82,7 +82,9 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined, mayDelete: 
   );
   const [lost] = [
     ...broken.map(({ file }) => file).filter(isGone),
-    ...(neverBuilt ? [] : before.recipe.missing.filter(isGone)),
+    ...(neverBuilt || (!after && before.source.tool === 'unknown')
+      ? []
+      : before.recipe.missing.filter(isGone)),
     ...given
       .map(({ rendered }) => rendered.object)
       .filter((object) => failure !== undefined && holdsData(object))

@@ -1,6 +1,7 @@
 // Sources that stand for whoever applies a kustomization, a chart or plain files, where the repository does not say.
 import { posix } from 'node:path';
 import { showName } from '../../text/printable.js';
+import { SIGNS } from '../files/traits.js';
 import { localChart } from '../renderers/helm.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { kustomizationsIn } from '../renderers/kustomize/layer.js';
@@ -64,7 +65,9 @@ export function topChart(path: string, valuesFile: string | undefined, namespace
       { name, namespace, values: valuesFile && tree.file(file) ? [file] : [] },
       path,
     );
-    const templates = recipe.files.filter((own) => /(^|\/)templates\//.test(own) && tree.has(own, 'bucket'));
+    const templates = recipe.files.filter(
+      (own) => /(^|\/)templates\//.test(own) && SIGNS.bucket(tree.text(own).replace(/^ *#.*/gm, '')),
+    );
     const helpers = recipe.files.filter((own) => own.endsWith('.tpl')).map(tree.text);
     const render: Recipe['render'] = async (programs) => {
       const rendering = await recipe.render(programs);

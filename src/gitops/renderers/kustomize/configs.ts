@@ -1,6 +1,7 @@
 // The configs under `transformers`, `generators` and `validators`, which name files of their own, or plugins.
 import { posix } from 'node:path';
 import { isUnset, listAt, textAt, type Json } from '../../../model/json.js';
+import { showName } from '../../../text/printable.js';
 import { toJson } from '../../files/yaml.js';
 import { chart } from './charts.js';
 import { each, GENERATOR, inlineIn, inlineOrInput, input, mappingsIn, rewriteFields } from './fields.js';
@@ -48,11 +49,16 @@ function configsAt(path: string | undefined, layer: Layer, seen: Set<string>): J
   return layer.tree.isFolder(path) ? configsInFolder(path, layer, seen) : (mappingsIn(path, layer) ?? []);
 }
 
-/** ksops only decrypts, and an encrypted file's kinds can be read, so those that matter are built as they are. */
+/** ksops only decrypts, and an encrypted file's kinds can be read, so those that matter are built as they are,
+ * unless their names are encrypted too. */
 function ksops(config: Json, layer: Layer): void {
   for (const file of listAt(config, 'files').flatMap((entry) => layer.locate(entry) ?? [])) {
     layer.files.push(file);
-    if ((['bucket', 'context', 'source'] as const).some((trait) => layer.tree.has(file, trait)))
+    const { tree } = layer;
+    if (/^ +name(space)?: ENC\[/m.test(tree.text(file))) {
+      if (tree.has(file, 'bucket'))
+        layer.remotes.push({ what: `the encrypted ${showName(file)}`, state: tree.text(file) });
+    } else if ((['bucket', 'context', 'source'] as const).some((trait) => tree.has(file, trait)))
       layer.add(layer.resource(file));
   }
 }

@@ -30,7 +30,8 @@ const NAME_FILES: Fields = {
   components: each(resource),
   crds: each(input),
   configurations: each(input),
-  patches: each((patch, layer) => (isRecord(patch) ? withPath : inlineOrInput)(patch, layer)),
+  // Before version 5, an entry could be a bare path.
+  patches: each((patch, layer) => withPath(isRecord(patch) ? patch : { path: patch }, layer)),
   patchesjson6902: each(withPath),
   patchesstrategicmerge: each(inlineOrInput),
   replacements: each(withPath),
