@@ -258,7 +258,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
-    resources: [garagebuckets, garageclusters]
+    resources: [garagebuckets, garageclusters, garagekeys]
     verbs: [get, list, watch]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
@@ -266,6 +266,13 @@ rules:
   - apiGroups: [objectbucket.io]
     resources: [objectbuckets, objectbucketclaims]
     verbs: [get, list, watch]
+  # Only those that are labelled as a storage cluster's are listed and watched. RBAC cannot say that.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [list, watch]
   # Only their names are read, to follow a bucket API that is installed later.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -301,7 +308,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
-    resources: [garagebuckets]
+    resources: [garagebuckets, garagekeys]
     verbs: [force-teardown]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses]
@@ -320,7 +327,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
-    resources: [garagebuckets, garageclusters]
+    resources: [garagebuckets, garageclusters, garagekeys]
     verbs: [unprotect]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
@@ -330,6 +337,15 @@ rules:
     verbs: [unprotect]
   - apiGroups: ['']
     resources: [namespaces]
+    verbs: [unprotect]
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [unprotect]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [unprotect]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
     verbs: [unprotect]
 ---
 # Bound to nobody. All that an approver needs: to read what is at stake, and to annotate it. It cannot delete.
@@ -342,7 +358,7 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
-    resources: [garagebuckets, garageclusters]
+    resources: [garagebuckets, garageclusters, garagekeys]
     verbs: [get, list, patch, unprotect]
   - apiGroups: [objectstorage.k8s.io]
     resources: [buckets, bucketaccesses, bucketclaims]
@@ -449,7 +465,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
       annotations:
         # The policy is read once, so a change has to restart the pods.
-        checksum/policy: "ec0f9e46457e44d3ed1530d5f00c5f24bc72b311cf51deba5dbb3e718e106396"
+        checksum/policy: "174e23cb36dd1b9272b5ad93dddfccf9f39bc3e0be56527f41d5969221326d0f"
     spec:
       serviceAccountName: bucket-guard
       terminationGracePeriodSeconds: 30
@@ -555,6 +571,11 @@ webhooks:
         operations: [UPDATE, CREATE]
         resources: [garageclusters]
         scope: '*'
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, CREATE]
+        resources: [garagekeys]
+        scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
         operations: [UPDATE, CREATE]
@@ -619,6 +640,7 @@ webhooks:
                 !has(oldObject.metadata.deletionTimestamp)
                 && caller != 'controller'
                 && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+                 || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped)
                  || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
                || (// Approved
                 kind != 'CustomResourceDefinition'
@@ -674,6 +696,11 @@ webhooks:
         apiVersions: ['*']
         operations: [UPDATE, DELETE, CREATE]
         resources: [garageclusters]
+        scope: '*'
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE, CREATE]
+        resources: [garagekeys]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
@@ -742,7 +769,7 @@ webhooks:
         scope: '*'
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ['*']
-        operations: [DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [customresourcedefinitions]
         scope: '*'
     matchConditions:
@@ -816,7 +843,7 @@ webhooks:
              && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io'])
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info'])
              && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
   - name: advise.bucket-guard.internal
     admissionReviewVersions: [v1]
@@ -838,8 +865,13 @@ webhooks:
         scope: '*'
       - apiGroups: [garage.rajsingh.info]
         apiVersions: ['*']
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [garageclusters]
+        scope: '*'
+      - apiGroups: [garage.rajsingh.info]
+        apiVersions: ['*']
+        operations: [UPDATE, DELETE, CREATE]
+        resources: [garagekeys]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
@@ -893,7 +925,7 @@ webhooks:
         scope: '*'
       - apiGroups: ['']
         apiVersions: ['*']
-        operations: [DELETE]
+        operations: [DELETE, CREATE]
         resources: [namespaces]
         scope: '*'
       - apiGroups: [apiextensions.k8s.io]
@@ -903,7 +935,7 @@ webhooks:
         scope: '*'
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ['*']
-        operations: [DELETE]
+        operations: [DELETE, CREATE]
         resources: [customresourcedefinitions]
         scope: '*'
     matchConditions:
@@ -913,7 +945,8 @@ webhooks:
             || oldObject.metadata.?generation != object.metadata.?generation
             || oldObject.metadata.?finalizers != object.metadata.?finalizers
             || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"])))
+            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
+            || request.kind.kind == 'GarageCluster')
            && [oldObject == null ? object : oldObject].exists(subject,
            [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
            [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
@@ -934,17 +967,30 @@ webhooks:
                  (kind in ['GarageBucket', 'Bucket.v1alpha2'] && becomesRetain))
                 || (// AdoptedWithDelete
                  caller != 'controller' && (kind == 'GarageBucket' && oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
+                || (// a guarded finalizer is removed
+                 caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped))
                 || (// StillHoldsBuckets
                  terminating && caller == 'person' && ((kind in ['GarageCluster', 'CustomResourceDefinition'] && oldObject.metadata.?finalizers != object.metadata.?finalizers) || (kind == 'Namespace' && has(request.subResource))))
                 || (// AlreadyDeleting
                  kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket'] && terminating && caller == 'person' && !has(request.subResource))
                 || (// ProtectionRemoved
                  (kind != 'CustomResourceDefinition' && labelled && !terminating && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'))
+                || (// a loss is confirmed
+                 kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition'] && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false' && oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false')
+                || (// DestructiveEdit
+                 kind == 'GarageCluster'
+                 && caller != 'controller'
+                 && (oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                  || object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                  || oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                  || oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy))
                 || (// ExpiryAdded
                  kind == 'GarageBucket'
                  && caller != 'controller'
                  && object.?spec.?lifecycle.hasValue()
-                 && (oldObject.?spec.?lifecycle != object.?spec.?lifecycle || (object.?spec.?bucketId.orValue('') != '' && oldObject.?spec.?bucketId != object.?spec.?bucketId))))
+                 && (oldObject.?spec.?lifecycle != object.?spec.?lifecycle || (object.?spec.?bucketId.orValue('') != '' && oldObject.?spec.?bucketId != object.?spec.?bucketId)))
+                || (// AliasChanged
+                 kind == 'GarageBucket' && caller != 'controller' && oldObject.?spec.?globalAlias != object.?spec.?globalAlias && ((labelled && !terminating) || shadow)))
                && (// and the enforce entry does not get it
                 !((kind == 'GarageBucket'
                  && caller != 'controller'
@@ -994,6 +1040,46 @@ webhooks:
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io'])
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+  - name: volumes.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /validate
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    objectSelector:
+      matchLabels:
+        garage.rajsingh.info/tier: storage
+    rules:
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+        scope: '*'
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [persistentvolumeclaims]
+        scope: '*'
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [statefulsets, statefulsets/status]
+        scope: '*'
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [statefulsets]
+        scope: '*'
+    matchConditions:
+      - name: takes-or-confirms
+        expression: (!has(oldObject.metadata.deletionTimestamp) && (request.operation == 'DELETE'
+          || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']))

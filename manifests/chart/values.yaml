@@ -2,6 +2,7 @@
 policy:
   mode: enforce
   nonEmptyDelete: warn
+  storageLoss: deny
   protectByDefault: false
   # anyone, authorized or two-person.
   unprotect: anyone

@@ -6,6 +6,7 @@ import { parseRevision, readEvents, readList, wentBackwards } from './streams.js
 export interface Selection {
   /** Only the object of this name, which RBAC can grant by itself. */
   name?: string;
+  labelSelector?: string;
   metadataOnly?: boolean;
   /** The paths span every namespace. */
   allNamespaces?: boolean;
@@ -170,8 +171,8 @@ export class Feed {
     query: Record<string, string>,
     signal: AbortSignal,
   ): Promise<AsyncIterable<Buffer>> {
-    const { name, metadataOnly } = this.selection;
+    const { name, labelSelector, metadataOnly } = this.selection;
     const fieldSelector = name && `metadata.name=${name}`;
-    return this.api.stream(path, { query: { ...query, fieldSelector }, metadataOnly, signal });
+    return this.api.stream(path, { query: { ...query, fieldSelector, labelSelector }, metadataOnly, signal });
   }
 }

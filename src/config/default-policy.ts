@@ -4,6 +4,7 @@ import { PROVIDERS } from '../providers/index.js';
 export const DEFAULT_POLICY: Policy = {
   mode: 'enforce',
   nonEmptyDelete: 'warn',
+  storageLoss: 'deny',
   protectByDefault: false,
   unprotect: 'anyone',
   purgeDelay: 0,

@@ -55,6 +55,7 @@ const provisioner = z.strictObject(
 const local = {
   mode: z.enum(MODES, 'must be enforce, warn or audit').optional(),
   nonEmptyDelete: z.enum(['warn', 'deny'], 'must be warn or deny').optional(),
+  storageLoss: z.enum(['deny', 'warn'], 'must be deny or warn').optional(),
   protectByDefault: z.boolean('must be true or false').optional(),
   unprotect: z.enum(UNPROTECT, 'must be anyone, authorized or two-person').optional(),
   purgeDelay: duration.optional(),

@@ -1,12 +1,13 @@
 // A guarded object's state, with the relatives that it depends on. docs/states.md has the table and the diagram.
 import { holderOf, type Contents } from '../model/holder.js';
-import type { Access, Bucket, Guarded, Named, StorageCluster, Usage } from '../model/objects.js';
+import type { Access, Bucket, Guarded, Named, Usage } from '../model/objects.js';
 import type { Remedy } from '../model/remedy.js';
 import type { BucketType } from '../model/resource-type.js';
 import { waited, type Stall, type State } from '../model/state.js';
 import type { StaleRead, View, World } from '../model/view.js';
 import { currentHoldOf, type PurgeHold } from './purge-hold.js';
 import { keeperOf } from './sharing.js';
+import { storageEndingOf, type StorageEnding } from './storage.js';
 
 /** For a bucket, these are its holder's answers. Most are given only while they bear on its deletion. */
 interface Relatives {
@@ -20,7 +21,7 @@ interface Relatives {
   needsRelease?: boolean;
   claimGone?: boolean;
   clusterUnreachable?: boolean;
-  storageGoing?: StorageCluster;
+  storageGoing?: StorageEnding;
   cutOff: boolean;
   /** Another holder keeps or protects the bucket, so nobody may be told to empty it. */
   keeper?: Bucket;
@@ -73,6 +74,7 @@ function relativesOfBucket(object: Bucket, world: World & { now: number }): Rela
     isReleasable: object.terminating && holder.isReleasable,
     hold: currentHoldOf(holder, world),
     ownWaysOut: holder.ownWaysOut,
+    storageGoing: storageEndingOf(holder, world.view),
   };
   if (!object.terminating || holder.keepsData) return relatives;
   relatives.usage = holder.usage;
@@ -82,10 +84,7 @@ function relativesOfBucket(object: Bucket, world: World & { now: number }): Rela
   relatives.needsRelease = holder.needsRelease;
   relatives.claimGone = holder.claimGone;
   relatives.clusterUnreachable = holder.clusterUnreachable;
-  world.view.lastKnown(() => {
-    relatives.storageGoing = holder.storageGoing;
-    relatives.keeper = keeperOf(holder, world);
-  });
+  relatives.keeper = world.view.lastKnown(() => keeperOf(holder, world));
   return relatives;
 }
 

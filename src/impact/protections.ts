@@ -10,6 +10,8 @@ import { policyFor } from './home.js';
 export interface Protection {
   /** The object whose label has to change to lift it. */
   object: Resource;
+  /** Where an approval lifts it, if that is not on the same object. */
+  approveOn?: Resource;
   byDefault: boolean;
   /** The policy that it is judged by. */
   local: NamespacePolicy;

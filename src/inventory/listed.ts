@@ -8,9 +8,9 @@ import { whenNotBusy } from '../cluster/retry.js';
 import { parseRevision, readList, wentBackwards } from '../cluster/streams.js';
 import { refKey, type Named } from '../model/objects.js';
 import { readObject } from '../model/read.js';
-import type { ResourceType } from '../model/resource-type.js';
+import { labelSelectorOf, type ResourceType } from '../model/resource-type.js';
 import type { User } from '../model/users.js';
-import { ALL_TYPES } from '../providers/index.js';
+import { knownTypes } from '../providers/index.js';
 import { Inventory } from './inventory.js';
 import type { Freshness, Scope, Source } from './source.js';
 
@@ -29,7 +29,9 @@ function keyOf({ namespace = '', name }: Omit<Scope, 'type'>): string {
 }
 
 export class ListedSource implements Source {
-  readonly inventory = new Inventory(ALL_TYPES);
+  readonly inventory = new Inventory(knownTypes());
+  /** The optional types that an answer has done without, because the caller may not list them. */
+  readonly skipped = new Set<ResourceType>();
   private readonly known = new Map<ResourceType, Map<string, Freshness>>();
   /** The highest resourceVersion that a list of each type has had. */
   private readonly revisions = new Map<ResourceType, number>();
@@ -45,7 +47,10 @@ export class ListedSource implements Source {
     const isWithinCurrent = [{}, { namespace: scope.namespace }].some(
       (wider) => known?.get(keyOf(wider)) === 'current',
     );
-    return isWithinCurrent ? 'current' : known?.get(keyOf(scope));
+    const freshness = isWithinCurrent ? 'current' : known?.get(keyOf(scope));
+    if (!scope.type.isOptional || scope.name !== undefined || !hasStatus(freshness, 403)) return freshness;
+    this.skipped.add(scope.type);
+    return 'current';
   }
 
   async refresh(scopes: Scope[]): Promise<void> {
@@ -117,7 +122,10 @@ export class ListedSource implements Source {
         return;
       }
       const seen = this.revisions.get(type) ?? 0;
-      const body = await this.api.stream(path, { query: WHOLE_LIST, signal });
+      const body = await this.api.stream(path, {
+        query: { ...WHOLE_LIST, labelSelector: labelSelectorOf(type) },
+        signal,
+      });
       const revision = parseRevision(await readList(body, keep));
       if (revision < seen) throw wentBackwards();
       this.revisions.set(type, revision);

@@ -2,7 +2,7 @@
 import type { Named, Resource } from '../model/objects.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { User } from '../model/users.js';
-import { ALL_TYPES } from '../providers/index.js';
+import { knownTypes } from '../providers/index.js';
 import { Inventory } from './inventory.js';
 
 /** A part of the inventory: a type, perhaps only in one namespace, or only one object. */
@@ -33,7 +33,7 @@ export interface Source {
 
 /** A cluster that holds just these objects, such as the manifests in a repository. Nobody holds a verb in it. */
 export function fixedSource(objects: Iterable<Resource>): Source {
-  const inventory = new Inventory(ALL_TYPES);
+  const inventory = new Inventory(knownTypes());
   for (const object of objects) inventory.put(object);
   return {
     inventory,

@@ -8,9 +8,9 @@ import { Watch, type WatchObserver } from '../cluster/watch.js';
 import { textAt, type Json } from '../model/json.js';
 import type { Resource } from '../model/objects.js';
 import { readObject } from '../model/read.js';
-import { resourceName, type ResourceType } from '../model/resource-type.js';
-import { ALL_TYPES, CUSTOM_TYPES, DEFINITION } from '../providers/index.js';
-import { NAMESPACE } from '../providers/kubernetes.js';
+import { labelSelectorOf, resourceName, type ResourceType } from '../model/resource-type.js';
+import { CUSTOM_TYPES, DEFINITION, knownTypes } from '../providers/index.js';
+import { definitionNames, NAMESPACE } from '../providers/kubernetes.js';
 import { bounded } from './bounded.js';
 import { Inventory } from './inventory.js';
 import type { Freshness, Source } from './source.js';
@@ -30,10 +30,11 @@ export interface InventoryListener {
 }
 
 export class WatchedInventory {
-  readonly inventory = new Inventory(ALL_TYPES);
+  readonly inventory = new Inventory(knownTypes());
   readonly watches = new Map<ResourceType, Watch>();
   /** Every watch, with the name of its resource. */
   readonly all: { resource: string; watch: Watch }[] = [];
+  private readonly stores = new Map<ResourceType, Store[]>();
   private listener: InventoryListener | undefined;
   private isRunning = false;
 
@@ -41,7 +42,7 @@ export class WatchedInventory {
     private readonly api: KubeApi,
     private readonly observerOf: (resource: string) => WatchObserver,
   ) {
-    for (const type of [...CUSTOM_TYPES, NAMESPACE]) this.addWatch(type);
+    for (const type of knownTypes()) if (type !== DEFINITION) this.addWatch(type);
     const target = { paths: [typePath(DEFINITION)], metadataOnly: true };
     const definitions = new Watch(api, target, this.definitionStore(), observerOf(resourceName(DEFINITION)));
     this.runBeside(resourceName(DEFINITION), definitions);
@@ -64,6 +65,13 @@ export class WatchedInventory {
 
   listen(listener: InventoryListener): void {
     this.listener = listener;
+  }
+
+  /** Has the watch of that type fill another store too. Call it before `start`. */
+  share(type: ResourceType, store: Store): Watch {
+    const watch = this.watchOf(type);
+    this.stores.get(type)?.push(store);
+    return watch;
   }
 
   /** Has a watch start and stop with the inventory's own, and look again when its CRD appears. */
@@ -111,10 +119,13 @@ export class WatchedInventory {
     const target = {
       paths: type.versions.map((version) => typePath(type, {}, version)),
       allNamespaces: type.namespaced,
+      labelSelector: labelSelectorOf(type),
       metadataOnly: type === NAMESPACE,
       confirmAbsent: () => confirmAbsent(this.api, type, this.inventory.types),
     };
-    const watch = new Watch(this.api, target, this.storeOf(type), this.observerOf(resourceName(type)));
+    const stores = [this.storeOf(type)];
+    this.stores.set(type, stores);
+    const watch = new Watch(this.api, target, allOf(stores), this.observerOf(resourceName(type)));
     this.watches.set(type, watch);
     this.runBeside(resourceName(type), watch);
     return watch;
@@ -152,7 +163,7 @@ export class WatchedInventory {
     const store = this.storeOf(DEFINITION);
     const ifGuarded = (keep: (crd: Json) => void) => (crd: Json) => {
       this.recheck(textAt(crd, 'metadata', 'name'));
-      if (readObject(DEFINITION, crd).defines.length > 0) keep(crd);
+      if (definitionNames(CUSTOM_TYPES).includes(textAt(crd, 'metadata', 'name'))) keep(crd);
     };
     return {
       put: ifGuarded((crd) => store.put(crd)),
@@ -192,6 +203,20 @@ export class WatchedInventory {
       },
     };
   }
+}
+
+function allOf(stores: Store[]): Store {
+  return {
+    put: (object) => stores.forEach((store) => store.put(object)),
+    remove: (object) => stores.forEach((store) => store.remove(object)),
+    replace(wasRolledBack) {
+      const lists = stores.map((store) => store.replace(wasRolledBack));
+      return {
+        add: (object) => lists.forEach((list) => list.add(object)),
+        commit: () => lists.forEach((list) => list.commit()),
+      };
+    },
+  };
 }
 
 function freshnessOf(problem: string | undefined): Freshness {

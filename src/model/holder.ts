@@ -8,11 +8,10 @@ import {
   type Claim,
   type Named,
   type Resource,
-  type StorageCluster,
   type Usage,
 } from './objects.js';
 import type { Remedy } from './remedy.js';
-import type { BucketType } from './resource-type.js';
+import type { BucketType, ClusterType } from './resource-type.js';
 import type { View, World } from './view.js';
 
 /**
@@ -149,9 +148,9 @@ export class Holder {
     return false;
   }
 
-  /** The terminating storage cluster that takes its storage, whatever the policy says. */
-  get storageGoing(): StorageCluster | undefined {
-    return undefined;
+  /** The storage cluster that it names, in an API that has them. */
+  get cluster(): Named<ClusterType> | undefined {
+    return (this.object.cluster ? this.object : this.record)?.cluster;
   }
 
   /** Whether another holder of the same ID may have the same bucket, and not a copy in other storage. */

@@ -11,6 +11,7 @@ import type {
   ResourceType,
   StorageClassType,
 } from './resource-type.js';
+import type { LeftoverFacts, StorageCluster, Volume, Workload } from './storage.js';
 
 /** `namespace` is '' for a cluster-scoped object. */
 export interface Ref {
@@ -93,6 +94,10 @@ export interface Bucket extends Common {
   adoptedId: string;
   /** Its name for S3 clients, if known. */
   alias?: string;
+  /** The name that its spec asks for. */
+  wantedAlias?: string;
+  /** The keys that it names itself, in its API's own terms. */
+  grants?: readonly string[];
   report: OperatorReport;
   /** Undefined if it has none. */
   expiries?: Expiry[];
@@ -113,6 +118,10 @@ export interface Access extends Common {
   role: 'access';
   type: AccessType;
   keyId: string;
+  /** For a key that is made on a storage cluster, and not for a claim. */
+  cluster?: Named<ClusterType>;
+  /** It opens a bucket for which its type's `grantsTo` gives one of these. */
+  grants?: ReadonlySet<string>;
   /** In an API where it names only this, and no bucket. */
   claim?: Named<ClaimType>;
   buckets: (Named<BucketType> & { bucketId: string; claimName: string })[];
@@ -139,17 +148,6 @@ export interface StorageClass extends Common {
   store: string;
 }
 
-/** A storage cluster, or a handle on one. */
-export interface StorageCluster extends Common {
-  role: 'cluster';
-  type: ClusterType;
-  /** The cluster whose deletion also takes this one's buckets. */
-  connectsTo: Named<ClusterType> | undefined;
-  ownsStorage: boolean;
-  /** It shares its buckets with no other storage cluster, here or elsewhere. */
-  standsAlone: boolean;
-}
-
 export interface Namespace extends Common {
   role: 'namespace';
   type: NamespaceType;
@@ -160,10 +158,21 @@ export interface Definition extends Common {
   role: 'definition';
   type: DefinitionType;
   defines: readonly ResourceType[];
+  /** The storage clusters whose workloads go with its objects. */
+  takesNodesOf: readonly ClusterType[];
 }
 
 export type Guarded = Bucket | Access;
-export type Resource = Guarded | Claim | StorageCluster | Namespace | Definition | StorageClass;
+export type Resource =
+  | Guarded
+  | Claim
+  | StorageCluster
+  | Volume
+  | Workload
+  | LeftoverFacts
+  | Namespace
+  | Definition
+  | StorageClass;
 export type ResourceOf<Type extends ResourceType> = Extract<Resource, { role: Type['role'] }>;
 
 export const revisionOf = ({ resourceVersion }: Common): number => Number(resourceVersion);

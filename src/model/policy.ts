@@ -11,6 +11,7 @@ export const UNPROTECT = ['two-person', 'authorized', 'anyone'] as const;
 export interface NamespacePolicy {
   mode: Mode;
   nonEmptyDelete: 'warn' | 'deny';
+  storageLoss: 'warn' | 'deny';
   protectByDefault: boolean;
   unprotect: (typeof UNPROTECT)[number];
   /** In milliseconds. */
@@ -68,6 +69,7 @@ function withEntry(policy: Policy, entry: Partial<NamespacePolicy>): NamespacePo
   return {
     mode: entry.mode ?? policy.mode,
     nonEmptyDelete: entry.nonEmptyDelete ?? policy.nonEmptyDelete,
+    storageLoss: entry.storageLoss ?? policy.storageLoss,
     protectByDefault: entry.protectByDefault ?? policy.protectByDefault,
     unprotect: entry.unprotect ?? policy.unprotect,
     purgeDelay: entry.purgeDelay ?? policy.purgeDelay,
@@ -95,6 +97,21 @@ export function policyIn(policy: Policy, namespace: string): NamespacePolicy {
 /** The settings that some namespace may have. */
 export function allPolicies(policy: Policy): NamespacePolicy[] {
   return [policy, ...policy.namespaces.map((entry) => withEntry(policy, entry))];
+}
+
+/** Each setting at the strictest that any of them has. */
+export function strictestPolicy(own: NamespacePolicy, others: NamespacePolicy[]): NamespacePolicy {
+  const all = [...new Set([own, ...others])];
+  const strictest = <Key extends keyof NamespacePolicy>(key: Key, order: readonly NamespacePolicy[Key][]) =>
+    order.find((value) => all.some((local) => local[key] === value)) ?? own[key];
+  return {
+    ...own,
+    mode: strictest('mode', MODES),
+    nonEmptyDelete: strictest('nonEmptyDelete', ['deny']),
+    storageLoss: strictest('storageLoss', ['deny']),
+    protectByDefault: strictest('protectByDefault', [true]),
+    unprotect: strictest('unprotect', UNPROTECT),
+  };
 }
 
 /** For a request that may affect any namespace, when the guard cannot tell which. */

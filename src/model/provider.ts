@@ -3,13 +3,15 @@ import type { Adopter } from './adopter.js';
 import type { Diagnostics } from './diagnostics.js';
 import type { ManifestTraits } from './manifest-traits.js';
 import type { Policy } from './policy.js';
-import type { ResourceType } from './resource-type.js';
+import type { ResourceType, VolumeType, WorkloadType } from './resource-type.js';
 
 export interface Provider {
   /** The most written comes first. */
   types: readonly ResourceType[];
   /** Types that its answers read, and that are not guarded. Each is watched from the first time that it is read. */
   consults?: readonly ResourceType[];
+  /** The PVCs and StatefulSets that its storage clusters stand on. */
+  storageParts?: readonly (VolumeType | WorkloadType)[];
   /** What it adds to the default policy. */
   defaults?: Partial<Pick<Policy, 'controllers' | 'cosiDrivers'>>;
   /** For `check`. */

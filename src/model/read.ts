@@ -3,7 +3,7 @@ import { readApproval } from './approval.js';
 import { at, isRecord, isUnset, textAt, type Json } from './json.js';
 import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL, REASON_PLACEHOLDER } from './names.js';
 import type { Common, ResourceOf } from './objects.js';
-import { finalizersPath, type PolicyField, type ResourceType } from './resource-type.js';
+import { finalizersPath, isProtectable, type PolicyField, type ResourceType } from './resource-type.js';
 
 /** The object is so malformed that reading it leniently could hide a finalizer. */
 export class UnreadableError extends Error {}
@@ -28,7 +28,7 @@ function readCommon(
   const { metadata } = object;
   const terminating = !isUnset(at(metadata, 'deletionTimestamp'));
   const protect = at(metadata, 'labels', PROTECT_LABEL);
-  const labelled = type.role !== 'definition' && protect !== undefined && protect !== 'false';
+  const labelled = isProtectable(type) && protect !== undefined && protect !== 'false';
   return {
     role: type.role,
     type,
@@ -42,7 +42,7 @@ function readCommon(
     protected: labelled && !terminating,
     labelled,
     optedOut: protect === 'false',
-    approval: type.role === 'definition' ? undefined : readApproval(metadata),
+    approval: isProtectable(type) ? readApproval(metadata) : undefined,
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,
     hasAnnotations: isRecord(at(metadata, 'annotations')),
     forceNote: forceNoteIn(metadata),

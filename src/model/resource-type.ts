@@ -12,10 +12,17 @@ import type {
   Namespace,
   Resource,
   StorageClass,
-  StorageCluster,
 } from './objects.js';
 import type { Policy } from './policy.js';
 import type { Remedy } from './remedy.js';
+import type {
+  DestructiveEdit,
+  LeftoverFacts,
+  StorageCluster,
+  StorageWords,
+  Volume,
+  Workload,
+} from './storage.js';
 import type { View, World } from './view.js';
 
 /** How messages speak of an API's world. */
@@ -82,6 +89,10 @@ export interface TypeOf<Facts extends Common & { role: string }> extends TypeQue
   namespaced: boolean;
   /** Guarded on a bucket, a claim or an access. On a container, the one that makes it wait for its contents. */
   finalizers: readonly string[];
+  /** Other people have objects of this resource too. Only those with these labels are listed, watched and judged. */
+  labels?: Readonly<Record<string, string>>;
+  /** A command does without these, and says so, if its caller may not list them. */
+  isOptional?: boolean;
   /** Where its objects name their driver. */
   driverPath?: readonly string[];
   refersTo?: () => readonly ResourceType[];
@@ -147,6 +158,8 @@ export interface BucketType extends TypeOf<Bucket> {
     record?: { mayBe: Cel; is: Cel; marksChanged: Cel };
     /** Where its lifecycle rules are. */
     lifecyclePath?: readonly string[];
+    /** Where its `wantedAlias` is. */
+    aliasPath?: readonly string[];
   };
 }
 
@@ -174,7 +187,12 @@ export interface ClaimType extends TypeOf<Claim> {
 }
 
 export interface AccessType extends TypeOf<Access> {
-  words: Words;
+  words: Words & {
+    /** For a key that anyone may strip once it is terminating: what that does, and how to revoke it by hand. */
+    stripped?: { works: string; revoke: (keyId: string) => Remedy };
+  };
+  /** For keys with `grants`: those of which any one opens the bucket, for a key on the same storage. */
+  grantsTo?(bucket: Bucket): string[];
   /** Whether the operator keeps the access's key alive, so that the bucket can still be emptied. */
   isHeldBy?(bucket: Bucket, access: Access): boolean;
   /** No controller will finish its deletion. */
@@ -184,20 +202,55 @@ export interface AccessType extends TypeOf<Access> {
 }
 
 export interface ClusterType extends TypeOf<StorageCluster> {
-  words: Words;
+  words: Words & StorageWords;
+  destructiveEdits?: readonly DestructiveEdit[];
+  /** The name of the CRD whose objects own its workloads. */
+  nodeDefinition?: string;
 }
 
+export type VolumeType = TypeOf<Volume>;
+export type WorkloadType = TypeOf<Workload>;
+export type LeftoverType = TypeOf<LeftoverFacts>;
 export type NamespaceType = TypeOf<Namespace>;
 export type DefinitionType = TypeOf<Definition>;
 export type StorageClassType = TypeOf<StorageClass>;
 
 export type ResourceType =
-  BucketType | ClaimType | AccessType | ClusterType | NamespaceType | DefinitionType | StorageClassType;
+  | BucketType
+  | ClaimType
+  | AccessType
+  | ClusterType
+  | VolumeType
+  | WorkloadType
+  | LeftoverType
+  | NamespaceType
+  | DefinitionType
+  | StorageClassType;
 export type Role = ResourceType['role'];
 
 /** A type or an object whose deletion takes others with it. */
 export function isContainer({ role }: { role: Role }): boolean {
   return role === 'cluster' || role === 'namespace' || role === 'definition';
+}
+
+/** A PVC or a StatefulSet, or its type. */
+export const isStoragePart = ({ role }: { role: Role }): boolean => role === 'volume' || role === 'workload';
+
+/**
+ * Whether a label can protect it, and an approval lift that. On a volume the label would refuse the controllers that must
+ * be able to delete it, and an entry that fails open could not keep its approval from being forged.
+ */
+export const isProtectable = (item: { role: Role }): boolean =>
+  item.role !== 'definition' && !isStoragePart(item);
+
+/** For a list or a watch. */
+export function labelSelectorOf({ labels }: ResourceType): string | undefined {
+  return (
+    labels &&
+    Object.entries(labels)
+      .map(([key, value]) => `${key}=${value}`)
+      .join()
+  );
 }
 
 /** A type or an object whose finalizers are guarded. */

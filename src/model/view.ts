@@ -16,6 +16,8 @@ export interface Checked<T> {
 }
 
 export interface View {
+  /** It holds only some of a cluster's objects, such as the manifests in a repository. */
+  readonly isPartial: boolean;
   /** There is no cluster at all, as opposed to one that cannot be read now. */
   readonly offline: boolean;
   readonly types: readonly ResourceType[];

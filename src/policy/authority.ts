@@ -14,6 +14,8 @@ export interface Lifting {
   user: User;
   /** The policy that governs it. */
   local: NamespacePolicy;
+  /** Where the approvals are given, for an object that can have none. */
+  approveOn?: Resource[];
 }
 
 /** A denial if the policy asks for the verb and the user is not known to hold it. `refusal` lacks its ending. */
@@ -45,9 +47,11 @@ export function unlessUnauthorized(
   lifting: Lifting,
   context: Context,
 ): Finding | undefined {
-  const { object, local } = lifting;
+  const { object, local, approveOn = [object] } = lifting;
   const lacksVerb = unlessLacksVerb(reason, refusal, lifting, context);
-  if (lacksVerb ?? (local.unprotect !== 'two-person' || isApproved(object, context, local))) return lacksVerb;
+  if (lacksVerb ?? local.unprotect !== 'two-person') return lacksVerb;
+  const unapproved = approveOn.filter((place) => !isApproved(place, context, local));
+  if (unapproved.length === 0) return undefined;
   const isNew = object.uid === '' || object.resourceVersion === '';
   const finding = refuse(
     'ApprovalRequired',
@@ -59,7 +63,7 @@ export function unlessUnauthorized(
             'A new object has no approval. Create it without that, have it approved, and then make the change.',
           ),
         ]
-      : [approveRemedy([object], local, 'To go ahead')],
+      : [approveRemedy(unapproved, local, 'To go ahead')],
   );
   return { ...finding, mode: local.mode };
 }

@@ -6,7 +6,7 @@ import type { Named } from '../model/objects.js';
 import { policyIn } from '../model/policy.js';
 import { UnreadableError } from '../model/read.js';
 import { coverageOf, isControllerOf } from '../model/relations.js';
-import { isContainer } from '../model/resource-type.js';
+import { isContainer, isStoragePart } from '../model/resource-type.js';
 import { line } from '../text/line.js';
 import { letThroughUnchecked } from './advice/not-checked.js';
 import { refuse, type Finding } from './finding.js';
@@ -93,7 +93,8 @@ function unjudged(request: Request, error: unknown): Finding {
   const object = namedIn(request);
   const cause = messageOf(error);
   // A bug in the guard must not be able to wedge a namespace.
-  if (object && isContainer(object.type)) return letThroughUnchecked(object, cause);
+  if (object && (isContainer(object.type) || isStoragePart(object.type)))
+    return letThroughUnchecked(object, cause);
   const why = error instanceof UnreadableError ? cause : 'the guard failed on it';
   const headline = line`The request for ${object ?? 'an unknown object'} could not be judged: ${why}.`;
   const remedy = {

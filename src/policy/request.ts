@@ -32,6 +32,8 @@ export interface Request {
   name: string;
   user: User;
   dryRun: boolean;
+  /** Of a delete. */
+  propagationPolicy?: string;
   object: unknown;
   oldObject: unknown;
   /** Why the request cannot be judged, if its envelope already shows that. */
@@ -61,6 +63,8 @@ export interface Update extends Caller {
 export interface Delete extends Caller {
   operation: 'DELETE';
   stored: Resource;
+  /** What it owns stays, as with `--cascade=orphan`. */
+  orphans?: boolean;
 }
 
 export type Change = Create | Update | Delete;
@@ -87,7 +91,13 @@ export function readChange(request: Request, policy: Policy): Change | undefined
     case 'UPDATE':
       return { operation, user, byController, subResource, stored: read('oldObject'), next: read('object') };
     case 'DELETE':
-      return { operation, user, byController, stored: read('oldObject') };
+      return {
+        operation,
+        user,
+        byController,
+        stored: read('oldObject'),
+        orphans: request.propagationPolicy === 'Orphan',
+      };
     default:
       throw new UnreadableError('its operation is unknown');
   }

@@ -6,15 +6,20 @@ import type { Finding } from './finding.js';
 import { subjectOf, type Change, type Context, type Create, type Delete, type Update } from './request.js';
 import type { Rule } from './rule.js';
 import { changedToAdopt, createdToAdopt } from './rules/adoption.js';
+import { aliasChanged } from './rules/alias.js';
 import { deletedAgain, writtenWhileDeleting } from './rules/already-deleting.js';
 import { approvalWritten, createdWithStamp } from './rules/approval.js';
 import { changedToCollide, createdToCollide, strayClaimDeleted } from './rules/claim-collision.js';
 import { claimEdited } from './rules/claim-edit.js';
 import { claimHeld } from './rules/claim-held.js';
 import { recordDeleted, recordEdited } from './rules/controller-record.js';
+import { dataLoss } from './rules/data-loss.js';
+import { destructiveEdit } from './rules/destructive-edit.js';
 import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
 import { finalizerRemoval } from './rules/finalizer-removal.js';
 import { identity } from './rules/identity.js';
+import { lastKey } from './rules/last-key.js';
+import { createdConfirmed, lossConfirmed } from './rules/loss-confirmed.js';
 import { notEmpty } from './rules/not-empty.js';
 import { policyChange } from './rules/policy-change.js';
 import { probe } from './rules/probe.js';
@@ -35,6 +40,7 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     createdToCollide,
     createdToAdopt,
     createdUnprotected,
+    createdConfirmed,
     createdWithExpiry,
   ],
   UPDATE: [
@@ -52,7 +58,10 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     writtenWhileDeleting,
     approvalWritten,
     protectionRemoved,
+    lossConfirmed,
+    destructiveEdit,
     expiryChanged,
+    aliasChanged,
   ],
   DELETE: [
     deletedAgain,
@@ -63,6 +72,8 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     protectedReached,
     shared,
     delaySkipped,
+    dataLoss,
+    lastKey,
     windowOpened,
     notEmpty,
     dataKept,
@@ -79,9 +90,10 @@ export function applyRules(change: Change, context: Context, known?: Impact): Fi
   const impact = (): Impact => (worked ??= impactOfDelete(subjectOf(change), context));
   if (change.operation === 'CREATE') return run(RULES.CREATE, change, context, impact);
   if (change.operation === 'DELETE') return run(RULES.DELETE, change, context, impact);
-  // A write to status changes nothing else, whatever the rest of the request says. That holds only for custom resources.
+  // A write to status changes nothing else, whatever the rest of the request says. Kubernetes' own types may differ.
   const statusOnly =
-    change.subResource === 'status' && !['definition', 'namespace'].includes(change.stored.role);
+    change.subResource === 'status' &&
+    !['definition', 'namespace', 'volume', 'workload'].includes(change.stored.role);
   return run(statusOnly ? ON_STATUS : RULES.UPDATE, change, context, impact);
 }
 

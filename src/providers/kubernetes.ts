@@ -31,14 +31,26 @@ export function definitionType(defined: readonly ResourceType[]): DefinitionType
     shortNames: ['crd', 'crds'],
     namespaced: false,
     finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
-    coverage: ({ defines }) => (defines.length > 0 ? 'full' : 'none'),
+    coverage: ({ defines, takesNodesOf }) => (defines.length + takesNodesOf.length > 0 ? 'full' : 'none'),
     cel: {
       get mayBeCovered() {
-        return `${SUBJECT}.metadata.name in ${celList([...new Set(defined.map(resourceName))])}`;
+        return `${SUBJECT}.metadata.name in ${celList(definitionNames(defined))}`;
       },
     },
-    read: (object) => ({
-      defines: defined.filter((type) => resourceName(type) === textAt(object, 'metadata', 'name')),
-    }),
+    read(object) {
+      const name = textAt(object, 'metadata', 'name');
+      return {
+        defines: defined.filter((type) => resourceName(type) === name),
+        takesNodesOf: defined
+          .filter((type) => type.role === 'cluster')
+          .filter((type) => [resourceName(type), type.nodeDefinition].includes(name)),
+      };
+    },
   };
+}
+
+/** The CRDs whose deletion reaches objects of these types. */
+export function definitionNames(types: readonly ResourceType[]): string[] {
+  const ofNodes = types.flatMap((type) => (type.role === 'cluster' && type.nodeDefinition) || []);
+  return [...new Set([...types.map(resourceName), ...ofNodes])];
 }

@@ -15,9 +15,10 @@ export const traitsOf = (type: ManifestType): ManifestTraits =>
   TRAITS.get(type) ?? { type, policy: type.role === 'bucket' ? type.policy : undefined };
 
 export function findManifestType(group: string, version: string, kind: string): ManifestType | undefined {
-  return (
+  const found =
     CLASS_TYPES.find(
       (type) => type.kind === kind && type.group === group && type.versions.includes(version),
-    ) ?? findType(group, version, kind)
-  );
+    ) ?? findType(group, version, kind);
+  // The operator makes its own PVCs and StatefulSets, so those in a manifest are other people's.
+  return found?.role === 'class' || !found?.labels ? found : undefined;
 }

@@ -1,5 +1,6 @@
 // From which resourceVersion to which each storage cluster existed. A name does not tell: clusters get created again.
-import { objectKey, revisionOf, type Named, type StorageCluster } from '../model/objects.js';
+import { objectKey, revisionOf, type Named } from '../model/objects.js';
+import type { StorageCluster } from '../model/storage.js';
 import { RecentMap } from './recent-map.js';
 
 interface Life {

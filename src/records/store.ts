@@ -1,9 +1,9 @@
 // The Leftovers in the cluster: watched, written, and marked as Adopted. The guard never deletes one.
 import { hasStatus, type KubeApi } from '../cluster/api.js';
-import { confirmAbsent } from '../cluster/discovery.js';
 import type { Store } from '../cluster/feed.js';
 import { findObject } from '../cluster/find.js';
-import { Watch, type WatchObserver } from '../cluster/watch.js';
+import type { Watch } from '../cluster/watch.js';
+import type { WatchedInventory } from '../inventory/watched.js';
 import { bucketKeyOf } from '../model/bucket-key.js';
 import { holderOf } from '../model/holder.js';
 import { textAt, type Json } from '../model/json.js';
@@ -11,8 +11,9 @@ import { GUARD_NAME } from '../model/names.js';
 import type { Bucket, Ref } from '../model/objects.js';
 import { readObject } from '../model/read.js';
 import type { World } from '../model/view.js';
+import { LEFTOVER } from '../providers/index.js';
 import { correctedLeftover } from './correction.js';
-import { LEFTOVER_API, leftoverPath, LEFTOVERS, readLeftover, type LeftoverSpec } from './leftover.js';
+import { LEFTOVER_API, leftoverPath, readLeftover, type LeftoverSpec } from './leftover.js';
 import { bucketKeyIn } from './subject.js';
 import { upsert } from './upsert.js';
 import type { WorkQueue } from './work-queue.js';
@@ -43,10 +44,9 @@ export class LeftoverStore {
     private readonly api: KubeApi,
     private readonly world: World,
     private readonly queue: WorkQueue,
-    observer: WatchObserver,
+    watched: WatchedInventory,
   ) {
-    const target = { paths: [leftoverPath()], confirmAbsent: () => confirmAbsent(api, LEFTOVERS) };
-    this.watch = new Watch(api, target, this.asStore(), observer);
+    this.watch = watched.share(LEFTOVER, this.asStore());
   }
 
   /** Whether a Released record names the bucket. */

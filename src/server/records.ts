@@ -15,7 +15,6 @@ import { ClusterLives } from '../records/cluster-lives.js';
 import { Deletions } from '../records/deletions.js';
 import { Retention } from '../records/history/retention.js';
 import { HistoryWriter, storedDeleter } from '../records/history/writer.js';
-import { LEFTOVER_CRD } from '../records/leftover.js';
 import { keptManifest, MANIFEST_ROOM } from '../records/manifest.js';
 import { RecentMap } from '../records/recent-map.js';
 import { LeftoverRecorder } from '../records/recorder.js';
@@ -23,7 +22,7 @@ import { recordingOf, type Recording } from '../records/recording.js';
 import { LeftoverStore } from '../records/store.js';
 import { WorkQueue } from '../records/work-queue.js';
 import { attemptOf } from './attempt.js';
-import { logFailure, watchLogger } from './faults.js';
+import { logFailure } from './faults.js';
 import type { Metrics } from './metrics.js';
 import { TeardownAnnouncer } from './teardown-event.js';
 
@@ -71,7 +70,7 @@ export class Records implements InventoryListener {
       deletions,
       retention: this.retention,
     });
-    this.leftovers = new LeftoverStore(api, recording.world, queue, watchLogger(log, LEFTOVER_CRD));
+    this.leftovers = new LeftoverStore(api, recording.world, queue, watched);
     this.recorder = new LeftoverRecorder({
       ...recording,
       store: this.leftovers,
@@ -82,7 +81,6 @@ export class Records implements InventoryListener {
     });
     this.teardowns = new TeardownAnnouncer(api, log, metrics);
     watched.listen(this);
-    watched.runBeside(LEFTOVER_CRD, this.leftovers.watch);
   }
 
   start(): void {

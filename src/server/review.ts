@@ -44,6 +44,7 @@ export function decodeReview(body: unknown): Review {
       extra: at(userInfo, 'extra'),
     },
     dryRun: request.dryRun === true,
+    propagationPolicy: textAt(request.options, 'propagationPolicy'),
     object: request.object,
     oldObject: request.oldObject,
   };

@@ -8,6 +8,7 @@ import { onCluster } from '../support/cluster-test.js';
 import { judge } from '../support/judge.js';
 import { compareConditions } from '../support/match-conditions.js';
 import * as o from '../support/objects.js';
+import * as s from '../support/storage.js';
 
 const LISTED = 'system:serviceaccount:storage:operator';
 const USERS = ['alice', o.OPERATOR, LISTED, o.GARBAGE_COLLECTOR, o.NAMESPACE_CONTROLLER];
@@ -61,6 +62,8 @@ const STORED = [
   o.access('prod', 'c3', o.terminating),
   o.claim('prod', 'c0', o.protect, { metadata: { finalizers: [o.COSI_FINALIZER] } }),
   o.claim('prod', 'c2'),
+  o.garageKey('prod', 'key', s.opening('b3')),
+  o.garageKey('prod', 'going', o.terminating),
   o.garageCluster('prod', 'garage'),
   o.garageCluster('prod', 'precious', o.protect),
   o.garageCluster(o.OPERATOR_NAMESPACE, 'garage', o.terminating),
@@ -79,13 +82,15 @@ const CHANGES = [
   { spec: { clusterRef: { name: 'other' } } },
   { spec: { clusterRef: { namespace: 'prod' } } },
   { spec: { bucketId: o.idOf('b0') } },
+  { spec: { globalAlias: 'other' } },
 ];
 
 function* requests() {
   for (const object of STORED) {
     const path = pathOf(object);
     yield ['DELETE', path];
-    for (const change of CHANGES) yield ['PATCH', path, change];
+    const edits = object.kind === 'GarageCluster' ? Object.values(s.DESTRUCTIVE_EDITS) : [];
+    for (const change of [...CHANGES, ...edits]) yield ['PATCH', path, change];
     yield ['PATCH', `${path}/status`, { status: { bucketId: 'other', bucketID: 'other' } }];
     yield ['PATCH', `${path}/status`, { status: { phase: 'Deleting' } }];
   }

@@ -59,7 +59,7 @@ onCluster(
         await alice.patch(object, { metadata: { labels: { team: 'a' } } });
         await operator.patch(object, { metadata: { annotations: { seen: 'yes' } } }, '/status');
       }
-      await alice.patch(plain.prod, { spec: { globalAlias: 'renamed' } });
+      await alice.patch(plain.prod, { spec: { quotas: { maxObjects: 5 } } });
       await alice.create(o.namespace('prod-new'));
       await alice.create(o.garageBucket('prod-new', 'new', o.asWritten));
       t.same(await webhookCalls(plane), before);

@@ -127,9 +127,9 @@ t.test('a management handle owns no storage', async (t) => {
       among(kept(near)),
     ],
     [
-      'a cluster with connectTo and a gateway is no handle',
+      'an edge gateway holds no data either',
       withSpec({ gateway: { replicas: 1 } }),
-      'warned BucketNotEmpty',
+      'warned BucketRetained',
       among(kept(near)),
     ],
     [

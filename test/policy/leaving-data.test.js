@@ -1,5 +1,5 @@
 import t from 'tap';
-import { corrected } from '../../dist/records/trail.js';
+import { correctedLeftover } from '../../dist/records/correction.js';
 import { clusterOf, judge, staleCluster, table } from '../support/judge.js';
 import * as o from '../support/objects.js';
 
@@ -156,7 +156,7 @@ t.test('a delete that takes Retain buckets says what becomes of them', async (t)
   );
   t.match(
     await text(o.garageCluster('prod', 'garage'), bucket(o.retain)),
-    'not even those outlast the storage of GarageCluster prod/garage',
+    'The PVCs of GarageCluster prod/garage are kept, but nothing will serve their data',
   );
 });
 
@@ -195,16 +195,16 @@ t.test('advice', async (t) => {
 });
 
 t.test('a replica that knows more corrects a record, and one that knows less leaves it', async (t) => {
+  const corrected = (stored, ours) =>
+    JSON.parse(JSON.stringify(correctedLeftover({ spec: stored }, { spec: ours }).spec));
   const stranded = { cause: 'Stranded', bucketId: 'a', future: 1 };
   const forced = { cause: 'Forced', bucketId: 'a', by: 'admin', why: 'gone' };
   t.same(corrected(stranded, forced), { ...forced, future: 1 });
-  t.equal(corrected(forced, { cause: 'Retained', bucketId: 'a', by: 'alice' }), undefined);
+  t.same(corrected(forced, { cause: 'Retained', bucketId: 'a', by: 'alice' }), forced);
   t.same(corrected({ cause: 'Retained' }, { cause: 'Retained', by: 'alice' }), {
     cause: 'Retained',
     by: 'alice',
   });
-  t.equal(
-    corrected({ ...forced, manifest: { spec: { a: 1 } } }, { ...forced, manifest: { spec: {} } }),
-    undefined,
-  );
+  const fuller = { ...forced, manifest: { spec: { a: 1 } } };
+  t.same(corrected(fuller, { ...forced, manifest: { spec: {} } }), fuller);
 });

@@ -3,7 +3,13 @@ import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import t from 'tap';
 import { REASONS } from '../../dist/policy/finding.js';
-import { runs, situation, stripsBlockedBucket, v1alpha1Situation } from '../support/arbitraries.js';
+import {
+  runs,
+  situation,
+  stripsBlockedBucket,
+  storageSituation,
+  v1alpha1Situation,
+} from '../support/arbitraries.js';
 import { commandsIn, withReason } from '../support/kubectl.js';
 import { clusterOf, judge, repair } from '../support/judge.js';
 import * as o from '../support/objects.js';
@@ -139,6 +145,7 @@ async function checkMessages(s) {
   return !enforced.allowed;
 }
 property('no message breaks the message rules', 4000, checkMessages);
+property('nor does one about volumes, edits or keys', 1500, checkMessages, storageSituation);
 property('nor does one about COSI v1alpha1, which never says Garage', 1500, checkMessages, v1alpha1Situation);
 
 t.test('those messages covered every reason that a readable review can get', async (t) => {

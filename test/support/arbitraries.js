@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import * as c from './cosi-v1alpha1/objects.js';
 import * as o from './objects.js';
+import * as s from './storage.js';
 
 /** SEED picks other cases. FUZZ_SECONDS runs each property for that long instead of a fixed count. */
 export function runs(numRuns) {
@@ -105,6 +106,7 @@ export const user = fc.constantFrom(
 const localSettings = {
   mode: fc.constantFrom('enforce', 'enforce', 'warn', 'audit'),
   nonEmptyDelete: fc.constantFrom('warn', 'deny'),
+  storageLoss: fc.constantFrom('deny', 'deny', 'warn'),
   protectByDefault: fc.boolean(),
   unprotect: fc.constantFrom('anyone', 'anyone', 'authorized', 'two-person'),
 };
@@ -157,6 +159,32 @@ export const situation = situationOf({
   edits,
   user,
   present: fc.option(fc.subarray([0, 1, 2, 3, 4, 5]), { nil: undefined }),
+  policy: policies,
+});
+
+/** A bucket with all that it stands on. */
+export const storageSituation = situationOf({
+  family: fc.tuple(namespace, name).chain(([ns, n]) =>
+    fc.tuple(
+      build((...c) => o.garageBucket(ns, n, ...c), policy, ...garageStatus),
+      build((...c) => o.garageCluster(ns, 'garage', ...c), maybe(s.deletesVolumes, s.drains)),
+      build((...c) =>
+        o.garageKey(ns, n, s.opening(n), { spec: { importKey: { secretAccessKey: FREE_TEXT } } }, ...c),
+      ),
+      build((...c) => s.volume(ns, n, ...c), maybe({ spec: { volumeName: FREE_TEXT } })),
+      build((...c) => s.statefulSet(ns, n, ...c), maybe(s.withItsVolumes)),
+      lifecycle.map((state) => o.namespace(ns, state)),
+      fc.constant(s.leftover(ns, 'old')),
+    ),
+  ),
+  subject: fc.constantFrom(0, 1, 1, 2, 2, 3, 4, 5),
+  edits: fc.tuple(
+    maybe({}, o.stripped, s.confirmed),
+    maybe({ spec: { globalAlias: FREE_TEXT } }, s.annotated({ 'purge-blocks': FREE_TEXT })),
+    maybe(...Object.values(s.DESTRUCTIVE_EDITS)),
+  ),
+  user,
+  present: fc.option(fc.subarray([0, 1, 2, 3, 4, 5, 6], { minLength: 4 }), { nil: undefined }),
   policy: policies,
 });
 

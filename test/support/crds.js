@@ -48,6 +48,7 @@ const bucketSpec = (more) => ({
 const cosi = (kind, scope, spec = open) => define('objectstorage.k8s.io', kind, scope, { v1alpha2: spec });
 
 const KEY_CRD = define('garage.rajsingh.info', 'GarageKey', 'Namespaced', { v1beta1: open }, ['gk']);
+const NODE_CRD = define('garage.rajsingh.info', 'GarageNode', 'Namespaced', { v1beta1: open }, ['gn']);
 
 export const OWN_CRDS = [
   define(
@@ -68,6 +69,7 @@ export const OWN_CRDS = [
   cosi('BucketClass', 'Cluster'),
   define('garage.rajsingh.info', 'GarageReferenceGrant', 'Namespaced', { v1beta1: open }, ['grg']),
   KEY_CRD,
+  NODE_CRD,
 ];
 
 export const FLUX_CRD = define('kustomize.toolkit.fluxcd.io', 'Kustomization', 'Namespaced', { v1: open });
@@ -87,5 +89,7 @@ function upstreamCrds(folder) {
 export function mostRealCrds() {
   const folder = join(UPSTREAM, 'crds');
   const upstream = existsSync(folder) && process.env.CRDS !== 'own';
-  return upstream ? ['upstream', () => [...upstreamCrds(folder), KEY_CRD]] : ['own', () => OWN_CRDS];
+  return upstream
+    ? ['upstream', () => [...upstreamCrds(folder), KEY_CRD, NODE_CRD]]
+    : ['own', () => OWN_CRDS];
 }

@@ -95,5 +95,10 @@ export async function webhookCalls(plane) {
     sumMetric(text, 'apiserver_admission_webhook_admission_duration_seconds_count', {
       name: `${entry}.bucket-guard.internal`,
     });
-  return { enforce: count('enforce'), advise: count('advise'), repair: count('repair') };
+  return {
+    enforce: count('enforce'),
+    advise: count('advise'),
+    repair: count('repair'),
+    volumes: count('volumes'),
+  };
 }

@@ -3,16 +3,17 @@ import { fixedSource, OFFLINE } from '../../dist/inventory/source.js';
 import { readObject } from '../../dist/model/read.js';
 import { mutate, validate } from '../../dist/policy/evaluate.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
-import { findType, PROVIDERS } from '../../dist/providers/index.js';
+import { findType, LEFTOVER, PROVIDERS } from '../../dist/providers/index.js';
 import { decodeReview, encodeResponse } from '../../dist/server/review.js';
 import { resourceOf } from './objects.js';
 
 export function factsOf(object) {
   const { group, version } = resourceOf(object);
-  const consulted = PROVIDERS.flatMap(({ consults = [] }) => consults).find(
-    ({ kind }) => kind === object.kind,
+  const onlyRead = [LEFTOVER, ...PROVIDERS.flatMap(({ consults = [] }) => consults)];
+  return readObject(
+    onlyRead.find(({ kind }) => kind === object.kind) ?? findType(group, version, object.kind),
+    object,
   );
-  return readObject(consulted ?? findType(group, version, object.kind), object);
 }
 
 /** A cluster that holds these objects, in which only `holders` hold the guard's verbs. */

@@ -2,7 +2,7 @@
 
 {{- define "bucket-guard.rights.custom" -}}
 - apiGroups: [garage.rajsingh.info]
-  resources: [garagebuckets, garageclusters]
+  resources: [garagebuckets, garageclusters, garagekeys]
   verbs: [{{ join ", " . }}]
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses, bucketclaims]
@@ -20,7 +20,7 @@
 
 {{- define "bucket-guard.rights.guarded" -}}
 - apiGroups: [garage.rajsingh.info]
-  resources: [garagebuckets]
+  resources: [garagebuckets, garagekeys]
   verbs: [{{ join ", " . }}]
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses]
@@ -32,7 +32,7 @@
 
 {{- define "bucket-guard.rights.protectable" -}}
 - apiGroups: [garage.rajsingh.info]
-  resources: [garagebuckets, garageclusters]
+  resources: [garagebuckets, garageclusters, garagekeys]
   verbs: [{{ join ", " . }}]
 - apiGroups: [objectstorage.k8s.io]
   resources: [buckets, bucketaccesses, bucketclaims]
@@ -42,6 +42,27 @@
   verbs: [{{ join ", " . }}]
 - apiGroups: ['']
   resources: [namespaces]
+  verbs: [{{ join ", " . }}]
+{{- end }}
+
+{{- define "bucket-guard.rights.confirmable" -}}
+- apiGroups: ['']
+  resources: [persistentvolumeclaims]
+  verbs: [{{ join ", " . }}]
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [{{ join ", " . }}]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [{{ join ", " . }}]
+{{- end }}
+
+{{- define "bucket-guard.rights.volumes" -}}
+- apiGroups: ['']
+  resources: [persistentvolumeclaims]
+  verbs: [{{ join ", " . }}]
+- apiGroups: [apps]
+  resources: [statefulsets]
   verbs: [{{ join ", " . }}]
 {{- end }}
 
@@ -69,6 +90,11 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   apiVersions: ['*']
   operations: [UPDATE, DELETE, CREATE]
   resources: [garageclusters]
+  scope: '*'
+- apiGroups: [garage.rajsingh.info]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [garagekeys]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
@@ -137,7 +163,7 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
   scope: '*'
 - apiGroups: [apiextensions.k8s.io]
   apiVersions: ['*']
-  operations: [DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [customresourcedefinitions]
   scope: '*'
 {{- end }}
@@ -393,7 +419,7 @@ term:
                                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                   - not: terminating
                                                       - and:
-                                                          - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                          - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                           - labelled
                                                           - not: terminating
                                                           - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
@@ -514,6 +540,12 @@ term:
                                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                 note: ProtectionRemoved
                                               - and:
+                                                  - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                  - <authorizes>
+                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                note: a loss is confirmed
+                                              - and:
                                                   - kind == 'GarageBucket'
                                                   - <authorizes>
                                                   - caller != 'controller'
@@ -610,14 +642,14 @@ term:
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                       - not: shadow
                                                   - and:
-                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                      - <protectsByDefault>
+                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                      - <twoPerson>
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - and:
-                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                      - <twoPerson>
+                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                      - <protectsByDefault>
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
                                                       - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -772,6 +804,13 @@ term:
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - caller != 'controller'
                                       note: UnprotectNotAuthorized
+                                    - and:
+                                        - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                        - <authorizes>
+                                        - <anyAuthorizes>
+                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                        - caller != 'controller'
+                                      note: a loss is confirmed
                             - and:
                                 - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                 - and:
@@ -801,7 +840,7 @@ term:
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
                     - or:
                         - and:
                             - or:
@@ -827,8 +866,13 @@ term:
   scope: '*'
 - apiGroups: [garage.rajsingh.info]
   apiVersions: ['*']
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [garageclusters]
+  scope: '*'
+- apiGroups: [garage.rajsingh.info]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [garagekeys]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
@@ -882,7 +926,7 @@ term:
   scope: '*'
 - apiGroups: ['']
   apiVersions: ['*']
-  operations: [DELETE]
+  operations: [DELETE, CREATE]
   resources: [namespaces]
   scope: '*'
 - apiGroups: [apiextensions.k8s.io]
@@ -892,7 +936,7 @@ term:
   scope: '*'
 - apiGroups: [apiextensions.k8s.io]
   apiVersions: ['*']
-  operations: [DELETE]
+  operations: [DELETE, CREATE]
   resources: [customresourcedefinitions]
   scope: '*'
 {{- end }}
@@ -910,6 +954,7 @@ term:
                 - has(request.subResource)
                 - has(oldObject.metadata.deletionTimestamp)
             - not: request.userInfo.username in <controllers>
+        - request.kind.kind == 'GarageCluster'
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -1050,6 +1095,11 @@ term:
                                                 - caller != 'controller'
                                                 - or:
                                                     - and:
+                                                        - kind == 'GarageKey'
+                                                        - text:
+                                                            - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                            - dropped
+                                                    - and:
                                                         - <anySidecars>
                                                         - kind == 'BucketAccess.v1alpha1'
                                                         - text:
@@ -1105,7 +1155,7 @@ term:
                                                         - not: terminating
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                     - and:
-                                                        - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                        - not: kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                         - <protectsByDefault>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -1188,6 +1238,20 @@ term:
                                                             - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
+                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              note: a loss is confirmed
+                                            - and:
+                                                - kind == 'GarageCluster'
+                                                - caller != 'controller'
+                                                - or:
+                                                    - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                                                    - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                    - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                                                    - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
+                                              note: DestructiveEdit
+                                            - and:
                                                 - kind == 'GarageBucket'
                                                 - caller != 'controller'
                                                 - object.?spec.?lifecycle.hasValue()
@@ -1197,6 +1261,17 @@ term:
                                                         - object.?spec.?bucketId.orValue('') != ''
                                                         - oldObject.?spec.?bucketId != object.?spec.?bucketId
                                               note: ExpiryAdded
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - caller != 'controller'
+                                                - oldObject.?spec.?globalAlias != object.?spec.?globalAlias
+                                                - or:
+                                                    - and:
+                                                        - labelled
+                                                        - not: terminating
+                                                    - <protectsByDefault>
+                                                    - shadow
+                                              note: AliasChanged
                                         - and:
                                             - not:
                                                 or:
@@ -1351,7 +1426,7 @@ term:
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                   - and:
-                                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                      - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                                       - labelled
                                                                       - not: terminating
                                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
@@ -1471,6 +1546,11 @@ term:
                                                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                                                                                   - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                           - and:
+                                                              - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                              - <authorizes>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                          - and:
                                                               - kind == 'GarageBucket'
                                                               - <authorizes>
                                                               - caller != 'controller'
@@ -1579,14 +1659,14 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                                - <protectsByDefault>
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                - <twoPerson>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                                - <twoPerson>
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - <protectsByDefault>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -1708,6 +1788,12 @@ term:
                                               - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                     note: AdoptedWithDelete
                                   - and:
+                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                      - <anyAuthorizes>
+                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                      - caller != 'controller'
+                                    note: a loss is confirmed
+                                  - and:
                                       - kind == 'GarageBucket'
                                       - caller != 'controller'
                                       - object.?spec.?lifecycle.hasValue()
@@ -1785,6 +1871,12 @@ term:
                                                                         - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
+                                                - and:
+                                                    - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                    - <authorizes>
+                                                    - <anyAuthorizes>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
                                         - and:
                                             - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                             - probe
@@ -1807,7 +1899,7 @@ term:
                         - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
                     - or:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
@@ -1843,6 +1935,11 @@ term:
   apiVersions: ['*']
   operations: [UPDATE, DELETE, CREATE]
   resources: [garageclusters]
+  scope: '*'
+- apiGroups: [garage.rajsingh.info]
+  apiVersions: ['*']
+  operations: [UPDATE, DELETE, CREATE]
+  resources: [garagekeys]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
@@ -1921,7 +2018,7 @@ term:
   scope: '*'
 - apiGroups: [apiextensions.k8s.io]
   apiVersions: ['*']
-  operations: [DELETE]
+  operations: [DELETE, CREATE]
   resources: [customresourcedefinitions]
   scope: '*'
 {{- end }}
@@ -1944,6 +2041,7 @@ term:
             - <anyProvisioners>
             - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
         - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+        - request.kind.kind == 'GarageCluster'
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -2084,6 +2182,11 @@ term:
                                                 - caller != 'controller'
                                                 - or:
                                                     - and:
+                                                        - kind == 'GarageKey'
+                                                        - text:
+                                                            - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                            - dropped
+                                                    - and:
                                                         - <anySidecars>
                                                         - kind == 'BucketAccess.v1alpha1'
                                                         - text:
@@ -2139,7 +2242,7 @@ term:
                                                         - not: terminating
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                     - and:
-                                                        - not: kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                        - not: kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
                                                         - <protectsByDefault>
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                         - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -2222,6 +2325,20 @@ term:
                                                             - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
+                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              note: a loss is confirmed
+                                            - and:
+                                                - kind == 'GarageCluster'
+                                                - caller != 'controller'
+                                                - or:
+                                                    - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                                                    - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                    - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                                                    - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
+                                              note: DestructiveEdit
+                                            - and:
                                                 - kind == 'GarageBucket'
                                                 - caller != 'controller'
                                                 - object.?spec.?lifecycle.hasValue()
@@ -2231,6 +2348,17 @@ term:
                                                         - object.?spec.?bucketId.orValue('') != ''
                                                         - oldObject.?spec.?bucketId != object.?spec.?bucketId
                                               note: ExpiryAdded
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - caller != 'controller'
+                                                - oldObject.?spec.?globalAlias != object.?spec.?globalAlias
+                                                - or:
+                                                    - and:
+                                                        - labelled
+                                                        - not: terminating
+                                                    - <protectsByDefault>
+                                                    - shadow
+                                              note: AliasChanged
                                             - and:
                                                 - kind == 'GarageBucket'
                                                 - caller != 'controller'
@@ -2376,7 +2504,7 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                     - and:
-                                                        - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                        - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                         - labelled
                                                         - not: terminating
                                                         - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
@@ -2496,6 +2624,12 @@ term:
                                                                     - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
+                                            - and:
+                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                - <authorizes>
+                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                              note: a loss is confirmed
                                             - and:
                                                 - kind == 'GarageBucket'
                                                 - <authorizes>
@@ -2668,7 +2802,7 @@ term:
                                                                               - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                   - and:
-                                                                      - kind in ['GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                      - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                                       - labelled
                                                                       - not: terminating
                                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
@@ -2788,6 +2922,11 @@ term:
                                                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                                                                                   - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                           - and:
+                                                              - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                              - <authorizes>
+                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                          - and:
                                                               - kind == 'GarageBucket'
                                                               - <authorizes>
                                                               - caller != 'controller'
@@ -2879,14 +3018,14 @@ term:
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - not: shadow
                                               - and:
-                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                  - <protectsByDefault>
+                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                  - <twoPerson>
                                                   - caller != 'controller'
                                                   - caller != 'namespace-controller'
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                               - and:
-                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                  - <twoPerson>
+                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                  - <protectsByDefault>
                                                   - caller != 'controller'
                                                   - caller != 'namespace-controller'
                                                   - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -2999,14 +3138,14 @@ term:
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: shadow
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                                - <protectsByDefault>
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                - <twoPerson>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                                - <twoPerson>
+                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - <protectsByDefault>
                                                                 - caller != 'controller'
                                                                 - caller != 'namespace-controller'
                                                                 - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
@@ -3128,6 +3267,12 @@ term:
                                               - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
                                     note: AdoptedWithDelete
                                   - and:
+                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                      - <anyAuthorizes>
+                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                      - caller != 'controller'
+                                    note: a loss is confirmed
+                                  - and:
                                       - kind == 'GarageBucket'
                                       - caller != 'controller'
                                       - object.?spec.?lifecycle.hasValue()
@@ -3201,6 +3346,13 @@ term:
                                                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - caller != 'controller'
                                     note: UnprotectNotAuthorized
+                                  - and:
+                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                      - <authorizes>
+                                      - <anyAuthorizes>
+                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                      - caller != 'controller'
+                                    note: a loss is confirmed
                               - and:
                                   - not:
                                       or:
@@ -3273,6 +3425,12 @@ term:
                                                                         - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
                                                                     - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                     - caller != 'controller'
+                                                - and:
+                                                    - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                    - <authorizes>
+                                                    - <anyAuthorizes>
+                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - caller != 'controller'
                                         - and:
                                             - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
                                             - probe
@@ -3298,7 +3456,7 @@ term:
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
                     - or:
                         - and:
                             - or:
@@ -3316,6 +3474,42 @@ term:
                   note: and the guard may cover the object
 {{- end }}
 
+{{- define "bucket-guard.volumes.rules" -}}
+- apiGroups: ['']
+  apiVersions: [v1]
+  operations: [UPDATE]
+  resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+  scope: '*'
+- apiGroups: ['']
+  apiVersions: [v1]
+  operations: [DELETE]
+  resources: [persistentvolumeclaims]
+  scope: '*'
+- apiGroups: [apps]
+  apiVersions: [v1]
+  operations: [UPDATE]
+  resources: [statefulsets, statefulsets/status]
+  scope: '*'
+- apiGroups: [apps]
+  apiVersions: [v1]
+  operations: [DELETE]
+  resources: [statefulsets]
+  scope: '*'
+{{- end }}
+
+{{- define "bucket-guard.volumes.term" -}}
+term:
+  and:
+    - not: has(oldObject.metadata.deletionTimestamp)
+    - or:
+        - request.operation == 'DELETE'
+        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+{{- end }}
+
+{{- define "bucket-guard.volumes.labels" -}}
+garage.rajsingh.info/tier: storage
+{{- end }}
+
 {{- define "bucket-guard.repair.rules" -}}
 - apiGroups: [garage.rajsingh.info]
   apiVersions: ['*']
@@ -3326,6 +3520,11 @@ term:
   apiVersions: ['*']
   operations: [UPDATE, CREATE]
   resources: [garageclusters]
+  scope: '*'
+- apiGroups: [garage.rajsingh.info]
+  apiVersions: ['*']
+  operations: [UPDATE, CREATE]
+  resources: [garagekeys]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
@@ -3453,6 +3652,12 @@ term:
                                                       - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
                                                       - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
                                                       - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                                      - and:
+                                          - kind == 'GarageKey'
+                                          - text:
+                                              - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                              - dropped
+                                          - <enforces>
                                       - and:
                                           - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                           - or:

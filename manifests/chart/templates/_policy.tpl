@@ -3,7 +3,7 @@
 {{/* Takes the policy. Returns JSON: {all: [{pattern, flags}], any: {…}}, with the top level last. */}}
 {{- define "bucket-guard.settings" -}}
 {{- $policy := . }}
-{{- $any := dict "anyEnforces" false "anyProtects" false "mixedModes" false }}
+{{- $any := dict "anyEnforces" false "anyProtects" false "anyAuthorizes" false "mixedModes" false }}
 {{- $result := dict "all" list "any" $any }}
 {{- range $entry := append ($policy.namespaces | default list) dict }}
   {{- $local := dict }}
@@ -21,6 +21,7 @@
   {{- end }}
   {{- $_ := set $result "all" (append $result.all (dict "pattern" (printf "^(%s)$" (join "|" $names)) "flags" $flags)) }}
   {{- $_ := set $any "anyEnforces" (or $any.anyEnforces $flags.enforces) }}
+  {{- $_ := set $any "anyAuthorizes" (or $any.anyAuthorizes $flags.authorizes) }}
   {{- $_ := set $any "anyProtects" (or $any.anyProtects (and $flags.enforces (or $flags.protectsByDefault $flags.twoPerson))) }}
 {{- end }}
 {{- range $result.all }}
@@ -65,5 +66,6 @@
 {{- if eq (toString $policy.approvalLasts) "24h" }}{{ $_ := unset $policy "approvalLasts" }}{{ end }}
 {{- if eq (toString $policy.keepHistory) "2160h" }}{{ $_ := unset $policy "keepHistory" }}{{ end }}
 {{- if eq (toString $policy.purgeDelay) "0s" }}{{ $_ := unset $policy "purgeDelay" }}{{ end }}
+{{- if eq (toString $policy.storageLoss) "deny" }}{{ $_ := unset $policy "storageLoss" }}{{ end }}
 {{- toYaml $policy }}
 {{- end }}

@@ -15,6 +15,8 @@ rules:
   # A claim's class decides whether its bucket is purged.
   {{- include "bucket-guard.rights.consulted" (list "get" "list" "watch") | nindent 2 }}
   {{- end }}
+  # Only those that are labelled as a storage cluster's are listed and watched. RBAC cannot say that.
+  {{- include "bucket-guard.rights.volumes" (list "list" "watch") | nindent 2 }}
   # Only their names are read, to follow a bucket API that is installed later.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -73,6 +75,7 @@ metadata:
     {{- include "bucket-guard.labels" . | nindent 4 }}
 rules:
   {{- include "bucket-guard.rights.protectable" (list "unprotect") | nindent 2 }}
+  {{- include "bucket-guard.rights.confirmable" (list "unprotect") | nindent 2 }}
 ---
 # Bound to nobody. All that an approver needs: to read what is at stake, and to annotate it. It cannot delete.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -19,7 +19,7 @@ metadata:
     {{- include "bucket-guard.labels" . | nindent 4 }}
 rules:
   {{- range include "bucket-guard.rights.custom" (list "get" "list") | fromYamlArray }}
-  {{- list (set . "resources" (without .resources "bucketaccesses")) | toYaml | nindent 2 }}
+  {{- list (set . "resources" (without .resources "bucketaccesses" "garagekeys")) | toYaml | nindent 2 }}
   {{- end }}
   - apiGroups: ['']
     resources: [namespaces]

@@ -15,6 +15,15 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
     {{- include "bucket-guard.webhookMatch" (list . "advise" "worth-a-look") | nindent 4 }}
+  - name: volumes.bucket-guard.internal
+    {{- include "bucket-guard.webhookClient" (list . "/validate") | nindent 4 }}
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    objectSelector:
+      matchLabels:
+        {{- include "bucket-guard.volumes.labels" . | nindent 8 }}
+    {{- include "bucket-guard.webhookMatch" (list . "volumes" "takes-or-confirms") | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

@@ -19,6 +19,7 @@ import { formatDuration } from '../../model/time.js';
 import { show } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
 import type { Context } from '../request.js';
+import { saveDataRemedies } from './storage.js';
 
 /** As in "deletionPolicy: Retain". */
 export const retainSetting = (type: BucketType): string => `${policyNameOf(type)}: Retain`;
@@ -70,19 +71,13 @@ export function releaseRecordRemedy(
   return remedy(say, retainCommand(bucket), deleteCommand(bucket));
 }
 
-/** Retain keeps a bucket in its storage, which is no help when the storage goes. */
-function copyFirst({ storageGoing }: Assessment): Remedy[] {
-  if (!storageGoing) return [];
-  const say = `First copy the data elsewhere over S3: ${show(storageGoing)} is being deleted, and takes its storage with it once its buckets have gone, Retain or not.`;
-  return [remedy(say)];
-}
-
 export function keepDataRemedies(bucket: Bucket, assessment: Assessment, context: Context): Remedy[] {
   const { owner, recordOf, clusterUnreachable, needsRelease } = assessment;
-  if (clusterUnreachable) return copyFirst(assessment);
-  if (recordOf) return [...copyFirst(assessment), releaseRecordRemedy(recordOf, owner, context)];
-  if (bucket.policy !== 'Delete') return [];
+  const first = saveDataRemedies(assessment.storageGoing);
+  if (clusterUnreachable) return first;
+  if (recordOf) return [...first, releaseRecordRemedy(recordOf, owner, context)];
+  if (bucket.policy !== 'Delete') return first;
   const retain = retainRemedy(bucket);
   if (needsRelease) retain.run.push(releaseCommand(bucket));
-  return [...copyFirst(assessment), retain];
+  return [...first, retain];
 }

@@ -49,7 +49,7 @@ export function approveRemedy(objects: Resource[], { unprotect }: NamespacePolic
 
 /** `goal` starts the sentence, as in "If it really is to go". */
 export function liftRemedies(protections: Protection[], goal: string, then = ' and delete again'): Remedy[] {
-  const objects = protections.map(({ object }) => object);
+  const objects = protections.map(({ object, approveOn }) => approveOn ?? object);
   const strictest = UNPROTECT.flatMap((who) => protections.filter(({ local }) => local.unprotect === who))[0];
   if (!strictest) return [];
   const { object, local } = strictest;

@@ -9,6 +9,10 @@ import { retainSetting } from './keep.js';
 
 export const shownId = (bucket: Bucket): string => printable(bucketIdOf(bucket).slice(0, 256));
 
+/** Retain does not stop a bucket's lifecycle rules. */
+export const expiryNote = (buckets: Bucket[]): string =>
+  buckets.some(({ expiries }) => expiries) ? ' An expiry goes on running.' : '';
+
 export function retained(bucket: Bucket): Finding {
   const { words } = bucket.type;
   const id = shownId(bucket);
@@ -16,7 +20,7 @@ export function retained(bucket: Bucket): Finding {
     id === ''
       ? line`${bucket} is Retain: its data stays in ${words.storage} when it goes.`
       : line`${bucket} leaves ${words.bucket} ${id} in place when it goes. ${words.readopt}`;
-  return warn('BucketRetained', headline);
+  return warn('BucketRetained', [...headline, expiryNote([bucket])]);
 }
 
 /** With no count, the storage's refusal is the evidence. */
@@ -36,8 +40,10 @@ export const takesCredentials = ({ role }: Resource): boolean => role === 'names
 
 export function orphaned(access: Access, because?: string): Finding {
   const key = access.keyId === '' ? 'its key' : `key ${printable(access.keyId.slice(0, 80))}`;
-  const why = because ?? 'with its claim or namespace going, nothing revokes it';
-  const headline = line`${access} may leave ${key} working in ${access.type.words.storage}: ${why}. See: kubectl get leftovers`;
+  const { storage, stripped } = access.type.words;
+  const when = stripped ? 'without its finalizer' : 'with its claim or namespace going';
+  const why = because ?? `${when}, nothing revokes it`;
+  const headline = line`${access} may leave ${key} working in ${storage}: ${why}. See: kubectl get leftovers`;
   return warn('AccessOrphaned', headline);
 }
 

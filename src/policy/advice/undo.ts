@@ -1,5 +1,6 @@
 // How to undo a deletion. `rescue` is offered only where what the guard knows shows nothing in its way.
 import { otherHolders } from '../../impact/sharing.js';
+import { storageEndingOf } from '../../impact/storage.js';
 import { holderOf } from '../../model/holder.js';
 import { bucketIdOf, homeNamespace, type Bucket, type Named } from '../../model/objects.js';
 import { guardCommand, remedy, rescueCommand, type Remedy } from '../../model/remedy.js';
@@ -12,7 +13,7 @@ function rescuable(bucket: Bucket, context: Context): Named | 'afterwards' | und
   if (!adopter || bucketIdOf(bucket) === '') return undefined;
   return context.view.lastKnown(() => {
     const holder = holderOf(bucket, context);
-    if (holder.clusterUnreachable || holder.storageGoing) return undefined;
+    if (holder.clusterUnreachable || storageEndingOf(holder, context.view)) return undefined;
     if (otherHolders(holder, context).length > 0) return undefined;
     const home = context.view.namespace(homeNamespace(bucket));
     if (home?.terminating) return home;

@@ -12,6 +12,7 @@ import { holdRemedies } from './held-purge.js';
 import { keepDataRemedies, patience, retainOtherRemedy } from './keep.js';
 import { askToUnprotect, liftCommand } from './lift.js';
 import { PURGE_UNDER_WAY } from './purge.js';
+import { saveDataRemedies } from './storage.js';
 import { undoRemedies } from './undo.js';
 
 /** Both come from the object, so each is shown only if it has the shape that the storage gives it. */
@@ -75,15 +76,23 @@ function removeRemedy(object: Guarded | Claim, context: Context): Remedy {
   );
 }
 
-function releaseRemedy(object: Guarded, { claimGone }: Assessment): Remedy {
+function releaseRemedies(object: Guarded, assessment: Assessment): Remedy[] {
+  const stripped = object.role === 'access' ? object.type.words.stripped : undefined;
+  if (object.role !== 'access' || !stripped)
+    return [...saveDataRemedies(assessment.storageGoing), releaseRemedy(object, assessment)];
+  const say = `${stripped.works} If it stays, release it, which records its key:`;
+  return [remedy(say, releaseCommand(object)), stripped.revoke(object.keyId)];
+}
+
+function releaseRemedy(object: Guarded, { claimGone, storageGoing }: Assessment): Remedy {
   const { operator } = object.type.words;
   if (object.role === 'access')
     return remedy(
       `Its claim or its namespace is going, so ${operator} may never finish it, nor take its finalizer off the access's Secret. To release the access, and record its key:`,
       releaseCommand(object),
     );
-  const fate =
-    object.policy === 'Retain' || bucketIdOf(object) !== '' ? 'The data is kept.' : 'It never got a bucket.';
+  const kept = storageGoing ? 'The data stays for as long as its storage does.' : 'The data is kept.';
+  const fate = object.policy === 'Retain' || bucketIdOf(object) !== '' ? kept : 'It never got a bucket.';
   const when = claimGone
     ? `Its claim has gone, so ${operator} cannot finish it. To release it:`
     : `If ${operator} does not release it, run:`;
@@ -134,7 +143,7 @@ function waysOutOfState(object: Guarded, assessment: Assessment, context: Contex
     case 'Live':
       return assessment.recordOf ? keep : [...keep, removeRemedy(object, context)];
     case 'Releasing':
-      return [releaseRemedy(object, assessment)];
+      return releaseRemedies(object, assessment);
     case 'Blocked':
       return [
         ...keep,

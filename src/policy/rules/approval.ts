@@ -1,6 +1,6 @@
 // Makes an approval say who gave it, and when. The mutator stamps it, and since that fails open, the rule checks the stamps.
 import { CLOCK_SKEW_MS } from '../../impact/confirmation.js';
-import { policyFor } from '../../impact/home.js';
+import { governingPolicy } from '../../impact/governance.js';
 import { LONGEST_APPROVAL_TEXT, NO_APPROVAL, type Approval } from '../../model/approval.js';
 import { and, differs, field, optional, or, quote, type Cel, type CelObject } from '../../model/cel.js';
 import { withValue, type Json } from '../../model/json.js';
@@ -13,7 +13,7 @@ import {
 import type { Resource } from '../../model/objects.js';
 import { strictestMode, type NamespacePolicy } from '../../model/policy.js';
 import { remedy } from '../../model/remedy.js';
-import type { ResourceType, Role } from '../../model/resource-type.js';
+import { isProtectable, type ResourceType, type Role } from '../../model/resource-type.js';
 import { formatDuration, formatTimestamp, parseTimestamp } from '../../model/time.js';
 import { isKubernetes } from '../../model/users.js';
 import { line } from '../../text/line.js';
@@ -38,14 +38,11 @@ const WRITES_APPROVAL = anyAnnotation(
 const BRINGS_STAMP = anyAnnotation('object', `k.startsWith(${quote(`${PREFIX}d-`)})`);
 const HAD_APPROVAL = `${optional('oldObject', [...ANNOTATIONS, PREFIX])}.hasValue()`;
 
-/** No label protects a CRD, so there is nothing for an approval to lift. */
-const isApprovable = ({ role }: ResourceType): boolean => role !== 'definition';
-
 /** An approval on a storage cluster, or on the namespace that holds one, reaches buckets in other namespaces. */
 const reachesFar = ({ role }: { role: Role }): boolean => !['bucket', 'claim', 'access'].includes(role);
 
 function failingClosed(type: ResourceType, term: Cel): Terms {
-  const writes = and(isApprovable(type), term);
+  const writes = and(isProtectable(type), term);
   return { failClosed: writes, failClosedEverywhere: ifSetting('mixedModes', reachesFar(type), writes) };
 }
 
@@ -72,7 +69,7 @@ function stamp(object: Json, change: Create | Update, { now }: Context): Repaire
 export const stampOnCreate: Repair<Create> = {
   id: 'Approved',
   anyDriver: true,
-  terms: (type) => ({ failOpen: and(isApprovable(type), BRINGS_STAMP) }),
+  terms: (type) => ({ failOpen: and(isProtectable(type), BRINGS_STAMP) }),
   mend: stamp,
 };
 
@@ -84,7 +81,7 @@ export const stampOnUpdate: Repair<Update> = {
       differs(ANNOTATIONS),
       or(HAD_APPROVAL, anyAnnotation('object', `k.startsWith(${quote(PREFIX)})`)),
     );
-    return { failOpen: and(isApprovable(type), touches), unusual: touches };
+    return { failOpen: and(isProtectable(type), touches), unusual: touches };
   },
   mend: stamp,
 };
@@ -136,7 +133,7 @@ export const approvalWritten: Rule<Update> = {
     if (!next.approval) return undefined;
     if (isForged(change, context.now)) return forgery(stored, context);
     if (!isGiven(change)) return undefined;
-    const local = policyFor(stored, context);
+    const local = governingPolicy(stored, context);
     const refusal = line`${stored} may be approved only by someone who holds the verb ${UNPROTECT_VERB} on it`;
     return (
       badReason(stored, next.approval.why) ??

@@ -1,4 +1,4 @@
-// Protects a protected bucket from being emptied by its own lifecycle rules, which takes no delete.
+// Protects a protected or Retain bucket from being emptied by its own lifecycle rules, which takes no delete.
 import { protectionsOf } from '../../impact/protections.js';
 import { asAdopter, otherHolders } from '../../impact/sharing.js';
 import { and, differs, field, optional, or } from '../../model/cel.js';
@@ -57,6 +57,11 @@ export const createdWithExpiry: Rule<Create> = {
       : undefined,
 };
 
+function expiresRetained(bucket: Bucket): Finding {
+  const headline = line`${bucket} has retained data, and this adds, shortens or widens an expiry. Retain does not stop that: ${bucket.type.words.storage} deletes what has expired within a day.`;
+  return warn('ExpiryAdded', headline);
+}
+
 function judgeExpiry(bucket: Bucket, itself: Bucket[], user: User, context: Context): Finding | undefined {
   const holders = [
     ...itself,
@@ -64,7 +69,8 @@ function judgeExpiry(bucket: Bucket, itself: Bucket[], user: User, context: Cont
   ];
   const holder = holders.find((object) => protectionsOf(object, context).length > 0);
   const [protection] = holder ? protectionsOf(holder, context) : [];
-  if (!holder || !protection) return undefined;
+  if (!holder || !protection)
+    return holders.some(({ policy }) => policy === 'Retain') ? expiresRetained(bucket) : undefined;
   const refusal = line`${bucket} has protected data, so only someone who holds the verb ${UNPROTECT_VERB} may add, shorten or widen an expiry there`;
   const headline = line`${bucket} has protected data, and this adds, shortens or widens an expiry. ${bucket.type.words.storage} deletes what has expired within a day.`;
   return (

@@ -29,8 +29,8 @@ import type { Context, Delete } from '../request.js';
 import { atTheRoot, type Rule } from '../rule.js';
 
 /** An API with no count gives this rule nothing to go by. */
-export const isFull = ({ fate, holder }: BucketImpact): boolean =>
-  fate !== 'kept' && ['data', 'unknown'].includes(holder.contents);
+export const isFull = ({ fate, holder, storageLostWith }: BucketImpact): boolean =>
+  (fate !== 'kept' || storageLostWith !== undefined) && ['data', 'unknown'].includes(holder.contents);
 
 export const notEmpty: Rule<Delete> = {
   id: 'BucketNotEmpty',
@@ -103,11 +103,15 @@ function takesDown(root: Resource, { items, more }: Few<BucketImpact>): Line {
   return line`${root} takes down buckets that ${hold} data${note}: ${listOf(names, more)}.`;
 }
 
+function stakeOf(items: BucketImpact[]): string {
+  const { storageLostWith: storage, storageFate } = items.find((item) => item.storageLostWith) ?? {};
+  if (!storage) return 'The policy refuses to delete buckets that hold data (nonEmptyDelete: deny).';
+  return storageFate === 'kept'
+    ? `A ${storage.type.kind} takes its pods and keys with it, even from Retain buckets. The PVCs are kept, but a cluster that is created again refuses them.`
+    : `A ${storage.type.kind} takes its storage and keys with it, even from Retain buckets.`;
+}
+
 function refusal(headline: Line, items: BucketImpact[], root: Resource, context: Context): Finding {
-  const storage = items.find((item) => item.storageLostWith)?.storageLostWith;
-  const stake = storage
-    ? `A ${storage.type.kind} takes its storage and keys with it, even from Retain buckets.`
-    : 'The policy refuses to delete buckets that hold data (nonEmptyDelete: deny).';
   const remedies = items.map((item) =>
     isRoot(item.holder, root) ? retainRemedy(item.holder.object) : keepRemedy(item, context),
   );
@@ -121,7 +125,7 @@ function refusal(headline: Line, items: BucketImpact[], root: Resource, context:
       ),
     );
   }
-  return refuse('BucketNotEmpty', headline, stake, [...remedies, remedy('Then delete again.')]);
+  return refuse('BucketNotEmpty', headline, stakeOf(items), [...remedies, remedy('Then delete again.')]);
 }
 
 function keepRemedy({ holder, storageLostWith }: BucketImpact, context: Context): Remedy {

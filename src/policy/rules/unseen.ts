@@ -32,7 +32,8 @@ export const unseen: Rule<Delete> = {
     if (root.role === 'bucket' && root.recordOf && stale) return undefined;
     if (stale && needsCertainty(root, context) && !isGarbageCollector(user))
       return refusedUnchecked(root, stale, context);
-    const missed = stale ?? (context.view.offline ? undefined : unseenHolders);
+    // A server with no cluster never knows of other holders, and does not say so at every delete of a bucket.
+    const missed = stale ?? (context.view.offline && bucketTypeOf(root.type) ? undefined : unseenHolders);
     return missed && letThroughUnchecked(root, causeOf(missed));
   }),
 };

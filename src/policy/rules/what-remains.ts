@@ -6,7 +6,7 @@ import { line, listOf, type Line } from '../../text/line.js';
 import { firstFew, type Few } from '../advice/first-few.js';
 import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
 import { reallyDeleteRemedies } from '../advice/keep.js';
-import { heldHeadline, retained, shownId } from '../advice/notices.js';
+import { expiryNote, heldHeadline, retained, shownId } from '../advice/notices.js';
 import { NO_ENDING, warn } from '../finding.js';
 import { isRootDelete, type Delete } from '../request.js';
 import { atTheRoot, type Rule } from '../rule.js';
@@ -41,12 +41,16 @@ export const accessDeleted: Rule<Delete> = {
 function retainedHeadline(root: Resource, { items, more }: Few<BucketImpact>): Line {
   const buckets = items.map(({ holder }) => holder.object);
   const [first] = buckets;
-  const storage = items.find((item) => item.storageLostWith)?.storageLostWith;
+  const { storageLostWith: storage, storageFate } = items.find((item) => item.storageLostWith) ?? {};
+  if (storage && storageFate === 'kept')
+    return line`${root} takes Retain buckets. The PVCs of ${storage} are kept, but nothing will serve their data: ${listOf(buckets, more)}.`;
   if (storage || !first)
     return line`${root} takes Retain buckets, but not even those outlast the storage of ${storage ?? root}: ${listOf(buckets, more)}.`;
+  if (items.some((item) => item.storageFate === 'drained'))
+    return line`${root} takes Retain buckets, whose data stays at the other sites: ${listOf(buckets, more)}.`;
   const { words } = first.type;
   const id = items.length === 1 ? shownId(first) : '';
   return id === ''
-    ? line`${root} takes Retain buckets, whose data stays in ${words.storage}: ${listOf(buckets, more)}.`
-    : line`${root} leaves ${words.bucket} ${id} in place, because ${first} ${first.policy === 'Retain' ? 'is Retain' : 'only gives access to it'}.`;
+    ? line`${root} takes Retain buckets, whose data stays in ${words.storage}: ${listOf(buckets, more)}.${expiryNote(buckets)}`
+    : line`${root} leaves ${words.bucket} ${id} in place, because ${first} ${first.policy === 'Retain' ? 'is Retain' : 'only gives access to it'}.${expiryNote(buckets)}`;
 }

@@ -1,7 +1,8 @@
 // The holder of a Garage bucket: a GarageBucket, or a COSI claim with its Bucket and the shadow that has the count.
 import { Holder, type Contents, type Fate } from '../../model/holder.js';
-import { bucketIdOf, type Bucket, type Named, type StorageCluster, type Usage } from '../../model/objects.js';
+import { bucketIdOf, type Bucket, type Named, type Usage } from '../../model/objects.js';
 import type { BucketType } from '../../model/resource-type.js';
+import type { StorageCluster } from '../../model/storage.js';
 import { absenceOf } from '../../model/view.js';
 import { grantForRetain } from './refusals.js';
 
@@ -64,10 +65,6 @@ export class GarageHolder extends Holder {
     return this.object.report.cutOff || this.primary.report.cutOff;
   }
 
-  override get storageGoing(): StorageCluster | undefined {
-    return this.clusters.find(({ terminating, ownsStorage }) => terminating && ownsStorage);
-  }
-
   /** A restore of Garage's volumes to another cluster gives its buckets the same IDs. */
   override mayShareWith(other: Holder): boolean {
     const { value: ends, stale } = this.world.view.checking(() =>
@@ -81,7 +78,7 @@ export class GarageHolder extends Holder {
   /** Its cluster, then the one which that connects to, and so on. */
   private get clusters(): StorageCluster[] {
     const chain: StorageCluster[] = [];
-    let next = (this.object.cluster ? this.object : this.record)?.cluster;
+    let next = this.cluster;
     for (let cluster; next && (cluster = this.world.view.get(next)) && !chain.includes(cluster);) {
       chain.push(cluster);
       next = cluster.connectsTo;

@@ -1,10 +1,13 @@
-// Access keys that outlive their objects, and how to see what Garage still holds.
-import { textAt, type Json } from '../../model/json.js';
+// GarageKey, and how to see what Garage still holds.
+import { at, textAt, type Json } from '../../model/json.js';
 import type { Remedy } from '../../model/remedy.js';
+import type { AccessType } from '../../model/resource-type.js';
 import { printable, shellWord } from '../../text/printable.js';
-import { GARAGE_GROUP } from './operator.js';
+import { clusterNamed, GARAGE_CLUSTER } from './cluster.js';
+import { grantsTo, readKeyGrants } from './grants.js';
+import { GARAGE_GROUP, GARAGE_WORDS } from './operator.js';
+import { garageBucketReport } from './report.js';
 
-/** The guard does not cover these, but a stuck one holds its namespace. */
 export const GARAGE_KEYS = `garagekeys.${GARAGE_GROUP}`;
 
 export const STRIPPED_KEY_WORKS =
@@ -22,6 +25,33 @@ export function revokeKeyRemedy(keyId: string): Remedy {
         run: [`garage key delete --yes ${shellWord(printable(keyId))}`],
       };
 }
+
+export const GARAGE_KEY: AccessType = {
+  role: 'access',
+  kind: 'GarageKey',
+  group: GARAGE_GROUP,
+  versions: ['v1beta1', 'v1alpha1'],
+  plural: 'garagekeys',
+  shortNames: ['gk'],
+  namespaced: true,
+  finalizers: ['garagekey.garage.rajsingh.info/finalizer'],
+  isOptional: true,
+  words: { ...GARAGE_WORDS, stripped: { works: STRIPPED_KEY_WORKS, revoke: revokeKeyRemedy } },
+  // Once the admin token has gone, only a strip frees its namespace. So nothing refuses that, not even an outage.
+  isOrphaned: ({ terminating }) => terminating,
+  cel: { isSurelyCovered: false },
+  grantsTo,
+  refersTo: () => [GARAGE_CLUSTER],
+  references: ({ cluster }) => [cluster],
+  // Nothing of spec.importKey is read: it may hold a secret.
+  read: (object, namespace) => ({
+    keyId: keyIdOf(object),
+    cluster: clusterNamed(at(object, 'spec', 'clusterRef'), namespace),
+    grants: readKeyGrants(object, namespace),
+    buckets: [],
+    report: garageBucketReport(object),
+  }),
+};
 
 export function findBucketRemedy(bucketId: string): Remedy {
   return {

@@ -1,7 +1,8 @@
 // garage-operator's own API, as people write it.
 import { at, textAt } from '../../model/json.js';
 import type { ManifestTraits } from '../../model/manifest-traits.js';
-import { GARAGE_BUCKET, GARAGE_CLUSTER } from './resources.js';
+import { GARAGE_CLUSTER } from './cluster.js';
+import { GARAGE_BUCKET } from './resources.js';
 
 const DEFAULT_ADMIN_PORT = '3903';
 

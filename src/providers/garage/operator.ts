@@ -5,6 +5,9 @@ import { cleanupKey } from './cleanup-key.js';
 /** Its API group, which is also the name of its COSI driver. */
 export const GARAGE_GROUP = 'garage.rajsingh.info';
 
+/** On the PVCs and the StatefulSets of a cluster. */
+export const CLUSTER_LABEL = `${GARAGE_GROUP}/cluster`;
+
 /** As its Helm chart and its plain manifests install it. */
 export const OPERATOR_ACCOUNTS = [
   'system:serviceaccount:garage-operator-system:garage-operator',

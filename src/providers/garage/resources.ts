@@ -1,55 +1,23 @@
-// garage-operator's own API: GarageBucket and GarageCluster.
+// garage-operator's own buckets.
 import { and, calledBy, differs, field, not, or } from '../../model/cel.js';
-import { at, isUnset, listAt, textAt } from '../../model/json.js';
+import { at, textAt } from '../../model/json.js';
 import { lockedAdoption, lockedId } from '../../model/locked-fields.js';
-import { bucketIdOf, refKey, type Named } from '../../model/objects.js';
+import { bucketIdOf, refKey } from '../../model/objects.js';
 import { readPolicy } from '../../model/read.js';
-import type { BucketType, ClusterType, LockedField } from '../../model/resource-type.js';
+import type { BucketType, LockedField } from '../../model/resource-type.js';
 import { adoptingBucket } from './adoption.js';
+import { clusterNamed, GARAGE_CLUSTER } from './cluster.js';
 import { COSI_BUCKET } from './cosi-resources.js';
+import { readBucketGrants } from './grants.js';
 import { GarageHolder } from './holder.js';
 import { LIFECYCLE, readExpiries } from './lifecycle.js';
 import { COUNT, GARAGE_GROUP, GARAGE_WORDS, inGarage, POLICY_REWRITTEN } from './operator.js';
 import { garageBucketReport, reportedUsage } from './report.js';
 import { SHADOW_TERMS, shadowOwner } from './shadow.js';
 
-/** A reference's namespace defaults to that of the object that makes it. */
-function clusterNamed(reference: unknown, namespace: string): Named<ClusterType> {
-  return {
-    type: GARAGE_CLUSTER,
-    namespace: textAt(reference, 'namespace') || namespace,
-    name: textAt(reference, 'name'),
-  };
-}
-
-export const GARAGE_CLUSTER: ClusterType = {
-  role: 'cluster',
-  kind: 'GarageCluster',
-  group: GARAGE_GROUP,
-  versions: ['v1beta2', 'v1beta1', 'v1alpha1'],
-  plural: 'garageclusters',
-  shortNames: ['gc'],
-  namespaced: true,
-  finalizers: ['garagecluster.garage.rajsingh.info/finalizer'],
-  words: GARAGE_WORDS,
-  refersTo: () => [GARAGE_CLUSTER],
-  references: ({ connectsTo }) => [connectsTo],
-  read({ spec }, namespace) {
-    const has = (key: string): boolean => !isUnset(at(spec, key));
-    const reference = at(spec, 'connectTo', 'clusterRef');
-    // With a kubeconfig, the reference is to another Kubernetes cluster.
-    const isLocal = textAt(reference, 'name') !== '' && isUnset(at(reference, 'kubeConfigSecretRef'));
-    const isHandle = has('connectTo') && !has('storage') && !has('gateway');
-    return {
-      connectsTo: isLocal ? clusterNamed(reference, namespace) : undefined,
-      ownsStorage: !isHandle,
-      standsAlone: !has('connectTo') && listAt(spec, 'remoteClusters').length === 0,
-    };
-  },
-};
-
 const STATUS_ID = ['status', 'bucketId'];
 const SPEC_ID = ['spec', 'bucketId'];
+const ALIAS = ['spec', 'globalAlias'];
 const CLUSTER_NAMESPACE = ['spec', 'clusterRef', 'namespace'];
 const clusterNamespaces = `[${field('oldObject', CLUSTER_NAMESPACE)}, ${field('object', CLUSTER_NAMESPACE)}]`;
 
@@ -98,6 +66,7 @@ export const GARAGE_BUCKET: BucketType = {
   cel: {
     isLocked: `${field('oldObject', STATUS_ID)} != ''`,
     lifecyclePath: LIFECYCLE,
+    aliasPath: ALIAS,
     record: SHADOW_TERMS,
     mayBeCleanup: and(calledBy('controller'), SHADOW_TERMS.is),
   },
@@ -111,7 +80,9 @@ export const GARAGE_BUCKET: BucketType = {
       hasPolicy: policy !== undefined,
       bucketId: textAt(object, ...STATUS_ID),
       adoptedId: textAt(object, ...SPEC_ID),
-      alias: textAt(object, 'status', 'globalAlias') || textAt(object, 'spec', 'globalAlias') || undefined,
+      alias: textAt(object, 'status', 'globalAlias') || textAt(object, ...ALIAS) || undefined,
+      wantedAlias: textAt(object, ...ALIAS) || textAt(object, 'metadata', 'name'),
+      grants: readBucketGrants(object, namespace),
       cluster: clusterNamed(at(object, 'spec', 'clusterRef'), namespace),
       expiries: readExpiries(object),
       usage: reportedUsage(object),

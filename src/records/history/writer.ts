@@ -1,5 +1,6 @@
 // Writes the history: an entry for each deletion, and for each write that approves, unprotects, retains, forces or edits.
 import { dependentsOf } from '../../impact/cascade.js';
+import { hasDataUnder } from '../../impact/governance.js';
 import { holderBehind } from '../../model/holder.js';
 import { bucketIdOf, homeNamespace, objectKey, type Resource } from '../../model/objects.js';
 import { approvalOn } from '../approval.js';
@@ -17,9 +18,9 @@ import {
   readEntry,
   storedForm,
   type Attribution,
+  type DeleteOutcome,
   type EntrySpec,
   type HistoryEntry,
-  type DeleteOutcome,
 } from './entry.js';
 import type { Retention } from './retention.js';
 
@@ -60,7 +61,10 @@ export class HistoryWriter {
   /** Whether the history has a place for a delete of the object. Ask while what it takes is still there. */
   covers(object: Resource): boolean {
     return (
-      !isOnlyRoot(object) || object.role === 'claim' || dependentsOf(object, this.parts.world).length > 0
+      !isOnlyRoot(object) ||
+      object.role === 'claim' ||
+      dependentsOf(object, this.parts.world).length > 0 ||
+      hasDataUnder(object, this.parts.world)
     );
   }
 

@@ -57,6 +57,10 @@ function mayPurge({ facts }: Version, reached: BucketImpact | undefined, { world
   return facts.role === 'claim' && facts.type.mayPurge?.(world.policy) === true;
 }
 
+/** Offline the count is unknown, so even a Retain bucket may have data that nothing serves once its cluster has gone. */
+const isLost = ({ fate, storageLostWith }: BucketImpact): boolean =>
+  mayDestroy(fate) || storageLostWith !== undefined;
+
 /** `reached` is undefined for a claim whose bucket is in no manifest, which goes by its class. */
 function bucketPruned(
   version: Version,
@@ -67,9 +71,7 @@ function bucketPruned(
   const { facts, manifest } = version;
   if ((facts.role !== 'bucket' && facts.role !== 'claim') || facts.terminating) return [];
   // A driver that the policy does not list deletes buckets all the same.
-  if (
-    !(reached && plan.standsForData(version) ? mayDestroy(reached.fate) : plan.policyOf(version) !== 'Retain')
-  )
+  if (!(reached && plan.standsForData(version) ? isLost(reached) : plan.policyOf(version) !== 'Retain'))
     return [];
   const [notRetained, retain] =
     facts.role === 'claim'
@@ -82,8 +84,12 @@ function bucketPruned(
   const isRetained = reached?.holder.keepsData === true;
   const parts = [facts, reached?.holder.object, removal.under].filter((part) => part !== undefined);
   const intent = intentOf(parts, plan.world);
+  const storageNote =
+    reached?.storageFate === 'kept'
+      ? 'nothing will serve its data, though the PVCs are kept'
+      : 'its storage goes too';
   const message = [
-    whatHappens(removal, isRetained ? 'its storage goes too' : notRetained),
+    whatHappens(removal, isRetained ? storageNote : notRetained),
     ...(isRetained
       ? []
       : [whatIsLost(version, facts.type.words.bucket, mayPurge(version, reached, plan), plan)]),

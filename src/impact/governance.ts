@@ -1,0 +1,67 @@
+// Whose policy says who may confirm a loss on an object. The data that is lost may belong to other namespaces.
+import type { Bucket, Named, Resource } from '../model/objects.js';
+import { policyIn, strictestPolicy, type NamespacePolicy } from '../model/policy.js';
+import {
+  isContainer,
+  isProtectable,
+  isStoragePart,
+  type ClusterType,
+  type ResourceType,
+} from '../model/resource-type.js';
+import type { View, World } from '../model/view.js';
+import { policyFor } from './home.js';
+import { bucketsOpenedBy } from './keys.js';
+import { bucketsOn, stakesOn } from './stakes.js';
+import { approvalPlace, volumesIn } from './storage.js';
+
+/** Whether buckets depend on such an object, so that the label `false` on it confirms a loss. */
+export const standsUnderBuckets = (type: ResourceType): boolean =>
+  isContainer(type) || isStoragePart(type) || (type.role === 'access' && type.grantsTo !== undefined);
+
+/** Whatever their retention policies are now: a confirmation outlasts those. */
+function storageUnder(object: Resource, view: View): Named<ClusterType>[] {
+  switch (object.role) {
+    case 'cluster':
+      return object.ownsStorage ? [object] : [];
+    case 'volume':
+    case 'workload':
+      return object.cluster ? [object.cluster] : [];
+    case 'definition':
+      return object.takesNodesOf.flatMap((type) => view.list(type));
+    case 'namespace':
+      return [
+        ...view.types
+          .flatMap((type) => (type.role === 'cluster' ? view.list(type, object.name) : []))
+          .filter(({ ownsStorage }) => ownsStorage),
+        ...volumesIn(object.name, view).flatMap(({ cluster }) => cluster ?? []),
+      ];
+    default:
+      return [];
+  }
+}
+
+/** The strictest policy among the object's and those of the buckets that stand on it, or that it opens. */
+export function governingPolicy(object: Resource, world: World): NamespacePolicy {
+  const { view, policy } = world;
+  if (policy.namespaces.length === 0 || !standsUnderBuckets(object.type)) return policyFor(object, world);
+  const storage = storageUnder(object, view);
+  // An empty bucket counts too, or the confirmation could be given before the data comes.
+  const buckets: Bucket[] =
+    object.role === 'access' ? bucketsOpenedBy(object, view) : storage.flatMap((one) => bucketsOn(one, view));
+  return strictestPolicy(policyFor(object, world), [
+    ...storage.flatMap((one) => [policyIn(policy, one.namespace), stakesOn(one, world).local]),
+    ...buckets.map((bucket) => policyFor(bucket, world)),
+  ]);
+}
+
+/** Where a loss on the object is approved. One that can have no approval leaves that to its storage. */
+export function approvalPlaces(object: Resource, view: View): Resource[] {
+  const places = isProtectable(object)
+    ? []
+    : storageUnder(object, view).flatMap((one) => approvalPlace(one, view) ?? []);
+  return places.length > 0 ? places : [object];
+}
+
+/** Whether a confirmation on it would give up any data today. */
+export const hasDataUnder = (object: Resource, world: World): boolean =>
+  storageUnder(object, world.view).some((cluster) => stakesOn(cluster, world).data.length > 0);

@@ -1,0 +1,62 @@
+// Protects the buckets on a storage cluster from an edit that loses their data with no delete.
+import { isConfirmed } from '../../impact/confirmation.js';
+import { stakesOn } from '../../impact/stakes.js';
+import { and, or, quote } from '../../model/cel.js';
+import { remedy } from '../../model/remedy.js';
+import { line, listOf, show } from '../../text/line.js';
+import { liftRemedies } from '../advice/lift.js';
+import { causeOf } from '../advice/not-checked.js';
+import { firstAtStake } from '../advice/storage.js';
+import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
+import { refuse, warn } from '../finding.js';
+import type { Update } from '../request.js';
+import type { Rule } from '../rule.js';
+
+export const destructiveEdit: Rule<Update> = {
+  id: 'DestructiveEdit',
+  terms(type) {
+    if (type.role !== 'cluster') return undefined;
+    return {
+      failOpen: and(
+        NOT_BY_CONTROLLER,
+        or(...(type.destructiveEdits ?? []).map(({ mayBeMade }) => mayBeMade)),
+      ),
+      // An annotation raises no generation, and clusters are few.
+      unusual: `request.kind.kind == ${quote(type.kind)}`,
+    };
+  },
+  judge({ stored, next, byController }, context) {
+    if (byController || stored.role !== 'cluster' || next.role !== 'cluster' || !stored.ownsStorage)
+      return undefined;
+    const [edit, ...others] =
+      stored.type.destructiveEdits?.filter(({ isMade }) => isMade(stored, next)) ?? [];
+    if (!edit) return undefined;
+    const { view } = context;
+    const { value: stakes, stale } = view.checking(() => stakesOn(stored, context));
+    const { data, protectedBuckets, local } = stakes;
+    // Its buckets may be among what cannot be read, or in another repository.
+    if (data.length === 0 && !stale && !view.isPartial) return undefined;
+
+    const about = firstAtStake(protectedBuckets.length > 0 ? protectedBuckets : data);
+    const more = others.length > 0 ? ', among other such edits' : '';
+    const atStake = data.length > 0 ? line` At stake: ${listOf(about.items, about.more)}.` : [];
+    const headline = line`${stored} may hold data, and this ${edit.does}${more}.${atStake}`;
+    const isProtected = stored.protected || protectedBuckets.length > 0;
+    if (!isProtected || isConfirmed(next, context, local))
+      return { ...warn('DestructiveEdit', headline), about, cause: stale && causeOf(stale) };
+    const finding = refuse(
+      'DestructiveEdit',
+      headline,
+      `${show(protectedBuckets[0] ?? stored)} is protected, and neither a finalizer nor Retain saves data from such an edit.`,
+      [
+        remedy('To keep the data, leave that out of this change, or copy the data elsewhere over S3 first.'),
+        ...liftRemedies(
+          [{ object: stored, byDefault: true, local }],
+          'To confirm the edit',
+          ' and apply it again',
+        ),
+      ],
+    );
+    return { ...finding, mode: local.mode, about };
+  },
+};

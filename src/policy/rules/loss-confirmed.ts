@@ -1,0 +1,61 @@
+// On storage and on a key, the label `false` confirms a loss. So `unprotect` governs it, as it governs lifting protection.
+import {
+  approvalPlaces,
+  governingPolicy,
+  hasDataUnder,
+  standsUnderBuckets,
+} from '../../impact/governance.js';
+import { and, fromPolicy, not } from '../../model/cel.js';
+import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
+import type { Resource } from '../../model/objects.js';
+import type { User } from '../../model/users.js';
+import { line } from '../../text/line.js';
+import { unlessUnauthorized } from '../authority.js';
+import { ifSetting, metadataSubresources, NOT_BY_CONTROLLER, optedOut } from '../conditions/terms.js';
+import { warn, type Finding } from '../finding.js';
+import type { Context, Create, Update } from '../request.js';
+import type { Rule } from '../rule.js';
+
+function unlessAllowed(object: Resource, user: User, context: Context): Finding | undefined {
+  const local = governingPolicy(object, context);
+  const refusal = line`${object} may be labelled ${PROTECT_LABEL}: "false", which confirms a loss, only by someone who holds the verb ${UNPROTECT_VERB} on it`;
+  const approveOn = approvalPlaces(object, context.view);
+  return unlessUnauthorized('UnprotectNotAuthorized', refusal, { object, user, local, approveOn }, context);
+}
+
+export const lossConfirmed: Rule<Update> = {
+  id: 'a loss is confirmed',
+  terms(type) {
+    const labels = and(standsUnderBuckets(type), optedOut('object'), not(optedOut('oldObject')));
+    return {
+      failOpen: labels,
+      failClosed: ifSetting('authorizes', labels),
+      subresources: metadataSubresources(type),
+    };
+  },
+  judge({ stored, next, user, byController }, context) {
+    if (byController || !standsUnderBuckets(stored.type) || stored.optedOut || !next.optedOut)
+      return undefined;
+    const refusal = unlessAllowed(stored, user, context);
+    if (refusal ?? !hasDataUnder(stored, context)) return refusal;
+    const headline = line`${stored} is labelled ${PROTECT_LABEL}: "false", which confirms the loss of the data that stands on it. Nothing refuses that now.`;
+    return warn('ProtectionRemoved', headline);
+  },
+};
+
+export const createdConfirmed: Rule<Create> = {
+  id: 'a loss is confirmed',
+  terms(type) {
+    const labels = and(
+      standsUnderBuckets(type),
+      fromPolicy('anyAuthorizes'),
+      optedOut('object'),
+      NOT_BY_CONTROLLER,
+    );
+    return { failOpen: labels, failClosed: ifSetting('authorizes', labels) };
+  },
+  judge: ({ next, user, byController }, context) =>
+    !byController && standsUnderBuckets(next.type) && next.optedOut
+      ? unlessAllowed(next, user, context)
+      : undefined,
+};

@@ -1,0 +1,198 @@
+// Each act that was seen to lose data or access beneath a bucket, through a real API server.
+import { pathOf } from '../support/api-client.js';
+import { onRealCrds } from '../support/cluster-test.js';
+import { installGuard, webhookCalls } from '../support/install.js';
+import { apiOutcome, commandsIn, outcome } from '../support/kubectl.js';
+import * as o from '../support/objects.js';
+import { eventually } from '../support/processes.js';
+import * as s from '../support/storage.js';
+import { LEFTOVERS, Observer } from '../support/world.js';
+
+const SECRET = 'an-imported-secret-that-nobody-may-see';
+const LOST = 'denied DataWouldBeLost';
+const noFinalizers = o.stripped;
+
+onRealCrds('what the data stands on', async (t, plane) => {
+  plane.startControllers(['namespace', 'garbagecollector', 'persistentvolumeclaim-protection-controller']);
+  const guard = await installGuard(plane);
+  const { operator, admin } = plane;
+  const alice = plane.as('alice');
+  const observer = Object.assign(new Observer(plane), { standIns: [] });
+  const ask = (method, object, body) =>
+    method === 'DELETE'
+      ? alice.request(method, `${pathOf(object)}?${new URLSearchParams({ dryRun: 'All', ...body })}`)
+      : alice.request(method, `${pathOf(object)}?dryRun=All`, body);
+  const tries = async (...request) => apiOutcome(await ask(...request));
+  const setLabel = (object, value) =>
+    alice.patch(object, { metadata: { labels: { 'bucket-guard/protect': value } } });
+  /** The outcome as it is, and then with the label `false` on `labelled`. */
+  const withoutAndWith = async (labelled, ...request) => {
+    const without = await tries(...request);
+    await setLabel(labelled, 'false');
+    const confirmed = await tries(...request);
+    await setLabel(labelled, null);
+    return [without, confirmed];
+  };
+  /** With no finalizers, since no operator runs here to take them off. */
+  const site = async (name, bucketChanges = []) => {
+    const namespace = await plane.namespace(name);
+    const objects = {
+      cluster: o.garageCluster(name, 'garage', noFinalizers),
+      bucket: o.garageBucket(name, name, noFinalizers, ...bucketChanges),
+      disk: s.volume(name, 'data-garage-0-0'),
+      node: s.statefulSet(name, 'garage-0'),
+    };
+    for (const object of Object.values(objects)) await operator.arrange(object);
+    return { namespace, ...objects };
+  };
+  const { namespace, cluster, bucket, disk, node } = await site('store', [o.full]);
+  const imported = { spec: { importKey: { accessKeyId: `GK${'0'.repeat(24)}`, secretAccessKey: SECRET } } };
+  const key = await operator.arrange(o.garageKey('store', 'app', s.opening('store'), imported));
+  const crd = (plural) => o.crd(`${plural}.garage.rajsingh.info`);
+  const WITH_BUCKETS = [LOST, 'warned DataWouldBeLost,BucketNotEmpty'];
+  const ALONE = [LOST, 'warned DataWouldBeLost'];
+
+  await t.test('with the default retention, only a PVC and its namespace take the data', async (t) => {
+    for (const labelled of [namespace, cluster])
+      t.same(await withoutAndWith(labelled, 'DELETE', namespace), WITH_BUCKETS);
+    for (const labelled of [disk, cluster]) t.same(await withoutAndWith(labelled, 'DELETE', disk), ALONE);
+    for (const propagationPolicy of ['Foreground', 'Background'])
+      t.same(await withoutAndWith(cluster, 'DELETE', cluster, { propagationPolicy }), [
+        'warned BucketNotEmpty',
+        'warned BucketNotEmpty',
+      ]);
+    for (const object of [node, crd('garagenodes')])
+      t.same(await withoutAndWith(cluster, 'DELETE', object), ['allowed', 'allowed']);
+    const all = await alice.request('DELETE', '/api/v1/namespaces/store/persistentvolumeclaims?dryRun=All');
+    t.equal(apiOutcome(all), LOST, 'a delete of the whole collection is judged too');
+  });
+
+  await t.test('the commands in the denial keep the disk, and then confirm the loss', async (t) => {
+    const behind = await admin.create(s.persistentVolume(disk));
+    const [retain, confirm] = commandsIn((await ask('DELETE', disk)).json.message);
+    t.equal(outcome(await plane.shell('admin', retain)), 'allowed');
+    t.equal((await admin.get(behind)).spec.persistentVolumeReclaimPolicy, 'Retain');
+    t.equal(outcome(await plane.shell('alice', confirm)), 'warned ProtectionRemoved');
+    t.equal(await tries('DELETE', disk), 'warned DataWouldBeLost');
+    await setLabel(disk, null);
+  });
+
+  await t.test(
+    'each destructive edit warns, and is refused under a protected bucket until it is confirmed',
+    async (t) => {
+      for (const [name, edit] of Object.entries(s.DESTRUCTIVE_EDITS))
+        t.equal(await tries('PATCH', cluster, edit), 'warned DestructiveEdit', name);
+      await setLabel(bucket, 'true');
+      for (const [name, edit] of Object.entries(s.DESTRUCTIVE_EDITS))
+        t.same(
+          await withoutAndWith(cluster, 'PATCH', cluster, edit),
+          ['denied DestructiveEdit', 'warned DestructiveEdit'],
+          name,
+        );
+      t.equal(await tries('PATCH', bucket, { spec: { globalAlias: 'other' } }), 'warned AliasChanged');
+    },
+  );
+
+  await t.test("a protected bucket's last key stays until it is confirmed or rotated", async (t) => {
+    for (const object of [key, crd('garagekeys')])
+      t.same(await withoutAndWith(key, 'DELETE', object), ['denied LastKey', 'warned LastKey']);
+    await alice.create(o.garageKey('store', 'next', o.asWritten, s.opening('store')));
+    t.equal(apiOutcome(await alice.request('DELETE', pathOf(key))), 'allowed');
+    await setLabel(bucket, null);
+    t.equal(await tries('PATCH', bucket, { spec: { globalAlias: 'other' } }), 'allowed');
+  });
+
+  await t.test('a stripped key gets a Leftover, and its secret is nowhere', async (t) => {
+    t.same(await withoutAndWith(key, 'PATCH', key, o.stripped), [
+      'warned AccessOrphaned',
+      'warned AccessOrphaned',
+    ]);
+    const shown = await Promise.all(
+      [
+        ['status', '-A'],
+        ['explain', 'gk/app', '-n', 'store'],
+      ].map((args) => plane.cli('alice', args)),
+    );
+    for (const { stdout } of shown) t.match(stdout, /GarageKey/);
+    await alice.patch(key, o.stripped);
+    const { spec } = await eventually('its Leftover', async () => (await alice.list(LEFTOVERS))[0]);
+    t.match(spec, { cause: 'Stripped', by: 'alice', keyId: key.status.accessKeyId });
+    t.notMatch(JSON.stringify([spec, shown, guard.log()]), SECRET);
+  });
+
+  await t.test('with whenDeleted: Delete, whatever takes the StatefulSet takes the data', async (t) => {
+    await alice.patch(cluster, s.deletesVolumes);
+    await operator.patch(node, s.withItsVolumes);
+    for (const labelled of [node, cluster]) t.same(await withoutAndWith(labelled, 'DELETE', node), ALONE);
+    t.equal(await tries('DELETE', node, { propagationPolicy: 'Orphan' }), 'allowed');
+    for (const propagationPolicy of ['Foreground', 'Background'])
+      t.same(await withoutAndWith(cluster, 'DELETE', cluster, { propagationPolicy }), WITH_BUCKETS);
+    t.same(await withoutAndWith(crd('garageclusters'), 'DELETE', crd('garageclusters')), WITH_BUCKETS);
+    t.same(await withoutAndWith(cluster, 'DELETE', crd('garagenodes')), ALONE);
+  });
+
+  await t.test(
+    "other people's PVCs and StatefulSets, and ordinary writes, never reach the guard",
+    async (t) => {
+      const before = await webhookCalls(plane);
+      for (const make of [s.volume, s.statefulSet])
+        for (const whose of [s.someoneElses, s.ofNode('gateway')]) {
+          const object = await alice.create(
+            make('store', `other-${whose.metadata.labels ? 'gateway' : 'app'}`, whose),
+          );
+          await setLabel(object, 'false');
+          await alice.delete(object);
+        }
+      for (const object of [disk, node, cluster])
+        await alice.patch(object, { metadata: { annotations: { note: 'a' } } });
+      await alice.patch(cluster, { spec: { image: 'garage:next' } });
+      t.same(await webhookCalls(plane), before);
+    },
+  );
+
+  await t.test(
+    'a namespace of empty buckets and a confirmed one go to the end, and one with an owner waits',
+    async (t) => {
+      const [empty, lost, owned] = [
+        await site('empty'),
+        await site('lost', [o.full]),
+        await site('owned', [o.full]),
+      ];
+      const tenant = await admin.create({
+        apiVersion: 'rbac.authorization.k8s.io/v1',
+        kind: 'ClusterRole',
+        metadata: { name: 'tenant' },
+      });
+      const { apiVersion, kind, metadata } = tenant;
+      await alice.patch(owned.namespace, {
+        metadata: { ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }] },
+      });
+      await setLabel(lost.namespace, 'false');
+      const earlier = guard.log().length;
+      for (const object of [empty.namespace, lost.namespace, tenant]) await admin.delete(object);
+      await observer.gone(empty.namespace, lost.namespace);
+      const refused = () => guard.log().slice(earlier).filter(({ decision }) => decision === 'deny');
+      await eventually("the garbage collector's delete", () => refused().length > 0);
+      t.same(
+        [...new Set(refused().map(({ user, name, reason }) => [user, name, reason].join()))],
+        [`${o.GARBAGE_COLLECTOR},owned,DataWouldBeLost`],
+      );
+    },
+  );
+
+  await t.test('a Released Leftover keeps the volumes after their cluster has gone', async (t) => {
+    const kept = await site('kept', [o.full, o.retain]);
+    for (const object of [kept.bucket, kept.cluster]) await alice.delete(object);
+    await eventually('its Leftover', async () =>
+      (await alice.list(LEFTOVERS)).some(({ spec }) => spec.cluster?.namespace === 'kept'),
+    );
+    t.same([await tries('DELETE', kept.disk), await tries('DELETE', kept.namespace)], [LOST, LOST]);
+  });
+
+  await t.test('while the guard is down, all this fails open', async (t) => {
+    const stuck = await operator.arrange(o.garageKey('store', 'stuck', o.terminating));
+    await guard.stop();
+    for (const object of [disk, node, namespace]) t.equal(await tries('DELETE', object), 'allowed');
+    t.equal(await tries('PATCH', stuck, o.stripped), 'allowed');
+  });
+});
