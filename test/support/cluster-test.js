@@ -4,11 +4,15 @@ import { CONTROL_PLANE, whatIsMissing } from '../../tools/binaries.js';
 import { ControlPlane } from './control-plane.js';
 import { mostRealCrds, OWN_CRDS } from './crds.js';
 
+const LIMIT_MS = 400_000;
+// tap ends a whole file after 30 s, whatever its tests allow, and a busy machine needs longer. `npm test` sets this too.
+if (!process.env.TAP_TIMEOUT) t.setTimeout(LIMIT_MS);
+
 /** Options for a test that needs these programs: it skips, saying why, or fails under CI=true. */
 export function needs(...programs) {
   const missing = whatIsMissing(programs);
   if (missing && process.env.CI === 'true') throw new Error(missing);
-  return { skip: missing ?? false, timeout: 400_000 };
+  return { skip: missing ?? false, timeout: LIMIT_MS };
 }
 
 /** Runs `body(t, plane)` on a new control plane with the project's own CRDs, or with `crds`. */
