@@ -28,7 +28,7 @@ export function unlessLacksVerb(
   const granted = local.unprotect === 'anyone' || view.may(user, UNPROTECT_VERB, object);
   if (granted === true) return undefined;
   const headline = line`${refusal}, and ${granted === false ? 'you do not' : 'the guard could not ask whether you do'}.`;
-  const stake = `Its protection belongs to those who set the policy of its namespace (unprotect: ${local.unprotect}).`;
+  const stake = `The policy of its namespace limits who may lift protection (unprotect: ${local.unprotect}).`;
   const ask = askToUnprotect(
     object,
     'Leave that out of this change, or have someone who holds the verb make it.',

@@ -28,7 +28,7 @@ export const approveCommand = (object: Named): Command => ({
 /** It offers no command that lifts the protection, since that is not the reader's to run. */
 export function askToUnprotect(object: Named, lead: string): Remedy {
   return remedy(
-    `${lead} Ask the team that runs the guard: they bind the ClusterRole bucket-guard-unprotect. To see whether you hold it:`,
+    `${lead} The team that runs the guard grants that verb, with the ClusterRole bucket-guard-unprotect. To see whether you hold the verb:`,
     { do: 'can-i', verb: UNPROTECT_VERB, object },
   );
 }
@@ -41,7 +41,7 @@ export function approveRemedy(objects: Resource[], { unprotect }: NamespacePolic
     'two-person': `have another user, who holds the verb ${UNPROTECT_VERB}, approve it`,
   }[unprotect];
   const spent = objects.some(({ approval }) => approval?.why)
-    ? ` The approval that it has does not count: it has lapsed, or was never stamped${unprotect === 'two-person' ? ', or is your own' : ''}. Only a different reason renews it.`
+    ? ` Its present approval does not count, because it has lapsed or the guard never accepted it${unprotect === 'two-person' ? ', or because it is your own' : ''}. To renew it, give a different reason.`
     : '';
   const say = `${goal}, ${who} for a limited time, and try again.${spent} Put a reason in place of ${REASON_PLACEHOLDER}:`;
   return { ...remedy(say, ...objects.map(approveCommand)), needsSecondPerson: unprotect === 'two-person' };
@@ -65,5 +65,5 @@ export function liftRemedies(protections: Protection[], goal: string, then = ' a
           `${goal}, ${how} (in Git too, if it is managed there)${then}:`,
           ...protections.map(liftCommand),
         );
-  return [byLabel, approveRemedy(objects, local, 'Or leave the label as it is')];
+  return [byLabel, approveRemedy(objects, local, 'Or, to leave the label as it is')];
 }

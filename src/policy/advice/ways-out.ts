@@ -39,7 +39,7 @@ function destroyRemedy(bucket: Guarded, assessment: Assessment, context: Context
   const { operator, storage, newKey } = bucket.type.words;
   if (assessment.claimGone && !assessment.keeper)
     return remedy(
-      `Its claim has gone, so ${operator} cannot finish it. To delete the data, do the same, and then delete the bucket in ${storage}.`,
+      `Its claim has gone, so ${operator} cannot finish it. To delete the data, first run the commands above. Then delete the bucket in ${storage}, as ${DELETE_GUIDE} shows.`,
     );
   if (assessment.purges && !assessment.claimGone) return PURGE_UNDER_WAY;
   const whyNot = whyNotEmptied(bucket, assessment);
@@ -109,7 +109,7 @@ export function claimRemedies(
   if (!claim.terminating && !assessment.ownWaysOut)
     return [...keepDataRemedies(bucket, assessment, context), removeRemedy(claim, context)];
   if (assessment.hold ?? assessment.ownWaysOut) return waysOut(bucket, assessment, context);
-  const after = remedy(`If this claim stays once ${show(bucket)} has gone, remove its finalizer then.`);
+  const after = remedy(`Once ${show(bucket)} has gone, you may remove the finalizer of this claim.`);
   const wake = wakeRemedyFor(claim, bucket, context);
   if (!wake) return [...waysOut(bucket, assessment, context), after];
   const byHand = remedy(`If that does not help, delete ${show(bucket)} yourself:`, deleteCommand(bucket));
@@ -155,7 +155,7 @@ function waysOutOfState(object: Guarded, assessment: Assessment, context: Contex
     case 'Stalled':
       return keep;
     case 'Pending': {
-      const say = `Give ${operator} time. ${patience(object, context)}, try again and you will be shown a way out. To see its progress:`;
+      const say = `Give ${operator} time. ${patience(object, context)}, it counts as stalled, and trying this again will show a way out. To see its progress:`;
       return [...keep, remedy(say, describeCommand(object))];
     }
   }

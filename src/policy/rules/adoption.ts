@@ -64,7 +64,7 @@ function judgeAdoption(bucket: Bucket, adoptedBefore: string, context: Context):
       },
     ];
   }
-  const headline = line`${bucket} adopts an existing ${words.bucket} with ${policyNameOf(bucket.type)}: Delete, so deleting it deletes that. To keep the data, set Retain.`;
+  const headline = line`${bucket} adopts an existing ${words.bucket} with ${policyNameOf(bucket.type)}: Delete, so deleting the object deletes the ${words.bucket} too. To keep the data, set Retain.`;
   return [
     warn('AdoptedWithDelete', headline),
     ...(stale && !view.offline ? [letThroughUnchecked(bucket, causeOf(stale))] : []),

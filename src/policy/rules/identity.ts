@@ -32,7 +32,9 @@ export const identity: Rule<Update> = {
     const headline = line`${stored} is bound to a ${bucket}, so ${field.name} has to stay as it is.`;
     const stake = `${capitalize(operator)} would lose track of the ${bucket}, and a deletion would strand its data.`;
     const keep = {
-      say: [field.advice, 'Keep the stored value here. To see it:'].filter(Boolean).join(' '),
+      say: [field.advice, 'Set the field to the value that is stored. To see that value:']
+        .filter(Boolean)
+        .join(' '),
       run: [showCommand(stored)],
     };
     // On a terminating bucket this edit is an attempt to get it unstuck, so show what does that.

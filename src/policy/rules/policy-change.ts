@@ -63,7 +63,10 @@ function policyLocked(stored: Bucket, byController: boolean, context: Context): 
       ],
     );
   }
-  const look = { say: 'Send the stored value. To see it:', run: [showCommand(stored)] };
+  const look = {
+    say: 'Set the field to the value that is stored. To see that value:',
+    run: [showCommand(stored)],
+  };
   return refuse(
     'PolicyLocked',
     line`${stored} may change its ${name} only from Delete to Retain.${omitted}`,

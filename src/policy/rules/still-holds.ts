@@ -54,7 +54,7 @@ function judgeContents(container: Resource, context: Context): Finding | undefin
   const finding = refuse(
     'StillHoldsBuckets',
     line`${container} still holds ${listOf(holders.items, holders.more)}.`,
-    `Finishing it by hand would strand them, with their data and keys left in ${first.type.words.storage}. It goes when they have gone.`,
+    `Removing its finalizer would strand those objects, and leave their data and keys in ${first.type.words.storage}. It goes by itself once they have gone.`,
     [{ say: `Start with ${show(first)}.`, run: [] }, ...waysFor(first, context)],
   );
   return { ...finding, mode: strictest?.mode, about: holders };
@@ -63,6 +63,7 @@ function judgeContents(container: Resource, context: Context): Finding | undefin
 function waysFor(object: Guarded, context: Context): Remedy[] {
   const remedies = waysOut(object, assess(object, context), context);
   if (remedies.length > 0) return remedies;
-  const say = 'Its cleanup is stalled. Ask to release it, and the answer shows the way out:';
+  const say =
+    'Its cleanup is stalled. The guard will refuse this command, and that denial shows the way out:';
   return [{ say, run: [releaseCommand(object)] }];
 }

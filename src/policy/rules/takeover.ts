@@ -78,7 +78,7 @@ function judgeTakeover(before: Resource | undefined, claim: Resource, context: C
   const finding = refuse(
     'IdentityLocked',
     line`${claim} names ${bucket}, which is bound to ${holder}.`,
-    'It would take that Bucket over, and deleting either claim would then delete it.',
+    'This claim would take that Bucket over, and deleting either claim would then delete the Bucket.',
     remedies,
   );
   // The data is the holder's, so the mode is too.
