@@ -19,10 +19,8 @@ import {
 import type { Connection } from '../commands/connection.js';
 import { howToCover } from '../commands/diagnose/unlisted.js';
 import { ListedSource } from '../inventory/listed.js';
-import { spell } from '../messages/commands.js';
 import type { Spelling } from '../messages/commands.js';
 import { UserError } from '../model/errors.js';
-import { guardCommand } from '../model/remedy.js';
 import { apiVersionOf } from '../model/resource-type.js';
 import { GUARDED_TYPES } from '../providers/index.js';
 import { count, printable } from '../text/printable.js';
@@ -44,9 +42,15 @@ const [FAILED, INCOMPLETE] = [1, 2];
 
 const isReportFormat = (output: string): output is ReportFormat => output in REPORT_APIS;
 
+const exitCode = (hasFailures: boolean, { gaps }: Audit): number =>
+  hasFailures ? FAILED : gaps.length > 0 ? INCOMPLETE : 0;
+
+const columnsOf = ({ labelColumns = [] }: AuditOptions): string[] =>
+  labelColumns.flatMap((list) => list.split(',')).filter(Boolean);
+
 export async function audit(options: AuditOptions, program: string): Promise<number> {
   const { output, allNamespaces, failOn, selector } = options;
-  const columns = (options.labelColumns ?? []).flatMap((list) => list.split(',')).filter(Boolean);
+  const columns = columnsOf(options);
   if (options.publish) checkPublishing(options);
   const connection = await connect(options, program);
   const { api } = connection;
@@ -60,7 +64,7 @@ export async function audit(options: AuditOptions, program: string): Promise<num
   const enforcement = failOn ? await confirmedEnforcement(api, found.items) : await enforcementOf(api);
   const failures = failOn ? failing(found, failOn, enforcement) : [];
   const remarks = [...enforcementLines(enforcement), ...(failOn ? failureLines(failures, failOn) : [])];
-  const code = failures.length > 0 ? FAILED : found.gaps.length > 0 ? INCOMPLETE : 0;
+  const code = exitCode(failures.length > 0, found);
 
   // A table says all this in its summary.
   if (output !== 'text' || !process.stdout.isTTY) warn(found, policy, connection.spelling);

@@ -31,10 +31,13 @@ function namesOf(object: Named | undefined): Partial<typeof NO_OBJECT> {
   return { object: clip(objectKey(object)), kind: type.kind, namespace: clip(namespace), name: clip(name) };
 }
 
-export function audit(log: Logger, review: Review, { allowed, outcomes, subject }: Verdict): void {
-  // A probe changes nothing, and `doctor -A` sends several to each namespace.
-  const isProbe = allowed && review.dryRun && review.operation === 'CREATE' && subject?.probe === true;
-  if (outcomes.length === 0 || isProbe) return;
+/** A probe changes nothing, and `doctor -A` sends several to each namespace. */
+const isProbe = ({ dryRun, operation }: Review, { allowed, subject }: Verdict): boolean =>
+  allowed && dryRun && operation === 'CREATE' && subject?.probe === true;
+
+export function audit(log: Logger, review: Review, verdict: Verdict): void {
+  const { outcomes, subject } = verdict;
+  if (outcomes.length === 0 || isProbe(review, verdict)) return;
   const { user, groups, moreGroups } = callerOf(review);
   const { object, kind, namespace, name } = namesOf(subject ?? namedIn(review));
   const [objectUid, bucketId] = subject ? [clip(subject.uid), clip(bucketIdOf(subject))] : ['', ''];

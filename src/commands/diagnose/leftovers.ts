@@ -2,7 +2,6 @@
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
-import type { Spelling } from '../../messages/commands.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { UserError } from '../../model/errors.js';
