@@ -41,7 +41,7 @@ export function approveRemedy(objects: Resource[], { unprotect }: NamespacePolic
     'two-person': `have another user, who holds the verb ${UNPROTECT_VERB}, approve it`,
   }[unprotect];
   const spent = objects.some(({ approval }) => approval?.why)
-    ? ` Its present approval does not count, because it has lapsed or the guard never accepted it${unprotect === 'two-person' ? ', or because it is your own' : ''}. To renew it, give a different reason.`
+    ? ` Its present approval does not count, because it has lapsed or was never accepted by the guard${unprotect === 'two-person' ? ', or is your own' : ''}. To renew it, give a different reason.`
     : '';
   const say = `${goal}, ${who} for a limited time, and try again.${spent} Put a reason in place of ${REASON_PLACEHOLDER}:`;
   return { ...remedy(say, ...objects.map(approveCommand)), needsSecondPerson: unprotect === 'two-person' };
