@@ -152,6 +152,12 @@ function showRescued({ rescued }: Rescue): void {
   if (rescued.length === 0) return;
   const distinct = (texts: (string | undefined)[]): string[] =>
     [...new Set(texts)].flatMap((text) => (text ? ['', paint('yellow', text)] : []));
+  const whose = (note: string): string => {
+    const names = rescued
+      .filter(({ credentials }) => credentials === note)
+      .map(({ commit }) => commit.object);
+    return rescued.length > 1 ? `For each of ${names.join(', ')}:\n` : '';
+  };
   print(
     '',
     ...rescued.map(({ say, caution }) => paint(caution ? 'yellow' : 'green', say)),
@@ -163,7 +169,7 @@ function showRescued({ rescued }: Rescue): void {
     ]),
     '',
     'If a manifest was removed from Git, put it back too, or its object will be pruned again.',
-    ...distinct(rescued.map(({ credentials }) => credentials)),
+    ...distinct(rescued.map(({ credentials }) => credentials && whose(credentials) + credentials)),
   );
 }
 

@@ -1,5 +1,6 @@
 // What the state of the cluster shows to be in a rescue's way, with what to do instead.
 import { hasStatus } from '../../cluster/api.js';
+import { storageEnding } from '../../impact/storage.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
@@ -99,15 +100,16 @@ export function storageGoing(
   const inside = view.types.flatMap((type) =>
     type.role === 'cluster' ? view.list(type, namespace.name) : [],
   );
-  const [ending] = [...inside, ...plans.flatMap(({ bucket }) => bucket.cluster ?? [])].flatMap((cluster) => {
-    const found = view.get(cluster);
-    return found?.ownsStorage && (found.terminating || view.namespace(found.namespace)?.terminating)
-      ? found
-      : [];
-  });
+  const [ending] = [...inside, ...plans.flatMap(({ bucket }) => bucket.cluster ?? [])].flatMap(
+    (cluster) => storageEnding(cluster, view) ?? [],
+  );
   if (!ending) return undefined;
+  const loss =
+    ending.fate === 'destroyed'
+      ? ' with its volumes, and Retain does not save the data from that'
+      : ', and nothing will serve its buckets';
   return new RescueRefused(
-    `the storage itself is going: ${show(ending)} is being deleted, and Retain does not save the data from that. Nothing was changed`,
+    `the storage itself is going: ${show(ending)} is being deleted${loss}. Nothing was changed`,
     remedy('Copy the data out over S3 now. To see what can still be saved:', {
       do: 'guard',
       args: ['explain'],
