@@ -126,6 +126,16 @@ t.test('an approval is dropped from an old file and from an old Leftover', async
   for (const { home } of plans) t.strictSame(home.manifest.metadata.annotations, { note: 'kept' });
 });
 
+t.test('a file that was edited is refused with what is wrong in it', async (t) => {
+  for (const [from, to, flaw] of [
+    ['  name: data\n', '', /a manifest has no name/],
+    ['  namespace: prod', '\tnamespace: prod', /line 6 is not valid YAML/],
+    ['deletionPolicy: Retain', 'deletionPolicy: Delete', /does not adopt a bucket with Retain/],
+    ['kind: GarageBucket', 'kind: Secret', /no known kind/],
+  ])
+    t.throws(() => read(VERSION_1.replace(from, to)), flaw);
+});
+
 t.test('a long operator error shows that it was cut, and keeps its cause', async (t) => {
   t.match(
     quoted(`reconcile: ${'wrapped:\n'.repeat(500)}connection refused`),

@@ -107,6 +107,9 @@ export function findSaved(target: Named, server: string, folder: string | undefi
   );
 }
 
+/** What is wrong with a file. */
+class Flaw extends Error {}
+
 /** `read` throws if the file is not whole. */
 function parseFile<T>(
   text: string,
@@ -121,7 +124,8 @@ function parseFile<T>(
     if (![undefined, 1, 2].includes(header.version as number))
       throw new UserError(`${file} was saved by a later release. Finish the rescue with that one`);
     const documents = parseAllDocuments(text, { logLevel: 'error', merge: true });
-    if (documents.some(({ errors }) => errors.length > 0)) throw new Error('not YAML');
+    const [fault] = documents.flatMap(({ errors }) => errors);
+    if (fault) throw new Flaw(`line ${fault.linePos?.[0].line ?? 1} is not valid YAML`);
     const manifests = documents.map((document): unknown => document.toJS()).filter((value) => value !== null);
     return read(
       header,
@@ -130,8 +134,9 @@ function parseFile<T>(
     );
   } catch (error) {
     if (error instanceof UserError) throw error;
+    const flaw = error instanceof Flaw ? error.message : 'its first comment or a manifest cannot be read';
     throw new UserError(
-      `${file} is cut short, or not as rescue saved it. Move it away and run this again, to work from the bucket's Leftover`,
+      `${file} is cut short, or not as rescue saved it: ${flaw}. Move it away and run this again, to work from the bucket's Leftover`,
     );
   }
 }
@@ -159,7 +164,7 @@ export function saveNamespace(
 export function savedNamespace(file: string, server: string): SavedNamespace | undefined {
   if (!existsSync(file)) return undefined;
   return parseFile(readText(file), file, (header, [manifest], hasEnd) => {
-    if (!manifest || !hasEnd) throw new Error('incomplete');
+    if (!manifest || !hasEnd) throw new Flaw('its end is missing');
     if (header.server !== server) return undefined;
     const files = listAt(header, 'files').map(String);
     return { uid: textAt(header, 'uid'), since: Number(header.since) || 0, files, manifest };
@@ -177,8 +182,10 @@ export function parsePlan(text: string, file: string): RescuePlan & { server: st
         manifests.map(({ kind }) => kind),
         kinds,
       ) && (header.from ? hasEnd : endsWhole(text, plan));
-    if (!isWhole || plan.bucket.adoptedId === '' || plan.bucket.policy !== 'Retain')
-      throw new Error('incomplete');
+    if (!isWhole) throw new Flaw('a manifest or the end is missing');
+    if (plan.parts.some(({ name }) => name === '')) throw new Flaw('a manifest has no name');
+    if (plan.bucket.adoptedId === '' || plan.bucket.policy !== 'Retain')
+      throw new Flaw('it does not adopt a bucket with Retain');
     return { ...plan, server: textAt(header, 'server') };
   });
 }
@@ -191,7 +198,7 @@ function bucketTypeIn(object: unknown): BucketType | undefined {
 
 function pastIn(header: Json, last: Json): Past {
   const adopter: Adopter | undefined = adopterOf(bucketTypeIn(last));
-  if (!adopter) throw new Error('other manifests');
+  if (!adopter) throw new Flaw('its last manifest is of no known kind');
   const refIn = (value: unknown): Ref => ({
     namespace: textAt(value, 'namespace'),
     name: textAt(value, 'name'),
