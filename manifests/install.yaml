@@ -830,7 +830,7 @@ webhooks:
                 || (// ShadowManaged
                  kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
                || (// DeleteProtected
-                !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'])))))))
+                !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && oldObject.metadata.name != 'leftovers.bucket-guard.internal')))))))
              || (request.operation == 'CREATE'
               && ((// Approved
                 kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
@@ -843,7 +843,7 @@ webhooks:
              && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info'])
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
              && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
   - name: advise.bucket-guard.internal
     admissionReviewVersions: [v1]
@@ -1024,7 +1024,7 @@ webhooks:
                && (// and the enforce entry does not get it
                 !(((!terminating && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']) && labelled)))
                  || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
-                || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'])))))))))
+                || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && oldObject.metadata.name != 'leftovers.bucket-guard.internal')))))))))
              || (request.operation == 'CREATE'
               && [(object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)].exists(probe,
               (((// ProbeAnswered
@@ -1040,7 +1040,7 @@ webhooks:
              (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
              && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info'])
+              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
   - name: volumes.bucket-guard.internal

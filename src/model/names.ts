@@ -19,3 +19,4 @@ export const APPROVAL_ANNOTATIONS = {
 export const REASON_PLACEHOLDER = 'YOUR REASON';
 /** The page of the manual that says how to delete data for good. */
 export const DELETE_GUIDE = 'docs/delete.md';
+export const LEFTOVER_CRD = 'leftovers.bucket-guard.internal';

@@ -160,6 +160,8 @@ export interface Definition extends Common {
   defines: readonly ResourceType[];
   /** The storage clusters whose workloads go with its objects. */
   takesNodesOf: readonly ClusterType[];
+  /** It is the guard's own, for Leftovers. */
+  keepsLeftovers: boolean;
 }
 
 export type Guarded = Bucket | Access;

@@ -57,6 +57,7 @@ export interface Workload extends OfStorage {
 export interface LeftoverFacts extends Common {
   role: 'leftover';
   type: LeftoverType;
+  isReleased: boolean;
   /** Where its bucket is, for as long as it is Released. */
   cluster: Named<ClusterType> | undefined;
   /** The namespace of the object that it records. */

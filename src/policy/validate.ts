@@ -19,6 +19,7 @@ import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
 import { finalizerRemoval } from './rules/finalizer-removal.js';
 import { identity } from './rules/identity.js';
 import { lastKey } from './rules/last-key.js';
+import { leftoversKept } from './rules/leftovers-kept.js';
 import { createdConfirmed, lossConfirmed } from './rules/loss-confirmed.js';
 import { notEmpty } from './rules/not-empty.js';
 import { policyChange } from './rules/policy-change.js';
@@ -67,6 +68,7 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     deletedAgain,
     purgeStarted,
     labelledDeleted,
+    leftoversKept,
     recordDeleted,
     strayClaimDeleted,
     protectedReached,

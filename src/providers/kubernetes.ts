@@ -1,6 +1,7 @@
 // Kubernetes' own two containers.
 import { celList, SUBJECT } from '../model/cel.js';
 import { textAt } from '../model/json.js';
+import { LEFTOVER_CRD } from '../model/names.js';
 import {
   resourceName,
   type DefinitionType,
@@ -20,7 +21,7 @@ export const NAMESPACE: NamespaceType = {
   read: () => ({}),
 };
 
-/** CustomResourceDefinitions, of which those that define these types are guarded. */
+/** CustomResourceDefinitions, of which those that define these types are guarded, and that of Leftovers. */
 export function definitionType(defined: readonly ResourceType[]): DefinitionType {
   return {
     role: 'definition',
@@ -31,15 +32,20 @@ export function definitionType(defined: readonly ResourceType[]): DefinitionType
     shortNames: ['crd', 'crds'],
     namespaced: false,
     finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
-    coverage: ({ defines, takesNodesOf }) => (defines.length + takesNodesOf.length > 0 ? 'full' : 'none'),
+    coverage({ defines, takesNodesOf, keepsLeftovers }) {
+      // No bucket goes with the Leftovers, so the rules for buckets have nothing to say of their CRD.
+      if (keepsLeftovers) return 'label';
+      return defines.length + takesNodesOf.length > 0 ? 'full' : 'none';
+    },
     cel: {
       get mayBeCovered() {
-        return `${SUBJECT}.metadata.name in ${celList(definitionNames(defined))}`;
+        return `${SUBJECT}.metadata.name in ${celList([...definitionNames(defined), LEFTOVER_CRD])}`;
       },
     },
     read(object) {
       const name = textAt(object, 'metadata', 'name');
       return {
+        keepsLeftovers: name === LEFTOVER_CRD,
         defines: defined.filter((type) => resourceName(type) === name),
         takesNodesOf: defined
           .filter((type) => type.role === 'cluster')

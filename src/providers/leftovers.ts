@@ -25,11 +25,12 @@ export function leftoverType(
     read({ spec, status }) {
       const object = at(spec, 'object');
       const type = typesBeside(textAt(object, 'apiVersion'), textAt(object, 'kind')).find(isClusterType);
-      const isReleased =
-        ['', 'Released'].includes(textAt(status, 'phase')) && textAt(spec, 'bucketId') !== '';
+      const isReleased = ['', 'Released'].includes(textAt(status, 'phase'));
+      const hasBucket = isReleased && textAt(spec, 'bucketId') !== '';
       const [namespace, name] = [textAt(spec, 'cluster', 'namespace'), textAt(spec, 'cluster', 'name')];
       return {
-        cluster: type && isReleased ? { type, namespace, name } : undefined,
+        isReleased,
+        cluster: type && hasBucket ? { type, namespace, name } : undefined,
         home: textAt(spec, 'claim', 'namespace') || textAt(object, 'namespace'),
       };
     },

@@ -6,7 +6,6 @@ import type { Ref, Resource } from '../model/objects.js';
 import { apiVersionOf } from '../model/resource-type.js';
 
 export const LEFTOVER_API = 'bucket-guard.internal/v1alpha1';
-export const LEFTOVER_CRD = 'leftovers.bucket-guard.internal';
 export const LEFTOVERS = { group: 'bucket-guard.internal', plural: 'leftovers', versions: ['v1alpha1'] };
 
 /** The first that fits is the one recorded. */

@@ -186,6 +186,7 @@ onCluster(
         output: /^.*forbidden.*takes a ClusterRole\n$/,
       });
       const crd = o.crd('leftovers.bucket-guard.internal');
+      await plane.admin.patch(crd, { metadata: { labels: { 'bucket-guard/protect': 'false' } } });
       await plane.admin.delete(crd);
       await world.gone(crd);
       t.match(await run('status --leftovers -A'), { code: 2, output: /^.*CRD .* is not installed.*\n$/ });

@@ -7,7 +7,7 @@ import { pathOf } from '../support/api-client.js';
 import { onCluster } from '../support/cluster-test.js';
 import { FaultyApi } from '../support/faulty-api.js';
 import { applyManifests, GUARD_ACCOUNT, installGuard, startReplica, VALIDATING } from '../support/install.js';
-import { apiOutcome } from '../support/kubectl.js';
+import { apiOutcome, commandsIn } from '../support/kubectl.js';
 import { keepAsking } from '../support/load.js';
 import * as o from '../support/objects.js';
 import { eventually, must } from '../support/processes.js';
@@ -364,9 +364,21 @@ onCluster(
       t.equal((await recordOf(bucket)).spec.cause, 'Retained');
     });
 
+    await t.test('their CRD cannot be deleted while one is Released, unless it is labelled', async (t) => {
+      const crd = o.crd('leftovers.bucket-guard.internal');
+      const remove = () => admin.request('DELETE', `${pathOf(crd)}?dryRun=All`);
+      const refusal = await remove();
+      t.equal(apiOutcome(refusal), 'denied DeleteProtected');
+      await must(plane.shell('admin', commandsIn(refusal.json.message).at(-1)));
+      t.equal(apiOutcome(await remove()), 'allowed');
+      await admin.patch(crd, o.unprotect);
+    });
+
     await t.test('a strip that mode: warn lets through is Stripped', async (t) => {
       t.equal(await guard.metric('internal_errors_total'), 0);
       await guard.stop();
+      const crd = `${pathOf(o.crd('leftovers.bucket-guard.internal'))}?dryRun=All`;
+      t.equal(apiOutcome(await admin.request('DELETE', crd)), 'allowed', 'an outage does not hold their CRD');
       await applyManifests(plane, guard.port, { policy: { mode: 'warn' } });
       await startReplica(plane, { port: guard.port });
       const bucket = await operator.arrange(o.garageBucket('prod', 'stripped', o.terminating, o.full));

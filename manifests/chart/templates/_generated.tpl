@@ -729,6 +729,7 @@ term:
                                           - and:
                                               - kind == 'CustomResourceDefinition'
                                               - caller in ['person', 'apiserver']
+                                              - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
                                     note: DeleteProtected
                     - and:
                         - request.operation == 'CREATE'
@@ -840,7 +841,7 @@ term:
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
                     - or:
                         - and:
                             - or:
@@ -1741,6 +1742,7 @@ term:
                                                     - and:
                                                         - kind == 'CustomResourceDefinition'
                                                         - caller in ['person', 'apiserver']
+                                                        - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
                                     note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'CREATE'
@@ -1899,7 +1901,7 @@ term:
                         - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
                     - or:
                         - kind != 'BucketAccess.v1alpha2'
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
@@ -3220,6 +3222,7 @@ term:
                                                     - and:
                                                         - kind == 'CustomResourceDefinition'
                                                         - caller in ['person', 'apiserver']
+                                                        - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
                                     note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'CREATE'
@@ -3456,7 +3459,7 @@ term:
                         - subject.?status.?driverName.orValue('') in <plainDrivers>
                     - or:
                         - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info']
+                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
                     - or:
                         - and:
                             - or:

@@ -2,8 +2,8 @@
 import { isLabelProtected } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { protectionsOf, type Protection } from '../../impact/protections.js';
-import { and, not, or, type Cel } from '../../model/cel.js';
-import { PROTECT_LABEL } from '../../model/names.js';
+import { and, not, or, quote, type Cel } from '../../model/cel.js';
+import { LEFTOVER_CRD, PROTECT_LABEL } from '../../model/names.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { questionsOf } from '../../model/relations.js';
 import type { ResourceType } from '../../model/resource-type.js';
@@ -54,7 +54,10 @@ export const protectedReached: Rule<Delete> = {
   id: 'DeleteProtected',
   terms(type) {
     // Kubernetes sends no review for the objects that go with a CRD, so nothing later could stop it.
-    if (type.role === 'definition') return { failClosedEverywhere: and(LIVE, NOT_BY_CLEANUP) };
+    if (type.role === 'definition')
+      return {
+        failClosedEverywhere: and(LIVE, NOT_BY_CLEANUP, `oldObject.metadata.name != ${quote(LEFTOVER_CRD)}`),
+      };
     // The operator's deletes of a cluster's buckets are not refused for the default, in any namespace.
     if (type.role === 'cluster') return { failClosedEverywhere: ifSetting('anyProtects', ROOT_DELETE) };
     // Under two-person, an outage must not let through what a second person would have had to approve.
