@@ -45,7 +45,9 @@ onCluster(
       const retired = await make('shop', 'retired', o.retain);
       const empty = await world.bucket('shop', 'empty', { cluster });
       const cosi = await world.cosi('shop', 'media', cluster, { full: true });
-      await alice.delete(retired.object);
+      const archived = await world.cosi('shop', 'archived', cluster, { full: true, policy: 'Retain' });
+      for (const object of [archived.access, archived.claim, retired.object]) await alice.delete(object);
+      await world.gone(archived.access, archived.claim);
       const { metadata: record } = await recordOf(retired);
       await alice.patch(o.namespace('shop'), LABELLED);
       await alice.delete(o.namespace('shop'));
@@ -82,6 +84,7 @@ onCluster(
       });
       t.has(await alice.get(o.namespace('shop')), LABELLED);
       t.equal(await alice.get(retired.object), undefined);
+      t.notOk(isTerminating(await alice.get(archived.bucket)), 'a Bucket that was retained before stays');
     });
 
     t.test('a namespace that has gone comes back from its Leftovers', async (t) => {

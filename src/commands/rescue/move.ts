@@ -78,7 +78,7 @@ export async function howToMove(
   // Where Retain keeps the bucket object when its claim goes, that has to be deleted too.
   const deleted = claim && adopterOf(claim.type)?.claimType ? [claim] : [claim ?? [], bucket].flat();
   return new RescueRefused(
-    `it is not being deleted. To move ${show(claim ?? bucket)}, first take it out of its pipeline, which would create it again`,
+    `it is not being deleted. To move ${show(claim ?? bucket)}, first suspend any pipeline that manages it, or that would create it again`,
     ...(bucket.policy === 'Retain'
       ? []
       : [remedy('Switch it to Retain, so that its data stays:', retainCommand(bucket))]),

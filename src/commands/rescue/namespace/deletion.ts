@@ -21,6 +21,8 @@ export interface DeletedNamespace extends Named, SavedNamespace {
   until: number;
   /** The deletions that it took with it. */
   history: EntrySpec[];
+  /** The UIDs of the objects that had been deleted before it. */
+  deletedEarlier: string[];
 }
 
 export async function deletedNamespace(
@@ -44,6 +46,7 @@ export async function deletedNamespace(
   const saved = found?.uid === uid ? found : undefined;
   const history = deletions.filter((entry) => rootOf(entry).uid === uid);
   const began = history.find(({ via }) => !via)?.time;
+  const since = Date.parse(began ?? '') || deletedAt || (saved?.since ?? 0);
 
   const metadata = object?.metadata ?? saved?.manifest.metadata;
   return {
@@ -54,9 +57,12 @@ export async function deletedNamespace(
     isKnown: metadata !== undefined,
     file,
     files: saved?.files ?? [],
-    since: Date.parse(began ?? '') || deletedAt || (saved?.since ?? 0),
+    since,
     until: state === 'live' ? time('creationTimestamp') : Infinity,
     history: history.filter(({ via }) => via),
+    deletedEarlier: deletions
+      .filter((entry) => Date.parse(entry.time) < since)
+      .map((entry) => entry.object.uid),
   };
 }
 

@@ -103,7 +103,11 @@ async function describe(plan: RescuePlan, { state }: DeletedNamespace, rescuer: 
   ];
   const rival = state === 'live' ? await rivalOf(plan, rescuer.api) : undefined;
   if (rival)
-    lines.push(remedy(`  It replaces the ${show(rival)} that is there now, whose own bucket is retained.`));
+    lines.push(
+      remedy(
+        `  It replaces the ${show(rival)} that is there now, whose own bucket is retained. If that claim is protected, its deletion is approved in your name.`,
+      ),
+    );
   try {
     await new Preflight(plan, subjectOf(plan), rescuer).apartFromNamespace();
     return lines;

@@ -19,12 +19,12 @@ export function afresh<Run extends Rescuer>(run: Run): Run {
   return { ...run, setting: { ...run.setting, source: new ListedSource(run.api) } };
 }
 
-/** The parts of the old holder whose protection refuses their deletion, even by a controller. */
+/** The parts of the old holder whose protection refuses their deletion, even with Retain and by a controller. */
 export async function protectedParts(past: Past, { api, setting }: Rescuer): Promise<Resource[]> {
   const old = await oldBucket(api, past);
   if (!old || old.terminating) return [];
   const protections = await consultOrFail(setting.source, (view) =>
-    protectionsOf(old, { view, policy: setting.policy }),
+    protectionsOf({ ...old, policy: 'Retain' }, { view, policy: setting.policy }),
   );
   return protections.map(({ object }) => object);
 }

@@ -138,10 +138,12 @@ export class NamespaceSurvey {
 
   /** A cluster-scoped object outlives the namespace. It may also have been made for a claim that is yet to come. */
   private async isTaken({ claim, terminating }: Bucket, object: Json): Promise<boolean> {
-    const { state, until } = this.namespace;
+    const { state, until, deletedEarlier } = this.namespace;
     if (!claim) return state === 'terminating';
     const present = await stored(this.rescuer.api, claim);
     if (state === 'terminating' && present) return true;
+    // It was retained on purpose when its claim was deleted.
+    if (!terminating && deletedEarlier.includes(claim.uid)) return false;
     const isOlder = Date.parse(textAt(object, 'metadata', 'creationTimestamp')) < until;
     return isOlder && (terminating || claim.uid !== '') && textAt(present, 'metadata', 'uid') !== claim.uid;
   }
