@@ -167,6 +167,14 @@ export function homeOf(object: Resource, world: World): string {
   return object.role === 'bucket' ? holderOf(object, world).home : homeNamespace(object);
 }
 
+/** The bucket with the claim that its holder finds, where its API has claims and the object itself names none. */
+export function withClaim(bucket: Bucket, world: World): Bucket {
+  const found = bucket.type.claimPath && !bucket.claim && holderOf(bucket, world).claim;
+  if (!found) return bucket;
+  const { type, namespace, name, uid } = found;
+  return { ...bucket, claim: { type, namespace, name, uid } };
+}
+
 /** A name alone never binds two objects: names get reused. */
 export function isBound(claim: Claim, bucket: Bucket): boolean {
   if (!bucket.claim) return false;

@@ -17,7 +17,10 @@ function wasForcedEarlier({ object, releasedAt }: Departure): boolean {
   return hadNoFinalizer && object.terminating && object.forceNote !== '';
 }
 
-/** With no finalizer it went at once, and no controller cleaned up. A controller does that only to its own records, or once it has released the bucket. */
+/**
+ * With no finalizer it went at once, and no controller cleaned up. A controller does that only to its own records, or
+ * once it has released the bucket.
+ */
 function wentAtOnce({ object }: Departure): boolean {
   const isCleanedUp = object.role === 'bucket' && (object.recordOf !== undefined || object.released === true);
   return guardedFinalizers(object).length === 0 && !object.terminating && !isCleanedUp;

@@ -11,7 +11,7 @@ import type { ClusterLives } from './cluster-lives.js';
 import { ASKED_AT } from './correction.js';
 import type { Deletion, Deletions } from './deletions.js';
 import type { Attribution } from './history/entry.js';
-import { refOf, type Cause } from './leftover.js';
+import type { Cause } from './leftover.js';
 import { keptManifest, MANIFEST_ROOM } from './manifest.js';
 import { RecentMap } from './recent-map.js';
 import type { Recording } from './recording.js';
@@ -173,9 +173,7 @@ export class LeftoverRecorder {
     this.trails.set(object.uid, trail);
     trail.object = object;
     if (object.role === 'bucket' && !object.recordOf) {
-      const holder = holderOf(object, this.parts.world);
-      const record = holder.record ?? trail.record;
-      trail.claim = refOf(holder.claim) ?? trail.claim;
+      const record = holderOf(object, this.parts.world).record ?? trail.record;
       trail.record = record?.bucketId === object.bucketId ? record : undefined;
     }
     return trail;

@@ -30,8 +30,6 @@ export interface Trail {
   manifest?: KeptManifest;
   /** Its controller's record of it, which has the count and goes before it does. */
   record?: Bucket;
-  /** For a bucket that does not name its claim, which may go before it does. */
-  claim?: Ref;
   /** A removal of a guarded finalizer by hand, and a switch to Retain, that are known to have happened. */
   removal?: Act;
   retention?: Act;
@@ -70,10 +68,7 @@ export function leftoverName(object: Guarded, cause: Cause): string {
   return `${readable}-${createHash('sha256').update(unique).digest('hex').slice(0, 10)}`;
 }
 
-export function specOf(
-  { object, record, claim, manifest }: Trail,
-  { cause, by, why, stall }: Act,
-): LeftoverSpec {
+export function specOf({ object, record, manifest }: Trail, { cause, by, why, stall }: Act): LeftoverSpec {
   const common = {
     cause,
     object: identityOf(object),
@@ -90,7 +85,7 @@ export function specOf(
     bucketId: bucketIdOf(object) || undefined,
     alias,
     cluster: refOf(cluster),
-    claim: refOf(object.claim ?? claim),
+    claim: refOf(object.claim),
     objectCount: whole(usage?.objects),
     sizeBytes: whole(usage?.bytes),
     manifest: manifest && (JSON.parse(manifest.json) as Json),

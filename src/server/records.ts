@@ -11,6 +11,7 @@ import { isGuarded, type ResourceType } from '../model/resource-type.js';
 import type { Request } from '../policy/request.js';
 import type { Verdict } from '../policy/verdict.js';
 import { Attempts, type Attempt } from '../records/attempts.js';
+import { ClaimNames } from '../records/claim-names.js';
 import { ClusterLives } from '../records/cluster-lives.js';
 import { Deletions } from '../records/deletions.js';
 import { Retention } from '../records/history/retention.js';
@@ -34,6 +35,7 @@ export class Records implements InventoryListener {
   private readonly recording: Recording;
   private readonly attempts = new Attempts();
   private readonly clusters = new ClusterLives();
+  private readonly claims: ClaimNames;
   private readonly deletions: Deletions;
   private readonly recorder: LeftoverRecorder;
   private readonly history: HistoryWriter;
@@ -60,6 +62,7 @@ export class Records implements InventoryListener {
     const queue = queueOf('a Leftover', metrics.leftoverWriteFailures);
     const historyQueue = queueOf('the history', metrics.historyWriteFailures);
     const recording = (this.recording = recordingOf(api, watched, policy, log));
+    this.claims = new ClaimNames(recording.world);
     const deletions = (this.deletions = new Deletions(recording.world, (object) =>
       storedDeleter(recording, object),
     ));
@@ -100,7 +103,8 @@ export class Records implements InventoryListener {
     this.attempts.expect(attempt, this.watched.inventory.get(stored));
   }
 
-  changed(object: Resource, stored: Json, before: Resource | undefined): void {
+  changed(seen: Resource, stored: Json, before: Resource | undefined): void {
+    const object = this.claims.complete(seen);
     if (object.role === 'cluster' && !before)
       this.clusters.began(object, this.watched.hasLoaded(object.type));
     const write = this.attempts.behindChange(object, stored);
@@ -111,8 +115,8 @@ export class Records implements InventoryListener {
     if (isGuarded(object)) this.recorder.changed(object, stored, before, write);
   }
 
-  removed(object: Resource, ending: Ending, stored?: Json): void {
-    const { world } = this.recording;
+  removed(seen: Resource, ending: Ending, stored?: Json): void {
+    const [object, { world }] = [this.claims.complete(seen), this.recording];
     if (object.role === 'cluster') this.clusters.ended(object, stored && revisionOf(object));
     const writes = this.attempts.behindEnd(object, ending);
     const deletion = this.deletions.removed(object, ending, writes);
@@ -146,7 +150,7 @@ export class Records implements InventoryListener {
   }
 
   private happened(write: Attempt): void {
-    this.history.written(write);
+    this.history.written({ ...write, object: this.claims.complete(write.object) });
     if (write.teardown) this.teardowns.announce(write.teardown);
   }
 

@@ -21,6 +21,9 @@ rules:
   {{- range include "bucket-guard.rights.custom" (list "get" "list") | fromYamlArray }}
   {{- list (set . "resources" (without .resources "bucketaccesses" "garagekeys")) | toYaml | nindent 2 }}
   {{- end }}
+  {{- if .Values.policy.obcProvisioners }}
+  {{- include "bucket-guard.rights.consulted" (list "get" "list") | nindent 2 }}
+  {{- end }}
   - apiGroups: ['']
     resources: [namespaces]
     verbs: [get, list]

@@ -21,6 +21,7 @@ export const STORAGE_CLASS: StorageClassType = {
   namespaced: false,
   finalizers: [],
   driverPath: ['provisioner'],
+  coverage: () => 'none',
   read: (object) => ({
     policy: textAt(object, 'reclaimPolicy') || 'Delete',
     existingBucket: textAt(object, 'parameters', 'bucketName'),

@@ -126,7 +126,7 @@ export class HistoryWriter {
     const spec = {
       ...act,
       object: identityOf(object),
-      claim: primary.role === 'bucket' ? refOf(primary.claim) : undefined,
+      claim: primary.role === 'bucket' ? refOf(primary.claim ?? holder?.claim) : undefined,
       bucketId: bucketIdOf(holder?.object ?? object) || undefined,
       keyId: (object.role === 'access' && object.keyId) || undefined,
     };
