@@ -826,7 +826,8 @@ webhooks:
               [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
               [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
               (((// DeleteProtected
-                 !terminating && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']) && labelled)))
+                 !terminating
+                 && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) && labelled) || (kind == 'ObjectBucket' && labelled)))
                 || (// ShadowManaged
                  kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
                || (// DeleteProtected
@@ -1022,7 +1023,8 @@ webhooks:
                 || (// every delete that starts a deletion
                  !terminating && caller != 'controller' && caller != 'namespace-controller'))
                && (// and the enforce entry does not get it
-                !(((!terminating && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']) && labelled)))
+                !(((!terminating
+                  && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) && labelled) || (kind == 'ObjectBucket' && labelled)))
                  || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
                 || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && oldObject.metadata.name != 'leftovers.bucket-guard.internal')))))))))
              || (request.operation == 'CREATE'

@@ -19,6 +19,8 @@ export interface StatusOptions extends ClusterOptions {
   leftovers?: boolean;
 }
 
+const UNDO_SHOWN = 5;
+
 export async function status(options: StatusOptions, program: string): Promise<number> {
   const connection = await connect(options, program);
   const namespace = options.allNamespaces ? undefined : connection.namespace;
@@ -33,7 +35,10 @@ export async function status(options: StatusOptions, program: string): Promise<n
   return 0;
 }
 
-function asJson({ object, state, stall, step, next }: Diagnosis, { setting, spelling }: Connection): Json {
+function asJson(
+  { object, state, stall, step, next, hold }: Diagnosis,
+  { setting, spelling }: Connection,
+): Json {
   return {
     kind: object.type.kind,
     namespace: object.namespace,
@@ -42,6 +47,7 @@ function asJson({ object, state, stall, step, next }: Diagnosis, { setting, spel
     stall,
     ageSeconds: Math.floor(waited(object, setting.now) / 1000),
     bucketId: bucketIdOf(object),
+    purgeHeld: hold && { cause: hold.cause, secondsLeft: Math.ceil(hold.left / 1000) },
     nextStep: step,
     commands: next.map((command) => spell(command, spelling)),
   };
@@ -65,5 +71,6 @@ function printTable(
   else
     print(`No guarded object is terminating in ${namespace ? `namespace ${namespace}` : 'any namespace'}.`);
   const elsewhere = namespace ? guardCommand('status', '-A') : guardCommand('doctor');
-  printNext([first ? explainCommand(first.object) : elsewhere], spelling);
+  const undo = items.filter(({ hold }) => hold && !hold.keeper).flatMap(({ next }) => next);
+  printNext([...undo.slice(0, UNDO_SHOWN), first ? explainCommand(first.object) : elsewhere], spelling);
 }

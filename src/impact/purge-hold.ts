@@ -19,6 +19,8 @@ export interface PurgeHold {
   claim: Claim | undefined;
   /** The live holder of the same bucket that has not agreed. */
   keeper: Resource | undefined;
+  /** What to rescue: the claim, or its namespace if that is going too. */
+  deleted: Resource;
   protections: Protection[];
   /** What is left of `purgeDelay`, in milliseconds. */
   left: number;
@@ -62,7 +64,17 @@ export function purgeHoldOf(holder: Holder, world: World & { now: number }): Pur
   const left = timed ? Math.max(0, policyFor(bucket, world).purgeDelay - waited(timed, world.now)) : 0;
   const applies = { shared: keeper !== undefined, unconfirmed: protections.length > 0, delay: left > 0 };
   const cause = HOLD_CAUSES.find((one) => applies[one]);
-  return cause && { cause, bucket, claim: timed, keeper, protections, left };
+  if (!cause) return undefined;
+  const home = timed && world.view.lastKnown(() => world.view.namespace(timed.namespace));
+  return {
+    cause,
+    bucket,
+    claim: timed,
+    deleted: home?.terminating ? home : (timed ?? bucket),
+    keeper,
+    protections,
+    left,
+  };
 }
 
 /** The hold on a purge that a deleted claim has set going. Only the mode `enforce` holds anything. */

@@ -38,6 +38,8 @@ export interface AdoptingKind extends PlainResource {
   isReady(stored: Json): boolean;
   /** Why an object that has the name cannot serve, for after "exists, and". Another bucket ID is noticed anyway. */
   conflict?(stored: Json, wanted: Json): string | undefined;
+  /** What its controller makes under its name. An earlier object's have to go first, or the new one would get them. */
+  owns?: readonly PlainResource[];
 }
 
 export interface Adopter {
@@ -50,8 +52,8 @@ export interface Adopter {
   /** The objects that take the bucket back with Retain, in order. `notes` say what could not come along. */
   manifests(remains: Remains): { manifests: Json[]; notes: string[] };
 
-  /** What adopting does to the bucket. It is said before anything else. */
-  cost?(bucket: Bucket): string | undefined;
+  /** What adopting with that last manifest does to the bucket. It is said before anything else. */
+  cost?(bucket: Bucket, home: Json): string | undefined;
   /** Why an adoption that succeeds does not show that the data is there. */
   caution?(bucket: Bucket, policy: Policy): string | undefined;
   /** For storage that may purge: what became of a bucket that went and left no trace. */

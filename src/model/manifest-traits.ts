@@ -1,8 +1,8 @@
 // What `check` must know of a bucket API, beyond what admission needs.
 import type { Json } from './json.js';
-import type { Bucket } from './objects.js';
+import type { Bucket, Ref } from './objects.js';
 import type { Policy } from './policy.js';
-import type { BucketType, PolicyField, ResourceType } from './resource-type.js';
+import type { BucketType, PolicyField, ResourceType, StorageClassType } from './resource-type.js';
 
 /** A class is read for the policy and the driver that it gives to claims or accesses. */
 export interface ClassType {
@@ -12,6 +12,10 @@ export interface ClassType {
   versions: readonly string[];
   namespaced: false;
   driverPath: readonly string[];
+  /** For a kind that other APIs use too: whether a class of this driver may be one for buckets. */
+  mayBeOurs?: (driver: string) => boolean;
+  /** The resource as which the rules read it, if they do. */
+  readAs?: StorageClassType;
 }
 
 export type ManifestType = ResourceType | ClassType;
@@ -39,6 +43,8 @@ export interface ManifestTraits {
   idPath?: readonly string[];
   /** Where a claim names an existing bucket, and where the controller notes the one that it got. */
   binding?: { type: BucketType; wantedPath: readonly string[]; boundPath: readonly string[] };
+  /** For a claim whose name decides its bucket's: the object that its controller makes, but for policy and driver. */
+  bucketFor?: (claim: Ref, className: string, bucketId: string) => Json;
   /** Whether the policy lists the driver that it names, or that its class does. */
   isListed?: (driver: string, policy: Policy) => boolean;
   /** The driver that stands in for one that is not known: the listed one with which most can be lost. */

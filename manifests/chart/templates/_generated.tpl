@@ -212,7 +212,7 @@ term:
                   - and:
                       - kind == 'ObjectBucketClaim'
                       - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
               - |2-
                  ? 'controller'
                  : 
@@ -617,7 +617,7 @@ term:
                                                             - caller == 'controller'
                                                             - shadow
                                                   - and:
-                                                      - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                      - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
                                                       - labelled
                                                   - and:
                                                       - <anySidecars>
@@ -627,6 +627,13 @@ term:
                                                           or:
                                                             - caller == 'controller'
                                                             - request.userInfo.username in <sidecars>
+                                                  - and:
+                                                      - kind == 'ObjectBucket'
+                                                      - labelled
+                                                      - not:
+                                                          and:
+                                                            - <anyProvisioners>
+                                                            - caller == 'controller'
                                                   - and:
                                                       - kind == 'GarageBucket'
                                                       - <protectsByDefault>
@@ -978,7 +985,7 @@ term:
                   - and:
                       - kind == 'ObjectBucketClaim'
                       - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
               - |2-
                  ? 'controller'
                  : 
@@ -1635,7 +1642,7 @@ term:
                                                                       - caller == 'controller'
                                                                       - shadow
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
                                                                 - labelled
                                                             - and:
                                                                 - <anySidecars>
@@ -1645,6 +1652,13 @@ term:
                                                                     or:
                                                                       - caller == 'controller'
                                                                       - request.userInfo.username in <sidecars>
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - labelled
+                                                                - not:
+                                                                    and:
+                                                                      - <anyProvisioners>
+                                                                      - caller == 'controller'
                                                             - and:
                                                                 - kind == 'GarageBucket'
                                                                 - <protectsByDefault>
@@ -2066,7 +2080,7 @@ term:
                   - and:
                       - kind == 'ObjectBucketClaim'
                       - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
               - |2-
                  ? 'controller'
                  : 
@@ -2995,7 +3009,7 @@ term:
                                                         - caller == 'controller'
                                                         - shadow
                                               - and:
-                                                  - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                  - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
                                                   - labelled
                                               - and:
                                                   - <anySidecars>
@@ -3005,6 +3019,13 @@ term:
                                                       or:
                                                         - caller == 'controller'
                                                         - request.userInfo.username in <sidecars>
+                                              - and:
+                                                  - kind == 'ObjectBucket'
+                                                  - labelled
+                                                  - not:
+                                                      and:
+                                                        - <anyProvisioners>
+                                                        - caller == 'controller'
                                               - and:
                                                   - kind == 'GarageBucket'
                                                   - <protectsByDefault>
@@ -3115,7 +3136,7 @@ term:
                                                                       - caller == 'controller'
                                                                       - shadow
                                                             - and:
-                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
                                                                 - labelled
                                                             - and:
                                                                 - <anySidecars>
@@ -3125,6 +3146,13 @@ term:
                                                                     or:
                                                                       - caller == 'controller'
                                                                       - request.userInfo.username in <sidecars>
+                                                            - and:
+                                                                - kind == 'ObjectBucket'
+                                                                - labelled
+                                                                - not:
+                                                                    and:
+                                                                      - <anyProvisioners>
+                                                                      - caller == 'controller'
                                                             - and:
                                                                 - kind == 'GarageBucket'
                                                                 - <protectsByDefault>
@@ -3613,7 +3641,7 @@ term:
                   - and:
                       - kind == 'ObjectBucketClaim'
                       - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
               - |2-
                  ? 'controller'
                  : 

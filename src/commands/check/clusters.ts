@@ -69,7 +69,8 @@ function typesNeededBy({ type, object }: Manifest, isAtRisk: boolean): readonly 
   // A claim and its bucket share their protection, and either may be written elsewhere.
   if (type.role === 'bucket') return type.claimPath ? ofItsApi : [];
   if (type.role !== 'claim') return isAtRisk && type.role !== 'class' ? READ_TYPES : [];
-  const mayShareBucket = binding !== undefined && textAt(object, ...binding.wantedPath) !== '';
+  const wantedPath = binding?.wantedPath ?? type.wantedIdPath;
+  const mayShareBucket = wantedPath !== undefined && textAt(object, ...wantedPath) !== '';
   const others = ofItsApi.filter(({ role, kind }) =>
     kind === type.kind ? mayShareBucket : isAtRisk || role !== 'access',
   );

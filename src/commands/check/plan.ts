@@ -8,6 +8,7 @@ import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
 import { fixedSource, type Source } from '../../inventory/source.js';
 import { ClusterView } from '../../inventory/view.js';
 import { messageOf } from '../../model/errors.js';
+import { holderOf } from '../../model/holder.js';
 import { at, recordAt, textAt, withValue, type Json } from '../../model/json.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import type { Policy } from '../../model/policy.js';
@@ -81,7 +82,14 @@ export class Plan {
       this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
     }
     const objects = [...this.steps.values()].flatMap(({ stored, next }) => (next ?? stored)?.facts ?? []);
-    this.source = { ...fixedSource(objects), isPartial: true, authorize: () => Promise.resolve(NO_CLUSTER) };
+    const classes = [...all.values()].flatMap(({ type, object }) =>
+      type.role === 'class' && type.readAs ? [readObject(type.readAs, object)] : [],
+    );
+    this.source = {
+      ...fixedSource([...objects, ...classes]),
+      isPartial: true,
+      authorize: () => Promise.resolve(NO_CLUSTER),
+    };
     this.world = { view: new ClusterView(this.source), policy };
   }
 
@@ -96,8 +104,7 @@ export class Plan {
   endsBucket(version: Version): boolean {
     const [bucket] = impactOfDelete(version.facts, this.world).buckets;
     return (
-      this.standsForData(version) &&
-      (bucket ? mayDestroy(bucket.fate) : version.fromClass.policy !== 'Retain')
+      this.standsForData(version) && (bucket ? mayDestroy(bucket.fate) : this.policyOf(version) !== 'Retain')
     );
   }
 
@@ -107,10 +114,12 @@ export class Plan {
     return textAt(manifest.object, ...(manifest.type.driverPath ?? [])) || fromClass.driver;
   }
 
-  /** As its bucket is written, or else its class. '' if it is not known. */
+  /** As its bucket acts, or else as its class is written. '' if it is not known. */
   policyOf(version: Version): string {
     const { facts, fromClass } = this.boundTo(version);
-    return facts.role === 'bucket' && !isVariable(facts.policy) ? facts.policy : fromClass.policy;
+    if (facts.role !== 'bucket') return fromClass.policy;
+    if (holderOf(facts, this.world).keepsData) return 'Retain';
+    return isVariable(facts.policy) ? fromClass.policy : facts.policy;
   }
 
   /** A claim's bucket, if that is among the manifests. Otherwise the object itself. */

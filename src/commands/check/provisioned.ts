@@ -2,7 +2,7 @@
 // of each claim, the links between the two, and the bucket's ID.
 import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
 import { isDump } from '../../gitops/marks.js';
-import { textAt, withValue } from '../../model/json.js';
+import { textAt, withValue, type Json } from '../../model/json.js';
 import { refKey, type Ref } from '../../model/objects.js';
 import type { BucketType } from '../../model/resource-type.js';
 import { traitsOf } from '../../providers/manifests.js';
@@ -27,7 +27,7 @@ export function addProvisioned(before: Manifests, after: Manifests): Map<string,
   for (const [key, manifest] of before) before.set(key, withId(manifest, after.get(key)));
   const added = new Map<string, string>();
   for (const [key, claim] of [...before]) {
-    const bucket = provision(claim, before, after);
+    const bucket = provision(claim, before, after) ?? provisionByName(claim, before, after);
     if (bucket) added.set(identityOf(bucket), key);
   }
   for (const claim of [...before.values(), ...after.values()]) link(claim, before, after);
@@ -57,23 +57,46 @@ function provision(claim: Manifest, before: Manifests, after: Manifests): Manife
   const key = bucketKey(type, name);
   if (before.has(key) || after.has(key)) return undefined;
 
+  const made = withField(madeUp(claim, type, { metadata: { name } }, before), type.claimPath, refTo(claim));
+  for (const side of [before, after]) side.set(key, made);
+  return made;
+}
+
+/** A claim that gets its bucket's ID in this change is taken to state the one that was generated for it. */
+function provisionByName(claim: Manifest, before: Manifests, after: Manifests): Manifest | undefined {
+  const [{ type }, { bucketFor, classRef }] = [claim, traitsOf(claim.type)];
+  if (type.role !== 'claim' || !bucketFor || !classRef) return undefined;
+  const [id, nextId] = [claim, after.get(identityOf(claim))].map((one) =>
+    textAt(one?.object, ...(type.wantedIdPath ?? [])),
+  );
+  const object = bucketFor(
+    claim,
+    textAt(claim.object, ...classRef.path),
+    id || nextId || UNNAMED + refKey(claim),
+  );
+  const made = madeUp(claim, type.bucketType(), object, before);
+  const key = identityOf(made);
+  if (before.has(key) || after.has(key)) return undefined;
+  for (const side of [before, after]) side.set(key, made);
+  return made;
+}
+
+/** A claim's bucket, with the driver and the policy of the claim's class. */
+function madeUp(claim: Manifest, type: BucketType, object: Json, classes: Manifests): Manifest {
+  const { policy, driver } = classOf(claim, classes);
   const isKnown = policy === 'Retain' || (policy !== '' && !isUnknown(driver));
-  let bucket: Manifest = {
+  const bucket: Manifest = {
     ...claim,
     type,
     kind: type.kind,
     namespace: '',
-    name,
-    object: { metadata: { name } },
+    name: textAt(object, 'metadata', 'name'),
+    object,
     policyFault: undefined,
     delivery: undefined,
   };
-  bucket = withField(bucket, type.driverPath, driver || UNKNOWN);
-  bucket = withField(bucket, traitsOf(type).policy?.path, isKnown ? policy : UNKNOWN);
-  bucket = withField(bucket, type.claimPath, refTo(claim));
-  before.set(key, bucket);
-  after.set(key, bucket);
-  return bucket;
+  const driven = withField(bucket, type.driverPath, driver || UNKNOWN);
+  return withField(driven, traitsOf(type).policy?.path, isKnown ? policy : UNKNOWN);
 }
 
 /** The controller writes the first claim that names a Bucket into it, so its manifest need not. */

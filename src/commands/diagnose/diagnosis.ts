@@ -1,6 +1,7 @@
 // Why an object is stuck, and the ways out that would work now. `status` gives the short form, and `explain` the long.
 import { assess, type Assessment } from '../../impact/assessment.js';
-import { bucketOfClaim, holderOf } from '../../model/holder.js';
+import { currentHoldOf, type PurgeHold } from '../../impact/purge-hold.js';
+import { bucketOfClaim, holderBehind, holderOf } from '../../model/holder.js';
 import type { Claim, Guarded, Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import {
@@ -16,10 +17,11 @@ import {
 import { isContainer, isGuarded, type ResourceType } from '../../model/resource-type.js';
 import type { Stall, State } from '../../model/state.js';
 import { absenceOf, type View } from '../../model/view.js';
+import { holdHeadline, holdRemedies, holdSummary } from '../../policy/advice/held-purge.js';
 import { claimRemedies, forceRemedy, wakeRemedyFor, waysOut } from '../../policy/advice/ways-out.js';
 import { withContext } from '../../policy/evaluate.js';
 import type { Context } from '../../policy/request.js';
-import { show } from '../../text/line.js';
+import { inFull, show } from '../../text/line.js';
 import { showName, someOf } from '../../text/printable.js';
 import type { Connection } from '../connection.js';
 import { canRetain, nextStep } from './next-step.js';
@@ -37,6 +39,7 @@ export interface Diagnosis {
   next: Command[];
   /** The object whose deletion has to finish first. The remedies after the first are that object's. */
   waitsFor?: Resource;
+  hold?: PurgeHold;
 }
 
 type Assessed = Omit<Diagnosis, 'object' | 'next'> & { next?: Command[] };
@@ -73,11 +76,26 @@ function otherFinalizers(object: Resource): Assessed {
   return { state: 'Pending', step, remedies: [remedy(`${say} To see the object:`, showCommand(object))] };
 }
 
+/** The hold on the purge of a claim's bucket, or of the bucket itself. */
+function holdBehind(object: Resource, context: Context): PurgeHold | undefined {
+  const holder = holderBehind(object, context);
+  const { value, stale } = context.view.aside(() => holder && currentHoldOf(holder, context));
+  return stale ? undefined : value;
+}
+
+function ofHeldPurge(hold: PurgeHold): Assessed {
+  const step = `${hold.keeper ? 'let it go and keep the data' : 'rescue it to keep the data'}: ${holdSummary(hold)}`;
+  return { state: 'Held', step, remedies: [remedy(inFull(holdHeadline(hold))), ...holdRemedies(hold)], hold };
+}
+
 function ofClaim(claim: Claim, context: Context): Assessed {
   const { value: bucket, stale } = context.view.checking(() => bucketOfClaim(claim, context.view));
   if (bucket) {
     const held = remedy(`It keeps its finalizer for as long as ${show(bucket)} exists.`);
-    const remedies = [held, ...tried(claimRemedies(claim, bucket, assess(bucket, context), context))];
+    const assessment = assess(bucket, context);
+    const remedies = [held, ...tried(claimRemedies(claim, bucket, assessment, context))];
+    if (assessment.ownWaysOut && !bucket.terminating)
+      return { state: 'Pending', step: `wait for ${claim.type.words.operator}`, remedies };
     const wake = claim.terminating ? wakeRemedyFor(claim, bucket, context) : undefined;
     if (wake) {
       const step = `edit it to wake its controller, which has not deleted ${show(bucket)}`;
@@ -153,8 +171,10 @@ function behindObstacle(
 /** For a bucket, a claim or an access. */
 export function diagnose(object: Resource, context: Context, obstacle?: RetainObstacle): Diagnosis {
   const remark = remarkOn(object, context);
+  const hold = holdBehind(object, context);
   let found: Assessed;
   if (remark?.failure) found = { state: 'Failed', step: remark.failure, remedies: [] };
+  else if (hold) found = ofHeldPurge(hold);
   else if (isGuarded(object)) found = ofGuarded(object, obstacle, context);
   else if (object.role === 'claim' && guardedFinalizers(object).length > 0) found = ofClaim(object, context);
   else found = otherFinalizers(object);

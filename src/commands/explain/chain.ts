@@ -6,6 +6,7 @@ import type { Remark } from '../../model/diagnostics.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
 import { absenceOf } from '../../model/view.js';
+import { holdSummary } from '../../policy/advice/held-purge.js';
 import type { Context } from '../../policy/request.js';
 import { isFull } from '../../policy/rules/not-empty.js';
 import { printable } from '../../text/printable.js';
@@ -86,6 +87,7 @@ export function factsOf({ object, assessment, remark, claimGone }: TreeNode): st
     stall,
     stale && 'not confirmed',
     claimGone && 'its claim has gone',
+    assessment?.hold && holdSummary(assessment.hold),
     remark?.text,
     object.protected && 'protected',
   ];

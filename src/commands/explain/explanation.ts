@@ -61,10 +61,10 @@ function notCovered(root: Resource, [how]: string[], { policyAssumed }: Connecti
   return new UserError(`${show(root)} is not one that the guard covers${how ? `: ${how}${assumed}` : ''}`);
 }
 
-/** A claim stays live while the bucket behind it is deleted. */
-function isStuck({ object, remark, children }: TreeNode): boolean {
+/** A claim stays live while the bucket behind it is deleted, and a bucket while its purge is held. */
+function isStuck({ object, assessment, remark, children }: TreeNode): boolean {
   const losesBucket = object.role === 'claim' && children.some((child) => child.object.terminating);
-  return object.terminating || losesBucket || remark?.failure !== undefined;
+  return object.terminating || losesBucket || (assessment?.hold ?? remark?.failure) !== undefined;
 }
 
 /** What a delete is answered with advises Retain, without knowing whether that would be refused. */

@@ -9,7 +9,7 @@ import { guardedFinalizers } from '../../model/relations.js';
 import { describeCommand, remedy } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
 import { show } from '../../text/line.js';
-import { POLL_MS, type RescueRun } from './let-go.js';
+import { POLL_MS, untilVacated, type RescueRun } from './let-go.js';
 import { factsOf, showPart, specOf, type Part, type RescuePlan } from './plan.js';
 import { quoted, RescueRefused } from './refusal.js';
 import { create, handBack, isStillOurs, patch, setFinalizers, storedPart } from './writes.js';
@@ -51,6 +51,7 @@ const lacksFinalizer = (facts: Bucket | Claim | undefined): boolean =>
 
 export async function adopt(part: Part, plan: RescuePlan, run: RescueRun): Promise<void> {
   const { api, tell } = run;
+  if (!(await storedPart(api, part))) await untilVacated(part, run);
   const existing = await createIfAbsent(api, part);
   const conflict = existing && conflictWith(existing, part, plan);
   if (conflict) throw new RescueRefused(conflict);

@@ -2,8 +2,7 @@
 import { consultOrFail } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import type { Json } from '../../model/json.js';
-import { type Bucket, type Claim, type Named, type Ref } from '../../model/objects.js';
-import { readObject } from '../../model/read.js';
+import type { Bucket, Claim, Named, Ref } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { remedy, type Command } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
@@ -23,7 +22,7 @@ import {
   type Rescuer,
   type RescueSubject,
 } from './refusal.js';
-import { collisionOf, fromLeftover, fromObject } from './sources.js';
+import { collisionOf, fromLeftover, fromObject, readBucket } from './sources.js';
 import { current, stored } from './writes.js';
 
 export interface Wishes {
@@ -80,7 +79,7 @@ async function bucketFor(claim: Claim | undefined, search: Search): Promise<[Buc
   if (type.role !== 'bucket' && type.role !== 'claim') return undefined;
   const named = type.role === 'bucket' ? { ...target, type } : (claim?.bucket ?? (await orphanOf(search)));
   const object = await stored(api, named);
-  return named && object && [readObject(named.type, object), object];
+  return named && object && [await readBucket(named.type, object, search), object];
 }
 
 /** A bucket whose claim has gone may never finish by itself. */

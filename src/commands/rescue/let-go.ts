@@ -1,18 +1,21 @@
 // The first half of a rescue: the old objects are switched to Retain, and go. Every step can be repeated.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, hasStatus, type KubeApi } from '../../cluster/api.js';
-import { withValue } from '../../model/json.js';
-import type { Bucket, Claim, Resource } from '../../model/objects.js';
+import { apiPath } from '../../cluster/paths.js';
+import { at, listAt, withValue } from '../../model/json.js';
+import { refKey, type Bucket, type Claim, type Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
-import { remedy, type Remedy } from '../../model/remedy.js';
+import { kubectlCommand, remedy, type Remedy } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
 import { show } from '../../text/line.js';
-import type { Past } from './plan.js';
+import { showName } from '../../text/printable.js';
+import type { Part, Past } from './plan.js';
 import { quoted, RescueRefused, type Rescuer } from './refusal.js';
 import { current, patch, setFinalizers } from './writes.js';
 
 export const POLL_MS = 250;
 const PROGRESS_MS = 5000;
+const COLLECTOR_MS = 30_000;
 
 /** A rescue that is being carried out. */
 export interface RescueRun extends Rescuer {
@@ -95,6 +98,30 @@ export async function untilGone<Old extends Resource>(
       nextReport = waited + PROGRESS_MS;
     }
     await sleep(POLL_MS);
+  }
+}
+
+/** Waits for the garbage collector to take what an earlier object of the part's name owned. Not everyone may look. */
+export async function untilVacated(part: Part, { api, timeoutMs }: RescueRun): Promise<void> {
+  const started = Date.now();
+  for (const { apiVersion, kind, plural } of part.kind.owns ?? []) {
+    const isLeft = async (): Promise<boolean> => {
+      const left = await api.find(apiPath(apiVersion, plural, part)).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+      });
+      return listAt(left, 'metadata', 'ownerReferences').some(
+        (owner) => at(owner, 'kind') === part.kind.kind,
+      );
+    };
+    for (; await isLeft(); await sleep(POLL_MS))
+      if (Date.now() - started > Math.min(timeoutMs, COLLECTOR_MS))
+        throw new RescueRefused(
+          `the old ${kind} ${showName(refKey(part))} is still there, and the new ${part.kind.kind} would get it`,
+          remedy(
+            'To see the finalizer that holds it:',
+            kubectlCommand('-n', part.namespace, 'describe', plural, part.name),
+          ),
+        );
   }
 }
 

@@ -67,7 +67,7 @@ function rescueOf(plan: RescuePlan, preflight: Preflight, { api, setting }: Resc
   );
   return {
     title: `${plan.origin === 'file' ? 'Finishing the rescue of' : 'Rescuing'} ${show(old ?? bucket)} (${words.bucket} ${printable(bucket.adoptedId)})`,
-    costs: [adopter.cost?.(bucket) ?? []].flat(),
+    costs: [adopter.cost?.(bucket, plan.home.manifest) ?? []].flat(),
     steps,
     lists: [{ title: 'Note:', items: plan.notes.map((note) => remedy(printable(note))) }],
     cautions: [adopter.caution?.(bucket, setting.policy) ?? []].flat(),

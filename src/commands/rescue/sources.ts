@@ -2,10 +2,11 @@
 import type { KubeApi } from '../../cluster/api.js';
 import { consult } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
-import { holderOf } from '../../model/holder.js';
+import { holderOf, withClaim } from '../../model/holder.js';
 import { textAt, type Json } from '../../model/json.js';
 import { bucketIdOf, type Bucket } from '../../model/objects.js';
 import { readObject } from '../../model/read.js';
+import type { BucketType } from '../../model/resource-type.js';
 import type { Leftover } from '../../records/leftover.js';
 import { recordedIn } from './leftovers.js';
 import { planFrom, type Past, type RescuePlan } from './plan.js';
@@ -18,6 +19,14 @@ async function storedClaim({ oldClaim }: Pick<Past, 'oldClaim'>, api: KubeApi): 
   return oldClaim && claim && readObject(oldClaim.type, claim).bucket.name === oldClaim.bucketName
     ? [claim]
     : [];
+}
+
+export function readBucket(
+  type: BucketType,
+  object: Json,
+  { setting: { source, policy } }: Rescuer,
+): Promise<Bucket> {
+  return consult(source, (view) => withClaim(readObject(type, object), { view, policy }));
 }
 
 /** For a bucket that is going. With `collidingId`, for one that stays and is bound to that bucket. */

@@ -2,7 +2,8 @@
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { isServed } from '../../cluster/discovery.js';
 import { consult } from '../../inventory/view.js';
-import { homeNamespace, type Resource } from '../../model/objects.js';
+import { homeOf } from '../../model/holder.js';
+import type { Resource } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { explainCommand } from '../../model/remedy.js';
 import type { ResourceType } from '../../model/resource-type.js';
@@ -39,7 +40,7 @@ function listStuck(type: ResourceType, namespace: string | undefined, context: C
     context.view.list(type, type.namespaced ? namespace : undefined),
   );
   const stuck = value
-    .filter((object) => namespace === undefined || homeNamespace(object) === namespace)
+    .filter((object) => namespace === undefined || homeOf(object, context) === namespace)
     .filter((object) => object.terminating || remarkOn(object, context)?.failure);
   return { type, stuck, failure: stale?.cause };
 }

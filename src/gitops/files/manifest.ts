@@ -61,6 +61,8 @@ const BUCKET_KINDS = API_TYPES.filter(({ role }) => ['bucket', 'claim', 'access'
 export function manifestOf(parsed: Parsed, file: string, namespace: string): Manifest | undefined {
   const type = typeOf(parsed, file);
   if (type === undefined) return undefined;
+  if (type.role === 'class' && type.mayBeOurs?.(textAt(parsed.object, ...type.driverPath)) === false)
+    return undefined;
   if (
     type === DEFINITION &&
     !CUSTOM_TYPES.map(resourceName).includes(textAt(parsed.object, 'metadata', 'name'))

@@ -18,6 +18,13 @@ export function holdHeadline({ cause, bucket, keeper, left }: PurgeHold): Line {
     : line`The purge of ${bucket} is held, because it is protected and nobody has confirmed the loss.`;
 }
 
+/** In a few words, for the line of a claim or a bucket. */
+export function holdSummary({ cause, keeper, left }: PurgeHold): string {
+  if (keeper) return `its purge is held for ${show(keeper)}`;
+  if (cause === 'delay') return `its purge is held for another ${timeLeft(left)}`;
+  return `its purge is held until it is confirmed${left > 0 ? `, and for another ${timeLeft(left)} at least` : ''}`;
+}
+
 function confirmRemedies(protections: Protection[]): Remedy[] {
   if (!protections.some(({ local }) => local.unprotect === 'two-person'))
     return liftRemedies(protections, 'To destroy the data', '');
@@ -44,9 +51,9 @@ export function holdRemedies(hold: PurgeHold): Remedy[] {
     retainCommand(bucket),
   );
   if (keeper) return [keep];
-  const rescue = remedy('To keep the data and get its claim back:', rescueCommand(claim ?? bucket));
+  const rescue = remedy('To keep the data and get its claim back:', rescueCommand(hold.deleted));
   const delay = remedy(
     `${protections.length > 0 ? 'Even then it' : 'Otherwise it'} is purged at the first try after ${timeLeft(left)}. Nothing shortens that.`,
   );
-  return [keep, rescue, ...confirmRemedies(protections), ...(left > 0 ? [delay] : [])];
+  return [rescue, keep, ...confirmRemedies(protections), ...(left > 0 ? [delay] : [])];
 }

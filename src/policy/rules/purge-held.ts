@@ -6,7 +6,7 @@ import { canBeHeld, currentHoldOf, deletedClaimOf, purgeHoldOf } from '../../imp
 import { and, calledBy, field, quote } from '../../model/cel.js';
 import { holderOf } from '../../model/holder.js';
 import type { Bucket } from '../../model/objects.js';
-import { deleteCommand, remedy } from '../../model/remedy.js';
+import { deleteCommand, remedy, rescueCommand } from '../../model/remedy.js';
 import type { BucketType, ResourceType } from '../../model/resource-type.js';
 import { isGarbageCollector } from '../../model/users.js';
 import { line, listOf, show } from '../../text/line.js';
@@ -120,9 +120,9 @@ export const windowOpened: Rule<Delete> = {
     );
     const [first, ...others] = firstFew(delayed, ({ reached }) => reached).items;
     if (!first) return undefined;
-    const whose =
-      others.length > 0 ? `${root.role === 'namespace' ? 'Its' : 'The'} buckets are` : 'Its data is';
-    const headline = line`${root} is deleted. ${whose} purged in ${timeLeft(delayOf(first, context))}.${others.length > 0 ? ' Each claim can be rescued.' : ''}`;
-    return warn('PurgeHeld', headline, undoEndings(first.reached));
+    const isNamespace = root.role === 'namespace';
+    const whose = others.length > 0 ? `${isNamespace ? 'Its' : 'The'} buckets are` : 'Its data is';
+    const headline = line`${root} is deleted. ${whose} purged in ${timeLeft(delayOf(first, context))}.${others.length > 0 && !isNamespace ? ' Each claim can be rescued.' : ''}`;
+    return warn('PurgeHeld', headline, undoEndings(isNamespace ? root : first.reached));
   }),
 };

@@ -7,6 +7,10 @@ export const PROVISIONER_LABEL = 'bucket-provisioner';
 /** A provisioner's name as the library writes it in that label. The label's own value stays as it is. */
 export const asLabel = (name: string): string => name.slice(0, 63).replaceAll('/', '-');
 
+/** The likeliest name of the provisioner that has this label. It is right for Rook and NooBaa. */
+export const nameBehind = (label: string): string =>
+  label.includes('/') ? label : label.replace(/-([^-]*)$/, '/$1');
+
 /** The entries for a provisioner, given by its name or by its label. */
 export function entriesFor({ obcProvisioners }: Policy, provisioner = ''): Provisioner[] {
   return obcProvisioners.filter(({ name }) => asLabel(name) === asLabel(provisioner));

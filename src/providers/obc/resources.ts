@@ -1,7 +1,17 @@
 // ObjectBucketClaim and ObjectBucket, as lib-bucket-provisioner treats them for Rook and NooBaa.
-import { and, changed, differs, field, fromPolicy, or, SUBJECT, type CelObject } from '../../model/cel.js';
+import {
+  and,
+  calledBy,
+  changed,
+  differs,
+  field,
+  fromPolicy,
+  or,
+  SUBJECT,
+  type CelObject,
+} from '../../model/cel.js';
 import { at, textAt } from '../../model/json.js';
-import { NOTHING_REPORTED, refKey, type Bucket } from '../../model/objects.js';
+import { NOTHING_REPORTED, refKey, type Bucket, type Ref } from '../../model/objects.js';
 import { readPolicy } from '../../model/read.js';
 import type { BucketType, ClaimType, LockedField, Words } from '../../model/resource-type.js';
 import { adoptionOf } from './adoption.js';
@@ -22,8 +32,11 @@ const RELEASED = { path: ['status', 'phase'], value: 'Released' };
 const POLICY = { path: ['spec', 'reclaimPolicy'], fallback: '', isLenient: true } as const;
 
 const ANY_LISTED = fromPolicy('anyProvisioners');
+const PAIRS = fromPolicy('provisionerPairs');
 const hasListedLabel = (side: CelObject): string =>
   `${field(side, PROVISIONER)} in ${fromPolicy('provisioners')}`;
+
+export const bucketNameFor = ({ namespace, name }: Ref): string => `obc-${namespace}-${name}`;
 
 const WORDS: Words = {
   storage: 'the object store',
@@ -43,14 +56,7 @@ const API = {
   controllerHint,
 } as const;
 
-const TERMS = {
-  mayBeListed: ANY_LISTED,
-  isCoveredByLabel: true,
-  byOwnController: and(
-    ANY_LISTED,
-    `[request.userInfo.username, ${field(SUBJECT, PROVISIONER)}] in ${fromPolicy('provisionerPairs')}`,
-  ),
-};
+const TERMS = { mayBeListed: ANY_LISTED, isCoveredByLabel: true, isSurelyCovered: hasListedLabel(SUBJECT) };
 
 function locked(path: string[], valueOf: (bucket: Bucket) => string | undefined): LockedField {
   return {
@@ -101,7 +107,11 @@ export const OBJECT_BUCKET: BucketType = {
   cel: {
     ...TERMS,
     mayBeCovered: and(ANY_LISTED, hasListedLabel(SUBJECT)),
-    isSurelyCovered: hasListedLabel(SUBJECT),
+    byOwnController: and(
+      ANY_LISTED,
+      `[request.userInfo.username, ${field(SUBJECT, PROVISIONER)}] in ${PAIRS}`,
+    ),
+    mayBeCleanup: and(ANY_LISTED, calledBy('controller')),
     isLocked: `${field('oldObject', BUCKET_NAME)} != ''`,
     hidesHome: and(ANY_LISTED, `${field(SUBJECT, [...CLAIM_REF, 'name'])} == ''`),
     mayPurge: (side) => and(ANY_LISTED, hasListedLabel(side), `${field(side, POLICY.path)} == 'Delete'`),
@@ -139,6 +149,7 @@ export const OBJECT_BUCKET_CLAIM: ClaimType = {
   words: WORDS,
   bucketType: () => OBJECT_BUCKET,
   bucketOf,
+  takes: (claim, { view }) => [bucketOf(claim, view) ?? []].flat(),
   collisionOf,
   wantedIdPath: WANTED_NAME,
   classPath: CLASS,
@@ -148,8 +159,11 @@ export const OBJECT_BUCKET_CLAIM: ClaimType = {
   cel: {
     ...TERMS,
     mayBeCovered: ANY_LISTED,
-    isSurelyCovered: hasListedLabel(SUBJECT),
     // A claim has no label until its controller has seen it.
+    byOwnController: and(
+      ANY_LISTED,
+      `${PAIRS}.exists(p, p[0] == request.userInfo.username && ${field(SUBJECT, PROVISIONER)} in ['', p[1]])`,
+    ),
     mayPurge: (side) => and(ANY_LISTED, or(hasListedLabel(side), `${field(side, PROVISIONER)} == ''`)),
     // Two names join to the same text only at a hyphen in one of them.
     mayCollide: `(request.namespace + ${field('object', ['metadata', 'name'])}).contains('-')`,
@@ -158,7 +172,7 @@ export const OBJECT_BUCKET_CLAIM: ClaimType = {
     bucket: {
       type: OBJECT_BUCKET,
       namespace: '',
-      name: `obc-${namespace}-${textAt(object, 'metadata', 'name')}`,
+      name: bucketNameFor({ namespace, name: textAt(object, 'metadata', 'name') }),
     },
     wantedId: textAt(object, ...WANTED_NAME),
     storageClass: classNamed(textAt(object, ...CLASS)),

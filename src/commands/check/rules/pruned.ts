@@ -53,7 +53,8 @@ function whatIsLost(version: Version, bucket: string, purges: boolean, plan: Pla
 
 /** Offline its policy may be a variable, so this asks of the bucket as if it said Delete. */
 function mayPurge({ facts }: Version, reached: BucketImpact | undefined, { world }: Plan): boolean {
-  if (reached) return holderOf({ ...reached.holder.object, policy: 'Delete' }, world).purges;
+  const holder = reached?.holder ?? holderBehind(facts, world);
+  if (holder) return holderOf({ ...holder.object, policy: 'Delete' }, world).purges;
   return facts.role === 'claim' && facts.type.mayPurge?.(world.policy) === true;
 }
 

@@ -2,6 +2,7 @@
 import { isVariable } from '../../../gitops/files/policy-field.js';
 import { isDump, isOnlyCreated } from '../../../gitops/marks.js';
 import { textAt } from '../../../model/json.js';
+import { policyNameOf } from '../../../model/resource-type.js';
 import { traitsOf } from '../../../providers/manifests.js';
 import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
@@ -42,13 +43,22 @@ export function lockedChanges(
 
 /** Where nothing refuses it, the manifests stop telling what the claim's bucket is like. */
 export function classChanged({ type, stored, next }: Step, plan: Plan): CheckFinding | undefined {
-  const { classRef, binding } = traitsOf(type);
-  if (!stored || !next || !classRef || !binding || !plan.endsBucket(stored)) return undefined;
+  const { classRef, binding, bucketFor } = traitsOf(type);
+  if (
+    !stored ||
+    !next ||
+    type.role !== 'claim' ||
+    !classRef ||
+    !(binding ?? bucketFor) ||
+    !plan.endsBucket(stored)
+  )
+    return undefined;
   const [from, to] = [stored, next].map(({ object }) => textAt(object, ...classRef.path));
-  if (from === to || textAt(next.object, ...binding.wantedPath) !== '') return undefined;
+  if (from === to || (binding && textAt(next.object, ...binding.wantedPath) !== '')) return undefined;
+  const bucket = type.bucketType();
   const message = [
-    `changes ${classRef.path.join('.')}, but its Bucket keeps its driver and its deletionPolicy. A later prune would be judged by the wrong class.`,
-    '  Put the old value back. To keep the data, set Retain on the Bucket itself.',
+    `changes ${classRef.path.join('.')}, but its ${bucket.kind} keeps its driver and its ${policyNameOf(bucket)}. A later prune would be judged by the wrong class.`,
+    `  Put the old value back. To keep the data, set Retain on the ${bucket.kind} itself.`,
   ].join('\n');
   return ownFinding(next.manifest, next.manifest.lines.object, {
     severity: 'warning',

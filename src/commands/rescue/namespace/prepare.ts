@@ -48,7 +48,7 @@ export async function prepareNamespace(
   const savesFiles = namespace.state === 'terminating' || files.length > 0;
   return {
     title: `Rescuing ${show(target)}, which ${STATES[namespace.state]}`,
-    costs: distinct(({ adopter, bucket }) => adopter.cost?.(bucket)),
+    costs: distinct(({ adopter, bucket, home }) => adopter.cost?.(bucket, home.manifest)),
     steps: steps.list(plans.filter((_, index) => protections[index]?.length)),
     lists: [
       { title: 'The buckets:', items: lines.flat() },

@@ -6,7 +6,6 @@ import { bucketKeyOf } from '../../../model/bucket-key.js';
 import { bucketOfClaim } from '../../../model/holder.js';
 import { textAt, type Json } from '../../../model/json.js';
 import { homeNamespace, type Bucket, type Resource } from '../../../model/objects.js';
-import { readObject } from '../../../model/read.js';
 import { isCovered } from '../../../model/relations.js';
 import { remedy, retainCommand, type Remedy } from '../../../model/remedy.js';
 import type { World } from '../../../model/view.js';
@@ -24,7 +23,7 @@ import { lossOf } from '../hindrances.js';
 import { choices, isReleased } from '../leftovers.js';
 import { showPart, type RescuePlan } from '../plan.js';
 import { ELSEWHERE, RescueRefused, type Rescuer } from '../refusal.js';
-import { collisionOf, fromLeftover, fromObject } from '../sources.js';
+import { collisionOf, fromLeftover, fromObject, readBucket } from '../sources.js';
 import { stored } from '../writes.js';
 import { wentWith, type DeletedNamespace } from './deletion.js';
 
@@ -117,7 +116,7 @@ export class NamespaceSurvey {
   private async planFor(found: Bucket, saved: RescuePlan[], folder: string): Promise<RescuePlan | undefined> {
     const [adopter, object] = [adopterOf(found.type), await stored(this.rescuer.api, found)];
     if (!object) return undefined;
-    const bucket = readObject(found.type, object);
+    const bucket = await readBucket(found.type, object, this.rescuer);
     const collidingId = adopter && this.namespace.state === 'live' && collisionOf(bucket, adopter);
     if (collidingId) return fromObject(bucket, object, adopter, this.rescuer, collidingId);
     if (!(await this.isTaken(bucket, object))) return undefined;
