@@ -337,17 +337,36 @@ onV1alpha1('COSI v1alpha1 is guarded for any listed driver', async (t, plane) =>
       },
     );
 
-    await t.test('every sidecar provisions and deletes, and Retain finishes a stuck deletion', async (t) => {
-      for (const driver of [...c.LISTED, c.UNLISTED]) {
-        const name = driver.name.split('.')[0];
-        const { claim, bucket, access } = await world.cosi('prod', name, { driver, changes: [c.confirmed] });
-        t.equal(await alice.delete(claim), 'allowed', driver.name);
-        await world.gone(claim, bucket, access);
-      }
-      t.equal(await alice.patch(blocked.bucket, o.retain), 'allowed');
-      await world.gone(blocked.claim, blocked.bucket);
-      t.match(await leftoverOf(blocked.bucket), { cause: 'Retained' });
-      t.same(refusals(), []);
+    await t.test(
+      'a sidecar that is not known to purge provisions and deletes, and Retain finishes a stuck deletion',
+      async (t) => {
+        for (const driver of [c.REFUSING, c.UNLISTED]) {
+          const name = driver.name.split('.')[0];
+          const { claim, bucket, access } = await world.cosi('prod', name, {
+            driver,
+            changes: [c.confirmed],
+          });
+          t.equal(await alice.delete(claim), 'allowed', driver.name);
+          await world.gone(claim, bucket, access);
+        }
+        t.equal(await alice.patch(blocked.bucket, o.retain), 'allowed');
+        await world.gone(blocked.claim, blocked.bucket);
+        t.match(await leftoverOf(blocked.bucket), { cause: 'Retained' });
+        t.same(refusals(), []);
+      },
+    );
+
+    await t.test('a confirmed purge waits until the guard is back', async (t) => {
+      const made = await world.cosi('prod', 'purging', {
+        full: true,
+        driver: c.PURGING,
+        changes: [c.confirmed],
+      });
+      t.equal(await alice.delete(made.claim), 'allowed');
+      await eventually('the controller to be turned away', () => refusals().length > 0);
+      t.equal(await world.read(made.id), DATA[1]);
+      link.set(true);
+      await world.gone(made.claim, made.bucket);
     });
   });
 

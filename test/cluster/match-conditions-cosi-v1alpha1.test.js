@@ -112,10 +112,21 @@ function isController({ userInfo: { username }, oldObject, object }, policy) {
   return policy.controllers.includes(username) || entryFor(oldObject ?? object, policy)?.sidecar === username;
 }
 
+function startsPurge(request, policy) {
+  const { operation, oldObject } = request;
+  if (operation !== 'DELETE' || oldObject.metadata.deletionTimestamp) return false;
+  return (
+    Boolean(entryFor(oldObject, policy)?.purges) &&
+    oldObject.spec.deletionPolicy === 'Delete' &&
+    isController(request, policy)
+  );
+}
+
 /** Whether the request has to be refused while the guard is down. */
 async function mustFailClosed(review, policy) {
   const { request } = review;
   const { metadata, spec } = request.oldObject ?? request.object;
+  if (startsPurge(request, policy)) return true;
   const local = policyIn(policy, spec.bucketClaim?.namespace ?? metadata.namespace);
   if (local.mode !== 'enforce' && allPolicies(policy).some(({ mode }) => mode === 'enforce')) return false;
   if (dropsFinalizer(request))
@@ -162,7 +173,8 @@ onV1alpha1(
         !isController(request, policy),
       mayRepairInVain: hidesDriver,
       // Nor does a claim show whether its driver purges, and so whether the label lifts anything.
-      maySendInVain: (request) => hidesDriver(request) && isConfirmed(request.object),
+      maySendInVain: (request, policy) =>
+        startsPurge(request, policy) || (hidesDriver(request) && isConfirmed(request.object)),
       mayFailClosed: (request) =>
         hidesDriver(request) && request.operation === 'CREATE' && isConfirmed(request.object),
     });

@@ -52,9 +52,8 @@ class CosiWalk extends Walk {
     this.keyId = cosi.keyId;
   }
 
-  /** An outage has two documented limits, in which the guard learns nothing of the request. */
+  /** In an outage, the guard learns nothing of an access that is stripped. */
   async take([action, name]) {
-    if (!this.link.up && name === 'namespace' && this.driver.purges) return;
     if (!this.link.up && name === 'access' && action === 'stripped') this.keyId = undefined;
     await super.take([action, name]);
   }

@@ -2,9 +2,12 @@ import { issueLeaf } from '../../dist/tls/issue.js';
 import { renderChart } from '../../tools/chart.js';
 import { pathOf } from '../support/api-client.js';
 import { onCluster } from '../support/cluster-test.js';
+import { OWN_CRDS } from '../support/crds.js';
 import { FaultyApi } from '../support/faulty-api.js';
 import { startGuard } from '../support/guard-process.js';
 import { installGuard, parseManifests, startReplica } from '../support/install.js';
+import { obcCrds } from '../support/obc/crds.js';
+import * as b from '../support/obc/objects.js';
 import * as o from '../support/objects.js';
 import { eventually, freePort, scratchFile } from '../support/processes.js';
 import { startPrometheus } from './prometheus.js';
@@ -51,7 +54,7 @@ async function alertsAndDashboard(t, plane) {
   for (const bucket of Object.values(BUCKETS)) await admin.arrange(bucket);
   const api = await FaultyApi.start(plane);
   const replica = { port, metricsPort, server: api.server, args: ['--max-teardown-wait=1s'] };
-  const values = { policy: { namespaces: [{ match: ['dev'], mode: 'warn' }] } };
+  const values = { policy: { obcProvisioners: [b.ROOK], namespaces: [{ match: ['dev'], mode: 'warn' }] } };
   const [guard, ailing] = await Promise.all([
     installGuard(plane, { ...replica, values }),
     startAilingReplica(plane, ailingPort),
@@ -94,7 +97,9 @@ async function alertsAndDashboard(t, plane) {
     await t.rejects(admin.delete(BUCKETS.refused), /DeleteProtected/);
     t.match((await admin.request('DELETE', pathOf(BUCKETS.warned))).warnings, [/DeleteProtected/]);
     await admin.patch(BUCKETS.stalled, o.merge(o.forced(), { metadata: { finalizers: [] } }));
-    await fire('AuditLinesLost', 'TeardownForced', 'DeletionBlocked');
+    await admin.arrange(b.claim('prod', 'held', o.terminating));
+    await admin.arrange(b.bucket('prod', 'held'));
+    await fire('AuditLinesLost', 'TeardownForced', 'DeletionBlocked', 'PurgeHeld');
     t.has(await query('ALERTS{alertname="BucketGuardTeardownForced"}'), [
       { labels: { namespace: 'prod', name: 'stalled', reason: 'timed_out', severity: 'warning' } },
     ]);
@@ -121,7 +126,8 @@ async function alertsAndDashboard(t, plane) {
 
   await t.test('the alerts clear once the faults are mended or past', async (t) => {
     for (const bucket of [BUCKETS.blocked, BUCKETS.warned]) await plane.operator.patch(bucket, o.stripped);
-    await clear('DeletionBlocked', 'ProtectionRemoved', 'AuditLinesLost', 'DeleteUnchecked');
+    await admin.patch(b.bucket('prod', 'held'), b.retain);
+    await clear('PurgeHeld', 'DeletionBlocked', 'ProtectionRemoved', 'AuditLinesLost', 'DeleteUnchecked');
     await ailing.stop();
     await clear('CertificateExpiring');
     t.notOk((await firing()).includes('FailedOpen'), 'and nothing has failed open so far');
@@ -151,4 +157,5 @@ async function alertsAndDashboard(t, plane) {
 
 onCluster('a real Prometheus that scrapes the guard', alertsAndDashboard, {
   programs: ['helm', 'prometheus'],
+  crds: () => [...OWN_CRDS, ...obcCrds('rook')],
 });

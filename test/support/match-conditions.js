@@ -70,7 +70,7 @@ async function sendingFault(review, isSent, settings, api) {
   if (auditAnnotations) return isSent ? undefined : `no entry was called, for: ${auditAnnotations.reason}`;
   if (!isSent) return api.mustBeSent?.(request, settings) ? 'it was not sent' : undefined;
   const isOrdinary = api.isController(request, settings) || request.object?.metadata.labels?.team;
-  return isOrdinary && !api.maySendInVain(request) ? 'an ordinary write was sent' : undefined;
+  return isOrdinary && !api.maySendInVain(request, settings) ? 'an ordinary write was sent' : undefined;
 }
 
 async function outageFault(review, closed, policy, api) {

@@ -1,32 +1,51 @@
 // A cluster with only ObjectBucketClaim: the installed guard, one project's stand-in, and real Garage behind it.
+import { pathOf } from '../api-client.js';
 import { onCluster } from '../cluster-test.js';
 import { Garage } from '../garage.js';
 import { installGuard } from '../install.js';
+import { eventually } from '../processes.js';
 import { DATA, Observer } from '../world.js';
 import { obcCrds } from './crds.js';
 import * as b from './objects.js';
 import { bucketOf, configMapOf, Provisioner, secretOf } from './provisioner.js';
 
-/** Runs `body(t, world)` with the CRDs and the stand-in of `project`, rook or noobaa. `policy` goes to the chart. */
-export function onObc(name, project, policy, body) {
-  const run = async (t, plane) =>
-    body(t, await ObcWorld.start(plane, project === 'rook' ? b.ROOK : b.NOOBAA, policy));
-  onCluster(name, run, { programs: ['garage', 'helm'], crds: () => obcCrds(project) });
+/** Runs `body(t, world)` with Rook's CRDs and stand-in. `policy` goes to the chart. */
+export function onObc(name, policy, body) {
+  const run = async (t, plane) => body(t, await ObcWorld.start(plane, policy));
+  onCluster(name, run, { programs: ['garage', 'helm'], crds: () => obcCrds('rook') });
 }
 
 class ObcWorld extends Observer {
-  static async start(plane, entry, policy) {
+  static async start(plane, policy) {
     const world = new ObcWorld(plane);
     plane.startControllers();
     [world.garage, world.guard] = await Promise.all([
       Garage.start().then((garage) => plane.adopt(garage)),
       installGuard(plane, { values: { policy: { obcProvisioners: b.LISTED, ...policy } } }),
     ]);
+    await world.#run(b.ROOK);
+    return world;
+  }
+
+  async #run(entry) {
+    const { plane } = this;
     await plane.namespace(entry.controller.split(':')[2]);
     await plane.serviceAccount(entry.controller);
     await plane.bind('editor', entry.controller);
-    world.provisioner = plane.adopt(new Provisioner(plane.as(entry.controller), entry, world.garage).start());
-    return world;
+    this.provisioner = plane.adopt(new Provisioner(plane.as(entry.controller), entry, this.garage).start());
+  }
+
+  /** Puts NooBaa's CRDs and stand-in in the place of Rook's. */
+  async switchToNooBaa() {
+    await this.provisioner.stop();
+    for (const crd of obcCrds('noobaa'))
+      await this.plane.admin.patch(crd, { spec: { versions: crd.spec.versions } });
+    const trial = b.bucket('any', 'any');
+    await eventually('claimRef to be pruned', async () => {
+      const path = pathOf(trial).replace(/\/[^/]+$/, '?dryRun=All');
+      return !(await this.plane.admin.call('POST', path, trial)).spec.claimRef.name;
+    });
+    await this.#run(b.NOOBAA);
   }
 
   get standIns() {
