@@ -6,6 +6,7 @@ import type { Leftover } from '../../records/leftover.js';
 import { printable } from '../../text/printable.js';
 import { recordedIn } from './leftovers.js';
 import { planFrom } from './plan.js';
+import { lacksRights } from './preflight.js';
 import { RescueForbidden, RescueRefused, type Rescuer, type RescueSubject } from './refusal.js';
 import { prepareRescue } from './rescue.js';
 
@@ -28,7 +29,7 @@ export async function rescueObstacle(
     const why = remedy(`A rescue would stop now: ${printable(messageOf(error))}`);
     return {
       remedies: [why, ...(error instanceof RescueRefused ? error.remedies : [])],
-      needsRights: error instanceof RescueForbidden,
+      needsRights: error instanceof RescueForbidden || lacksRights(error),
     };
   }
 }

@@ -2,6 +2,7 @@
 import { refKey } from '../../model/objects.js';
 import { kubectlCommand, remedy } from '../../model/remedy.js';
 import { show } from '../../text/line.js';
+import { adopterOf } from '../../providers/index.js';
 import { printable } from '../../text/printable.js';
 import { adopt } from './adopt.js';
 import { savePlan } from './file.js';
@@ -19,15 +20,18 @@ export async function prepareRescue(
   rescuer: Rescuer,
   wishes: Wishes,
 ): Promise<Rescue> {
+  let adopter = 'type' in subject ? adopterOf(subject.type) : undefined;
   try {
     if ('type' in subject && subject.type.role === 'namespace')
       return await prepareNamespace(subject, rescuer, wishes);
     const plan = await findPlan(subject, rescuer, wishes);
+    adopter = plan.adopter;
     const preflight = new Preflight(plan, subject, rescuer);
     plan.notes.push(...(await preflight.all()));
     return rescueOf(plan, preflight, rescuer);
   } catch (error) {
-    throw lacksRights(error) ? forbidden(error) : error;
+    // One object's own rights need no advice. A claim's rescue also takes rights that a tenant would not guess.
+    throw lacksRights(error) && (!adopter || adopter.claimType) ? forbidden(error) : error;
   }
 }
 
