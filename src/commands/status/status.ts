@@ -69,9 +69,11 @@ function stuckNamespaces(items: Diagnosis[], namespace: string | undefined, view
 /** Someone confined to a namespace may not list cluster-scoped buckets, and still gets the rest. */
 async function unreadWarnings(listings: TypeListing[], api: KubeApi): Promise<string[]> {
   const warnings = [];
+  // A forbidden list of an optional type reads as empty.
+  const readNothing = listings.every(({ type, failure }) => failure ?? type.isOptional);
   for (const { type, failure } of listings) {
     if (!failure) continue;
-    if (!hasStatus(failure, 403) || listings.every((listing) => listing.failure)) throw failure;
+    if (!hasStatus(failure, 403) || readNothing) throw failure;
     // RBAC refuses a list even of what the cluster does not have.
     if (await isServed(api, type)) warnings.push(`no ${type.kind} is shown: ${failure.message}`);
   }
