@@ -336,16 +336,13 @@ rules:
     resources: [objectbuckets, objectbucketclaims]
     verbs: [unprotect]
   - apiGroups: ['']
-    resources: [namespaces]
-    verbs: [unprotect]
-  - apiGroups: ['']
-    resources: [persistentvolumeclaims]
-    verbs: [unprotect]
-  - apiGroups: [apps]
-    resources: [statefulsets]
+    resources: [namespaces, persistentvolumeclaims]
     verbs: [unprotect]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
+    verbs: [unprotect]
+  - apiGroups: [apps]
+    resources: [statefulsets]
     verbs: [unprotect]
 ---
 # Bound to nobody. All that an approver needs: to read what is at stake, and to annotate it. It cannot delete.
@@ -367,8 +364,14 @@ rules:
     resources: [objectbuckets, objectbucketclaims]
     verbs: [get, list, patch, unprotect]
   - apiGroups: ['']
-    resources: [namespaces]
+    resources: [namespaces, persistentvolumeclaims]
     verbs: [get, list, patch, unprotect]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [unprotect]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [unprotect]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -660,6 +663,37 @@ webhooks:
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
              && ((kind != 'BucketClaim.v1alpha1' && !(kind in ['ObjectBucket', 'ObjectBucketClaim'])) || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+  - name: volumes-repair.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /mutate
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 5
+    rules:
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+        scope: '*'
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [statefulsets, statefulsets/status]
+        scope: '*'
+    objectSelector:
+      matchLabels:
+        garage.rajsingh.info/tier: storage
+    matchConditions:
+      - name: needs-a-stamp
+        expression: (object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+          && (oldObject == null || oldObject.metadata.?annotations != object.metadata.?annotations))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -781,7 +815,8 @@ webhooks:
             || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
             || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
             || oldObject.metadata.name.startsWith('cosi-')
-            || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))
+            || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+            || request.kind.kind == 'GarageCluster')
            && [oldObject == null ? object : oldObject].exists(subject,
            [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
            [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
@@ -1045,6 +1080,37 @@ webhooks:
               || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
              && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
              && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+  - name: volumes-enforce.bucket-guard.internal
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    clientConfig:
+      service:
+        name: bucket-guard
+        namespace: "bucket-guard"
+        port: 443
+        path: /validate
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    rules:
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+        scope: '*'
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [statefulsets, statefulsets/status]
+        scope: '*'
+    objectSelector:
+      matchLabels:
+        garage.rajsingh.info/tier: storage
+    matchConditions:
+      - name: approves
+        expression: '(object != null && object.metadata.?annotations.orValue({}).exists(k,
+          k.startsWith(''bucket-guard/approve'') && (oldObject == null ? k != ''bucket-guard/approve''
+          : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])))'
   - name: volumes.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -1057,31 +1123,23 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-    objectSelector:
-      matchLabels:
-        garage.rajsingh.info/tier: storage
     rules:
       - apiGroups: ['']
         apiVersions: [v1]
-        operations: [UPDATE]
+        operations: [UPDATE, DELETE]
         resources: [persistentvolumeclaims, persistentvolumeclaims/status]
         scope: '*'
-      - apiGroups: ['']
-        apiVersions: [v1]
-        operations: [DELETE]
-        resources: [persistentvolumeclaims]
-        scope: '*'
       - apiGroups: [apps]
         apiVersions: [v1]
-        operations: [UPDATE]
+        operations: [UPDATE, DELETE]
         resources: [statefulsets, statefulsets/status]
         scope: '*'
-      - apiGroups: [apps]
-        apiVersions: [v1]
-        operations: [DELETE]
-        resources: [statefulsets]
-        scope: '*'
+    objectSelector:
+      matchLabels:
+        garage.rajsingh.info/tier: storage
     matchConditions:
       - name: takes-or-confirms
-        expression: (!has(oldObject.metadata.deletionTimestamp) && (request.operation == 'DELETE'
-          || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']))
+        expression: |-
+          (!has(oldObject.metadata.deletionTimestamp)
+           && (object == null || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect'])
+           && !(object != null && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))))

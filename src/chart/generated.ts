@@ -4,7 +4,7 @@ import type { Cel } from '../model/cel.js';
 import { isGuarded, type ResourceType } from '../model/resource-type.js';
 import { homeNamespaceOf } from '../policy/conditions/bindings.js';
 import { webhookEntries } from '../policy/conditions/entries.js';
-import { ALL_TYPES, CUSTOM_TYPES, DEFINITION, PROVIDERS, STORAGE_PARTS } from '../providers/index.js';
+import { ALL_TYPES, CUSTOM_TYPES, PROVIDERS, STORAGE_PARTS } from '../providers/index.js';
 
 function define(name: string, lines: string[]): string {
   return [`{{- define "bucket-guard.${name}" -}}`, ...lines, '{{- end }}'].join('\n');
@@ -33,6 +33,9 @@ const tree = (term: Cel): string[] => [
   stringify({ term }, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd(),
 ];
 
+/** To patch any CRD or StatefulSet is to own the cluster, so their loss is approved on the storage cluster. */
+const isPatchedByApprover = ({ role }: ResourceType): boolean => role !== 'definition' && role !== 'workload';
+
 export function generatedTemplates(): string {
   const entries = Object.entries(webhookEntries(ALL_TYPES)).flatMap(
     ([name, { rules, condition, objectLabels }]) => [
@@ -41,7 +44,7 @@ export function generatedTemplates(): string {
         rules.flatMap((rule) => listItem({ ...rule })),
       ),
       define(`${name}.term`, tree(condition)),
-      ...(objectLabels ? [define(`${name}.labels`, [stringify(objectLabels).trimEnd()])] : []),
+      define(`${name}.labels`, [stringify(objectLabels ?? {}).trimEnd()]),
     ],
   );
   return `${[
@@ -49,8 +52,11 @@ export function generatedTemplates(): string {
     define('rights.custom', rightsOn(CUSTOM_TYPES)),
     define('rights.consulted', rightsOn(PROVIDERS.flatMap(({ consults = [] }) => consults))),
     define('rights.guarded', rightsOn(CUSTOM_TYPES.filter(isGuarded))),
-    define('rights.protectable', rightsOn(ALL_TYPES.filter(({ role }) => role !== 'definition'))),
-    define('rights.confirmable', rightsOn([...STORAGE_PARTS, DEFINITION])),
+    define('rights.protectable', rightsOn([...ALL_TYPES, ...STORAGE_PARTS].filter(isPatchedByApprover))),
+    define(
+      'rights.confirmable',
+      rightsOn([...ALL_TYPES, ...STORAGE_PARTS].filter((type) => !isPatchedByApprover(type))),
+    ),
     define('rights.volumes', rightsOn(STORAGE_PARTS)),
     define('namespace', [homeNamespaceOf(ALL_TYPES)]),
     ...entries,

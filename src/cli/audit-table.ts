@@ -50,6 +50,21 @@ function approvalTable({ items }: Audit): string[] {
   return rows.length === 0 ? [] : [...table([['APPROVED', 'BY', 'UNTIL', 'WHY'], ...rows]), ''];
 }
 
+/** Only the storage that calls for attention. */
+function storageLines({ items }: Audit): string[] {
+  const all = items.flatMap(({ storage }) => storage ?? []);
+  return [...new Map(all.map((storage) => [storage.cluster, storage])).values()].flatMap(
+    ({ cluster, ending, confirmedOn }) => {
+      if (ending === 'destroyed')
+        return paint('red', `The volumes of ${showName(cluster)} are going, with all data on them.`);
+      const where = someOf(confirmedOn.map(showName));
+      return confirmedOn.length > 0
+        ? `The loss of the volumes of ${showName(cluster)} is confirmed, on ${where}.`
+        : [];
+    },
+  );
+}
+
 function leftoverTable({ leftovers }: Audit): string[] {
   const rows = leftovers.map((item) =>
     [
@@ -86,7 +101,11 @@ function summary(found: Audit, policy: PolicyUsed, namespace: string | undefined
   if (exempt > 0) lines.push(`Exempt by the label ${PROTECT_LABEL}: "false": ${count(exempt, 'bucket')}.`);
   const purged = found.items.filter((item) => item.purged && item.onDelete === 'destroyed').length;
   if (purged > 0) lines.push(paint('red', `One delete would purge all data in ${count(purged, 'bucket')}.`));
-  return [...lines, ...gapLines(found).map((line) => paint('red', `INCOMPLETE: ${line}`))];
+  return [
+    ...lines,
+    ...storageLines(found),
+    ...gapLines(found).map((line) => paint('red', `INCOMPLETE: ${line}`)),
+  ];
 }
 
 export function auditText(

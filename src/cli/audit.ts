@@ -26,7 +26,7 @@ import { GUARDED_TYPES } from '../providers/index.js';
 import { count, printable } from '../text/printable.js';
 import { safeJson, safeYaml } from '../text/serialize.js';
 import { auditText, enforcementLines, failureLines, gapLines } from './audit-table.js';
-import { connect, type ClusterOptions } from './connection.js';
+import { connect, printNotes, type ClusterOptions } from './connection.js';
 import { withProgress } from './progress.js';
 import { paint, print } from './terminal.js';
 
@@ -61,6 +61,8 @@ export async function audit(options: AuditOptions, program: string): Promise<num
     return { setting, found: await collect(api, setting, namespace, { selector, columns }) };
   });
 
+  // A report has no keys in it.
+  if (!isReportFormat(output)) await printNotes(setting);
   const enforcement = failOn ? await confirmedEnforcement(api, found.items) : await enforcementOf(api);
   const failures = failOn ? failing(found, failOn, enforcement) : [];
   const remarks = [...enforcementLines(enforcement), ...(failOn ? failureLines(failures, failOn) : [])];

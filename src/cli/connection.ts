@@ -43,6 +43,11 @@ export async function connect(options: ClusterOptions, program: string): Promise
   };
 }
 
+/** On stderr, so that they change neither the output nor the exit code. */
+export async function printNotes({ source }: Connection['setting']): Promise<void> {
+  for (const note of (await source.notes?.()) ?? []) console.error(`note: ${note}`);
+}
+
 type Tool = keyof Spelling['flags'];
 
 function clusterFlags({ kubeconfig, context, as, asGroup = [], asUid }: ClusterOptions, tool: Tool): string {

@@ -13,7 +13,7 @@ import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { show } from '../text/line.js';
 import { printable, showName } from '../text/printable.js';
-import { connect, type ClusterOptions } from './connection.js';
+import { connect, printNotes, type ClusterOptions } from './connection.js';
 import { explainHistory } from './history.js';
 import { explainLeftovers } from './leftovers.js';
 import { paint, paintState, print, printNext, table } from './terminal.js';
@@ -35,6 +35,7 @@ export async function explain(words: string[], options: ClusterOptions, program:
   });
   if (!target) return 0;
   const explanation = await explainObject(target, connection);
+  await printNotes(connection.setting);
   if (explanation) printExplanation(explanation, connection);
   else if (!(await explainGone(target, false, connection))) throw notFound(target);
   return 0;

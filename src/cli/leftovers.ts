@@ -37,6 +37,7 @@ export async function printLeftovers(
       ...item.spec,
       manifest: undefined,
       ageSeconds: Math.floor(ageOf(item, connection) / 1000),
+      storage: item.storage,
       nextStep: item.nextStep,
       commands: commandsOf(item, connection),
     }));
@@ -69,7 +70,7 @@ export async function printLeftovers(
       showName,
     ),
     formatDuration(ageOf(item, connection)),
-    item.nextStep,
+    item.storage === 'gone' ? `its storage has gone: ${item.nextStep}` : item.nextStep,
   ]);
   print(...table([['NAMESPACE', 'NAME', 'KIND', 'CAUSE', 'PHASE', 'AGE', 'NEXT STEP'], ...rows]));
   if (settled > 0) print(adopted);

@@ -10,7 +10,7 @@ import { waited } from '../model/state.js';
 import { formatDuration } from '../model/time.js';
 import { printable, showName } from '../text/printable.js';
 import { safeJson } from '../text/serialize.js';
-import { connect, type ClusterOptions } from './connection.js';
+import { connect, printNotes, type ClusterOptions } from './connection.js';
 import { printLeftovers } from './leftovers.js';
 import { paintState, print, printNext, table } from './terminal.js';
 
@@ -29,6 +29,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
     return 0;
   }
   const { items, warnings } = await findStuck(connection, namespace);
+  await printNotes(connection.setting);
   for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
   if (options.output === 'json') print(safeJson({ items: items.map((item) => asJson(item, connection)) }, 2));
   else printTable(items, namespace, connection);

@@ -4,8 +4,10 @@ import { consultOrFail } from '../inventory/view.js';
 import { UserError } from '../model/errors.js';
 import type { Named } from '../model/objects.js';
 import type { ResourceType } from '../model/resource-type.js';
-import { ALL_TYPES } from '../providers/index.js';
+import { ALL_TYPES, STORAGE_PARTS } from '../providers/index.js';
 import type { Connection } from './connection.js';
+
+const NAMED_TYPES = [...ALL_TYPES, ...STORAGE_PARTS];
 
 export class NotInAnyNamespace extends UserError {
   constructor(readonly target: Named) {
@@ -22,10 +24,10 @@ export async function findTarget(
   const [spelling = '', name = '', ...more] = words.join('/').split('/');
   if (name === '' || more.length > 0)
     throw new UserError('name one object as TYPE/NAME, such as garagebucket/backups');
-  const namesakes = ALL_TYPES.filter((known) => spellings(known).includes(spelling.toLowerCase()));
+  const namesakes = NAMED_TYPES.filter((known) => spellings(known).includes(spelling.toLowerCase()));
   const type = await servedOf(connection.api, namesakes);
   if (!type) {
-    const kinds = new Set(ALL_TYPES.map((known) => known.kind.toLowerCase()));
+    const kinds = new Set(NAMED_TYPES.map((known) => known.kind.toLowerCase()));
     throw new UserError(`unknown type "${spelling}". Use one of: ${[...kinds].join(', ')}`);
   }
   if (!type.namespaced) return { type, namespace: '', name };

@@ -1,9 +1,9 @@
-// Whose policy says who may confirm a loss on an object. The data that is lost may belong to other namespaces.
-import type { Bucket, Named, Resource } from '../model/objects.js';
+// The data that stands on an object, and whose policy says who may confirm its loss. It may belong to other namespaces.
+import { objectKey, type Bucket, type Named, type Resource } from '../model/objects.js';
 import { policyIn, strictestPolicy, type NamespacePolicy } from '../model/policy.js';
 import {
   isContainer,
-  isProtectable,
+  isApprovable,
   isStoragePart,
   type ClusterType,
   type ResourceType,
@@ -12,11 +12,15 @@ import type { View, World } from '../model/view.js';
 import { policyFor } from './home.js';
 import { bucketsOpenedBy } from './keys.js';
 import { bucketsOn, stakesOn } from './stakes.js';
-import { approvalPlace, volumesIn } from './storage.js';
+import { storageEnding, volumesIn, type StorageEnding } from './storage.js';
 
 /** Whether buckets depend on such an object, so that the label `false` on it confirms a loss. */
 export const standsUnderBuckets = (type: ResourceType): boolean =>
   isContainer(type) || isStoragePart(type) || (type.role === 'access' && type.grantsTo !== undefined);
+
+const distinct = <T extends Named>(all: T[]): T[] => [
+  ...new Map(all.map((one) => [objectKey(one), one])).values(),
+];
 
 /** Whatever their retention policies are now: a confirmation outlasts those. */
 function storageUnder(object: Resource, view: View): Named<ClusterType>[] {
@@ -29,12 +33,12 @@ function storageUnder(object: Resource, view: View): Named<ClusterType>[] {
     case 'definition':
       return object.takesNodesOf.flatMap((type) => view.list(type));
     case 'namespace':
-      return [
+      return distinct([
         ...view.types
           .flatMap((type) => (type.role === 'cluster' ? view.list(type, object.name) : []))
           .filter(({ ownsStorage }) => ownsStorage),
         ...volumesIn(object.name, view).flatMap(({ cluster }) => cluster ?? []),
-      ];
+      ]);
     default:
       return [];
   }
@@ -54,14 +58,18 @@ export function governingPolicy(object: Resource, world: World): NamespacePolicy
   ]);
 }
 
-/** Where a loss on the object is approved. One that can have no approval leaves that to its storage. */
+/** Where a loss on the object is approved. A CRD can have no approval, and leaves that to its storage clusters. */
 export function approvalPlaces(object: Resource, view: View): Resource[] {
-  const places = isProtectable(object)
-    ? []
-    : storageUnder(object, view).flatMap((one) => approvalPlace(one, view) ?? []);
+  const places = isApprovable(object) ? [] : storageUnder(object, view).flatMap((one) => view.get(one) ?? []);
   return places.length > 0 ? places : [object];
 }
 
 /** Whether a confirmation on it would give up any data today. */
 export const hasDataUnder = (object: Resource, world: World): boolean =>
   storageUnder(object, world.view).some((cluster) => stakesOn(cluster, world).data.length > 0);
+
+/** The storage under the object whose volumes are going already, with data that may be on them. */
+export const endingsUnder = (object: Resource, world: World): StorageEnding[] =>
+  storageUnder(object, world.view)
+    .flatMap((cluster) => storageEnding(cluster, world.view) ?? [])
+    .filter((ending) => ending.fate === 'destroyed' && stakesOn(ending, world).data.length > 0);

@@ -34,10 +34,9 @@ export function bucketsOpenedBy(key: Access, view: View): Bucket[] {
   return buckets.filter((bucket) => opening(bucket).length > 0);
 }
 
-/** The live keys that open the bucket. */
-export function keysOpening(bucket: Bucket, view: View): Access[] {
-  return bucket.cluster ? keyring(keysOn(storageBehind(bucket.cluster, view), view))(bucket) : [];
-}
+/** Tells which live keys open a bucket on that storage. */
+export const keyringOf = (storage: Named<ClusterType>, view: View): ((bucket: Bucket) => Access[]) =>
+  keyring(keysOn(storage, view));
 
 /** A claim's bucket is also opened by the accesses that were made for that claim. */
 function hasOwnAccess(bucket: Bucket, isLeft: (access: Access) => boolean, world: World): boolean {

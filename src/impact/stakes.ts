@@ -1,6 +1,6 @@
 // The data that stands on a storage cluster, and whose policy speaks for it.
 import { holderOf } from '../model/holder.js';
-import { bucketIdOf, type Bucket, type Named } from '../model/objects.js';
+import type { Bucket, Named } from '../model/objects.js';
 import { policyIn, strictestPolicy, type NamespacePolicy } from '../model/policy.js';
 import type { ClusterType } from '../model/resource-type.js';
 import type { LeftoverFacts } from '../model/storage.js';
@@ -13,8 +13,6 @@ export interface Stakes {
   /** The buckets, and the Released Leftovers, that may hold data. */
   data: (Bucket | LeftoverFacts)[];
   protectedBuckets: Bucket[];
-  /** Only manifests stand for these buckets, so nothing says whether the guard would find them empty. */
-  isGuess: boolean;
   /** The strictest settings among the storage's namespace and those of that data. */
   local: NamespacePolicy;
 }
@@ -27,18 +25,14 @@ export function stakesOn(cluster: Named<ClusterType>, world: World): Stakes {
   const buckets = bucketsOn(cluster, view);
   // The count lags, and protection never depends on it. A Leftover's count stopped when its object went.
   const protectedBuckets = buckets.filter((bucket) => protectionsOf(bucket, world).length > 0);
-  const known = new Set([
-    ...protectedBuckets,
-    ...buckets.filter((bucket) => holderOf(bucket, world).contents !== 'empty'),
-    ...servedBy(cluster, view).flatMap((served) => view.referrers(served, 'leftover')),
-  ]);
-  const guessed = view.isPartial
-    ? buckets.filter((bucket) => bucketIdOf(bucket) === '' || bucket.uid === '')
-    : [];
-  const data = [...new Set([...known, ...guessed])];
+  // Nothing in a manifest shows that its bucket is empty.
+  const mayHoldData = (bucket: Bucket): boolean =>
+    view.isPartial || holderOf(bucket, world).contents !== 'empty';
+  const leftovers = servedBy(cluster, view).flatMap((served) => view.referrers(served, 'leftover'));
+  const data = [...new Set([...protectedBuckets, ...buckets.filter(mayHoldData), ...leftovers])];
   const locals = data.map((item) =>
     item.role === 'bucket' ? policyFor(item, world) : policyIn(policy, item.home),
   );
   const local = strictestPolicy(policyIn(policy, cluster.namespace), locals);
-  return { data, protectedBuckets, isGuess: known.size === 0, local };
+  return { data, protectedBuckets, local };
 }

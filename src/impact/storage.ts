@@ -31,10 +31,6 @@ export function storageBehind(cluster: Named<ClusterType>, view: View): Named<Cl
   return last;
 }
 
-/** Where the loss of a cluster's volumes is approved: on it, or on its namespace once it has gone. */
-export const approvalPlace = (cluster: Named<ClusterType>, view: View): Resource | undefined =>
-  view.get(cluster) ?? view.namespace(cluster.namespace);
-
 export const volumesIn = (namespace: string, view: View): Volume[] =>
   view.types.flatMap((type) => (type.role === 'volume' ? view.list(type, namespace) : []));
 

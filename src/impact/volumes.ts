@@ -1,11 +1,11 @@
 // The volumes that a delete takes, and the data that is lost with them.
 import { objectKey, type Named, type Resource } from '../model/objects.js';
-import { isProtectable, type ClusterType } from '../model/resource-type.js';
+import { type ClusterType } from '../model/resource-type.js';
 import type { Volume } from '../model/storage.js';
 import type { View, World } from '../model/view.js';
-import { isApproved, isConfirmed } from './confirmation.js';
+import { isConfirmed } from './confirmation.js';
 import { stakesOn, type Stakes } from './stakes.js';
-import { approvalPlace, volumesIn, volumesOf } from './storage.js';
+import { volumesIn, volumesOf } from './storage.js';
 
 export interface VolumeLoss extends Stakes {
   /** It may have gone, and left its volumes. */
@@ -16,6 +16,7 @@ export interface VolumeLoss extends Stakes {
   isDrained: boolean;
   /** On the cluster, or on the object that is deleted. */
   isConfirmed: boolean;
+  /** Where to ask for an approval: an approver may patch neither CRDs nor StatefulSets. */
   approveOn: Resource | undefined;
 }
 
@@ -52,18 +53,16 @@ export function volumeLosses(root: Resource, world: World): VolumeLoss[] {
     // They go with their namespace whatever this delete does, and that was judged when it began.
     if (root.role !== 'namespace' && view.namespace(named.namespace)?.terminating) return [];
     const stakes = stakesOn(named, world);
-    if (stakes.data.length === 0) return [];
+    // Manifests may lack the buckets, but they show a cluster that has its volumes deleted.
+    if (stakes.data.length === 0 && !(view.isPartial && root.role === 'cluster')) return [];
     const cluster = root.role === 'cluster' ? root : view.get(named);
-    const place = approvalPlace(named, view);
     return {
       ...stakes,
-      approveOn: isProtectable(root) ? root : place,
+      approveOn: root.role === 'definition' || root.role === 'workload' ? cluster : root,
       cluster: named,
       volumes: root.role === 'volume' ? [root] : view.lastKnown(() => volumesOf(named, view)),
       isDrained: cluster?.drains === true,
-      isConfirmed:
-        [root, cluster].some((object) => object && isConfirmed(object, world, stakes.local)) ||
-        (place !== undefined && isApproved(place, world, stakes.local)),
+      isConfirmed: [root, cluster].some((object) => object && isConfirmed(object, world, stakes.local)),
     };
   });
 }

@@ -1,14 +1,14 @@
 // A command's inventory, filled by listing what is asked for. Its user may be confined to a namespace.
 import { authorize } from '../cluster/access-review.js';
 import { ApiError, hasStatus, isOverloaded, type KubeApi } from '../cluster/api.js';
-import { confirmAbsent } from '../cluster/discovery.js';
+import { confirmAbsent, isServed } from '../cluster/discovery.js';
 import { mapLimited } from '../cluster/limit.js';
 import { typePath } from '../cluster/paths.js';
 import { whenNotBusy } from '../cluster/retry.js';
 import { parseRevision, readList, wentBackwards } from '../cluster/streams.js';
 import { refKey, type Named } from '../model/objects.js';
 import { readObject } from '../model/read.js';
-import { labelSelectorOf, type ResourceType } from '../model/resource-type.js';
+import { labelSelectorOf, resourceName, type ResourceType } from '../model/resource-type.js';
 import type { User } from '../model/users.js';
 import { knownTypes } from '../providers/index.js';
 import { Inventory } from './inventory.js';
@@ -31,7 +31,7 @@ function keyOf({ namespace = '', name }: Omit<Scope, 'type'>): string {
 export class ListedSource implements Source {
   readonly inventory = new Inventory(knownTypes());
   /** The optional types that an answer has done without, because the caller may not list them. */
-  readonly skipped = new Set<ResourceType>();
+  private readonly skipped = new Set<ResourceType>();
   private readonly known = new Map<ResourceType, Map<string, Freshness>>();
   /** The highest resourceVersion that a list of each type has had. */
   private readonly revisions = new Map<ResourceType, number>();
@@ -59,6 +59,16 @@ export class ListedSource implements Source {
       byType.set(scope.type, (byType.get(scope.type) ?? new Map<string, Scope>()).set(keyOf(scope), scope));
     }
     await Promise.all([...byType].map(([type, wanted]) => this.refreshType(type, [...wanted.values()])));
+  }
+
+  /** What to tell the caller once the answer is complete. */
+  async notes(): Promise<string[]> {
+    const notes = [];
+    // RBAC refuses a list even of what the cluster does not have.
+    for (const type of this.skipped)
+      if (await isServed(this.api, type))
+        notes.push(`you may not list every ${type.kind} (${resourceName(type)}), so some may be left out`);
+    return notes;
   }
 
   authorize(user: User, verb: string, object: Named): Promise<boolean | Error> {

@@ -62,6 +62,4 @@ export interface Diagnostics {
   evidence?(bucket: Bucket, isBlocked: boolean, reader: ClusterReader): Promise<Remedy[]>;
   /** What mends another webhook's refusal of Retain. `step` says it in a few words. */
   mendRefusal?(refusal: string, bucket: Bucket): { step: string; remedies: Remedy[] } | undefined;
-  /** A resource that the guard does not cover, and whose objects need advice when they hold a namespace. */
-  uncovered?: { resource: string; remedies(object: Json): Remedy[] };
 }

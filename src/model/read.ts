@@ -3,7 +3,13 @@ import { readApproval } from './approval.js';
 import { at, isRecord, isUnset, textAt, type Json } from './json.js';
 import { FORCE_ANNOTATION, PROBE_LABEL, PROTECT_LABEL, REASON_PLACEHOLDER } from './names.js';
 import type { Common, ResourceOf } from './objects.js';
-import { finalizersPath, isProtectable, type PolicyField, type ResourceType } from './resource-type.js';
+import {
+  finalizersPath,
+  isApprovable,
+  isProtectable,
+  type PolicyField,
+  type ResourceType,
+} from './resource-type.js';
 
 /** The object is so malformed that reading it leniently could hide a finalizer. */
 export class UnreadableError extends Error {}
@@ -42,7 +48,7 @@ function readCommon(
     protected: labelled && !terminating,
     labelled,
     optedOut: protect === 'false',
-    approval: isProtectable(type) ? readApproval(metadata) : undefined,
+    approval: isApprovable(type) ? readApproval(metadata) : undefined,
     probe: at(metadata, 'labels', PROBE_LABEL) !== undefined,
     hasAnnotations: isRecord(at(metadata, 'annotations')),
     forceNote: forceNoteIn(metadata),

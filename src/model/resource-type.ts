@@ -204,6 +204,8 @@ export interface AccessType extends TypeOf<Access> {
 export interface ClusterType extends TypeOf<StorageCluster> {
   words: Words & StorageWords;
   destructiveEdits?: readonly DestructiveEdit[];
+  /** That an update may change whether it `drains`. */
+  drainMayChange?: Cel;
   /** The name of the CRD whose objects own its workloads. */
   nodeDefinition?: string;
 }
@@ -236,12 +238,10 @@ export function isContainer({ role }: { role: Role }): boolean {
 /** A PVC or a StatefulSet, or its type. */
 export const isStoragePart = ({ role }: { role: Role }): boolean => role === 'volume' || role === 'workload';
 
-/**
- * Whether a label can protect it, and an approval lift that. On a volume the label would refuse the controllers that must
- * be able to delete it, and an entry that fails open could not keep its approval from being forged.
- */
-export const isProtectable = (item: { role: Role }): boolean =>
-  item.role !== 'definition' && !isStoragePart(item);
+export const isApprovable = ({ role }: { role: Role }): boolean => role !== 'definition';
+
+/** On a volume the label would refuse the controllers that must be able to delete it. */
+export const isProtectable = (item: { role: Role }): boolean => isApprovable(item) && !isStoragePart(item);
 
 /** For a list or a watch. */
 export function labelSelectorOf({ labels }: ResourceType): string | undefined {

@@ -53,6 +53,8 @@ export interface ForcedTeardown {
 }
 
 export interface Finding {
+  /** The rule's own reason, where `ApprovalRequired` has taken its place. */
+  act?: Reason;
   reason: Reason;
   refuses: boolean;
   /** Names the object. It is all that a warning shows. */

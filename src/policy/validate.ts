@@ -15,6 +15,7 @@ import { claimHeld } from './rules/claim-held.js';
 import { recordDeleted, recordEdited } from './rules/controller-record.js';
 import { dataLoss } from './rules/data-loss.js';
 import { destructiveEdit } from './rules/destructive-edit.js';
+import { switchedToDrain } from './rules/drain.js';
 import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
 import { finalizerRemoval } from './rules/finalizer-removal.js';
 import { identity } from './rules/identity.js';
@@ -60,6 +61,7 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     approvalWritten,
     protectionRemoved,
     lossConfirmed,
+    switchedToDrain,
     destructiveEdit,
     expiryChanged,
     aliasChanged,
@@ -114,7 +116,7 @@ function run<C extends Change>(
       finding.remedies &&= withRetainObstacles(finding.remedies, context);
       // Whatever the loss, under two-person it comes down to a missing approval. A controller cannot get one.
       if (finding.refuses && !change.byController && finding.remedies?.some((one) => one.needsSecondPerson))
-        finding.reason = 'ApprovalRequired';
+        Object.assign(finding, { act: finding.reason, reason: 'ApprovalRequired' });
       // The first denial wins, so it does not depend on what later rules would read.
       if (finding.refuses && finding.mode === 'enforce') return [finding];
       if (!findings.some(({ reason }) => reason === finding.reason)) findings.push(finding);

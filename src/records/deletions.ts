@@ -57,7 +57,8 @@ export class Deletions {
   removed(object: Resource, ending: Ending, writes: Attempt[]): Deletion | undefined {
     const key = objectKey(object);
     const request = writes.findLast(({ next }) => !next);
-    const wentAtOnce = ending === 'seen' && object.finalizers.length === 0;
+    // A watch by labels also reports an object as deleted when it only loses one.
+    const wentAtOnce = ending === 'seen' && object.finalizers.length === 0 && !object.type.labels;
     const isDeleted = request !== undefined || wentAtOnce || object.terminating;
     const deletion =
       this.open.get(key) ?? (isDeleted ? this.begin(object, ending === 'seen', request) : undefined);
@@ -137,7 +138,8 @@ export class Deletions {
   private containersOf(object: Resource): Named[] {
     const { view } = this.world;
     const claim = object.role === 'bucket' ? object.claim : undefined;
-    const near = [claim, ...(questionsOf(object).references?.(object) ?? [])].filter(
+    const storage = object.role === 'volume' || object.role === 'workload' ? object.cluster : undefined;
+    const near = [claim, storage, ...(questionsOf(object).references?.(object) ?? [])].filter(
       (one) => one !== undefined,
     );
     // A cluster's deletion also takes the buckets of the clusters that connect to it.

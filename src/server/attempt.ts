@@ -23,7 +23,7 @@ function actionsOf(change: Update | Delete, findings: Finding[]): Action[] {
   if (change.operation === 'DELETE') return ['Deleted'];
   // BucketRetained is also said of a Retain bucket that is released by hand.
   const isSwitch = policyOf(change.stored) !== policyOf(change.next);
-  const actions = findings.flatMap(({ reason }) => ACTIONS[reason] ?? []);
+  const actions = findings.flatMap(({ act, reason }) => ACTIONS[act ?? reason] ?? []);
   return [...new Set(actions)].filter((action) => action !== 'Retained' || isSwitch);
 }
 

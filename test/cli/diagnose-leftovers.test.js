@@ -146,7 +146,7 @@ onCluster(
       const { stdout } = await run('explain ns/keys');
       t.match(
         stdout,
-        /GarageKey keys\/app holds the namespace.*leaves the key working.*garage key delete --yes GK/s,
+        /GarageKey keys\/app is Releasing.*leaves the key working.*garage key delete --yes GK/s,
       );
       t.match(stdout, /configmaps keys\/pinned holds the namespace.*\n.*waits for example.com\/pin/);
     });

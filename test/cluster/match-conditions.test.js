@@ -1,5 +1,6 @@
 // Each rule has a twin in CEL. Here the API server runs that CEL on every combination of
 // object, change and user, while an entry with no conditions shows what the rules would have said.
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { allPolicies, policyIn } from '../../dist/model/policy.js';
 import { pathOf } from '../support/api-client.js';
@@ -35,6 +36,7 @@ const POLICIES = {
   ),
 };
 
+const DESTRUCTIVE = Object.values(s.DESTRUCTIVE_EDITS);
 const OPTED_OUT = { metadata: { labels: { 'bucket-guard/protect': 'false' } } };
 const EXPIRY = { spec: { lifecycle: { rules: [{ id: 'all', expirationDays: 1 }] } } };
 const STORED = [
@@ -85,11 +87,26 @@ const CHANGES = [
   { spec: { globalAlias: 'other' } },
 ];
 
+const PARTS = [s.volume('prod', 'disk'), s.statefulSet('prod', 'node', s.withItsVolumes)];
+const isPart = ({ kind }) => PARTS.some((part) => part.kind === kind.kind);
+
 function* requests() {
+  for (const part of PARTS) {
+    const path = pathOf(part);
+    yield ['DELETE', path];
+    for (const change of [CHANGES[0], OPTED_OUT]) yield ['PATCH', path, change];
+    yield ['PATCH', `${path}/status`, OPTED_OUT];
+    yield ['PATCH', path, o.approvedBy('bob')];
+    yield [
+      'POST',
+      path.replace(/\/\w+$/, ''),
+      o.merge(part, o.approvedBy('bob'), { metadata: { name: 'new' } }),
+    ];
+  }
   for (const object of STORED) {
     const path = pathOf(object);
     yield ['DELETE', path];
-    const edits = object.kind === 'GarageCluster' ? Object.values(s.DESTRUCTIVE_EDITS) : [];
+    const edits = object.kind === 'GarageCluster' ? DESTRUCTIVE : [];
     for (const change of [...CHANGES, ...edits]) yield ['PATCH', path, change];
     yield ['PATCH', `${path}/status`, { status: { bucketId: 'other', bucketID: 'other' } }];
     yield ['PATCH', `${path}/status`, { status: { phase: 'Deleting' } }];
@@ -143,8 +160,32 @@ async function isRefusableAlone(review, policy) {
   );
 }
 
+/** What stands under buckets answers to the settings of every namespace. Undefined where the usual table applies. */
+function closesForStorage({ request }, policy) {
+  const { kind, object, oldObject, userInfo } = request;
+  const all = allPolicies(policy);
+  const twoPerson = all.some(({ mode, unprotect }) => mode === 'enforce' && unprotect === 'two-person');
+  const authorizes = all.some(({ unprotect }) => unprotect !== 'anyone');
+  const confirms = object?.metadata.labels?.['bucket-guard/protect'] === 'false';
+  const isController = policy.controllers.includes(userInfo.username);
+  if (isPart(request)) {
+    const byPerson = !isController && !userInfo.username.includes('kube-system');
+    const isApproval = object?.metadata.annotations?.['bucket-guard/approve'] !== undefined;
+    return isApproval || (byPerson && (object ? confirms && authorizes : twoPerson));
+  }
+  if (kind.kind !== 'GarageCluster' || !object) return undefined;
+  const isEdit = DESTRUCTIVE.some(
+    (edit) =>
+      isDeepStrictEqual(o.merge(object, edit), object) &&
+      !isDeepStrictEqual(o.merge(oldObject, edit), oldObject),
+  );
+  return (confirms && authorizes) || (isEdit && twoPerson && !isController) || undefined;
+}
+
 /** The outage table of docs/rules.md: whether the request must be refused while the guard is down. */
 async function mustFailClosed(review, policy) {
+  const forStorage = closesForStorage(review, policy);
+  if (forStorage !== undefined) return forStorage;
   const { request } = review;
   const { kind } = request.kind;
   const local = policyIn(policy, homeOf(request));
@@ -165,19 +206,20 @@ onCluster(
     await plane.namespace('prod');
     await plane.admin.create(o.namespace('precious', o.protect));
     await plane.admin.arrange(o.namespace('going', o.terminating));
-    for (const object of STORED) await plane.operator.arrange(object);
+    for (const object of [...STORED, ...PARTS]) await plane.operator.arrange(object);
     await compareConditions(t, plane, {
       policies: POLICIES,
       users: (run) =>
         run < 2 ? USERS : USERS.filter((user) => user !== LISTED && user !== o.NAMESPACE_CONTROLLER),
       requests,
-      stored: [...STORED, o.garageBucket('going', 'stuck')],
+      stored: [...STORED, ...PARTS, o.garageBucket('going', 'stuck')],
       isController: ({ userInfo }, policy) => policy.controllers.includes(userInfo.username),
       mustFailClosed,
       // The CEL cannot see a shadow's claim, and so sends more.
       mayRepairInVain: isShadow,
       maySendInVain: (request) =>
-        isShadow(request) && request.object?.metadata.labels?.['bucket-guard/protect'] === 'false',
+        (isPart(request) && !request.object?.metadata.labels?.team) ||
+        (isShadow(request) && request.object?.metadata.labels?.['bucket-guard/protect'] === 'false'),
       // Nor can it compare two expiries, so it closes on any change of one that may be protected.
       mayFailClosed: ({ object }) => object?.spec?.lifecycle,
     });

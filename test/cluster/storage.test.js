@@ -10,6 +10,7 @@ import { LEFTOVERS, Observer } from '../support/world.js';
 
 const SECRET = 'an-imported-secret-that-nobody-may-see';
 const LOST = 'denied DataWouldBeLost';
+const APPROVE = { metadata: { annotations: { 'bucket-guard/approve': 'it is not needed' } } };
 const noFinalizers = o.stripped;
 
 onRealCrds('what the data stands on', async (t, plane) => {
@@ -23,6 +24,7 @@ onRealCrds('what the data stands on', async (t, plane) => {
       ? alice.request(method, `${pathOf(object)}?${new URLSearchParams({ dryRun: 'All', ...body })}`)
       : alice.request(method, `${pathOf(object)}?dryRun=All`, body);
   const tries = async (...request) => apiOutcome(await ask(...request));
+  const printed = async (args, user = 'alice') => (await plane.cli(user, args.split(' '))).stdout;
   const setLabel = (object, value) =>
     alice.patch(object, { metadata: { labels: { 'bucket-guard/protect': value } } });
   /** The outcome as it is, and then with the label `false` on `labelled`. */
@@ -171,11 +173,19 @@ onRealCrds('what the data stands on', async (t, plane) => {
       const earlier = guard.log().length;
       for (const object of [empty.namespace, lost.namespace, tenant]) await admin.delete(object);
       await observer.gone(empty.namespace, lost.namespace);
-      const refused = () => guard.log().slice(earlier).filter(({ decision }) => decision === 'deny');
+      const refused = () =>
+        guard
+          .log()
+          .slice(earlier)
+          .filter(({ decision }) => decision === 'deny');
       await eventually("the garbage collector's delete", () => refused().length > 0);
       t.same(
         [...new Set(refused().map(({ user, name, reason }) => [user, name, reason].join()))],
         [`${o.GARBAGE_COLLECTOR},owned,DataWouldBeLost`],
+      );
+      t.match(
+        await printed('explain ns/owned'),
+        /DataWouldBeLost.*garbage collector is waiting.*ClusterRole tenant/s,
       );
     },
   );
@@ -187,12 +197,102 @@ onRealCrds('what the data stands on', async (t, plane) => {
       (await alice.list(LEFTOVERS)).some(({ spec }) => spec.cluster?.namespace === 'kept'),
     );
     t.same([await tries('DELETE', kept.disk), await tries('DELETE', kept.namespace)], [LOST, LOST]);
+    t.match(await printed('explain gb/kept -n kept'), /PVCs remain.*again does not bring.*existingClaim/s);
+
+    await alice.patch(kept.disk, APPROVE);
+    await alice.delete(kept.disk);
+    await observer.gone(kept.disk);
+    t.match(await printed('status --leftovers -n kept'), /its storage has gone/);
   });
 
-  await t.test('while the guard is down, all this fails open', async (t) => {
+  await t.test(
+    'an approval on a PVC or a StatefulSet is stamped, counts, and cannot be forged',
+    async (t) => {
+      for (const object of [disk, node]) {
+        const forged = await alice.request('PATCH', `${pathOf(object)}/status`, o.approvedBy('bob'));
+        t.equal(apiOutcome(forged), 'denied UnprotectNotAuthorized');
+        const { metadata } = await alice.patch(object, o.approvedBy('bob'));
+        t.equal(metadata.annotations['bucket-guard/approved-by'], 'alice');
+        t.equal(await tries('DELETE', object), 'warned DataWouldBeLost');
+        await alice.patch(object, { metadata: { annotations: { 'bucket-guard/approve': null } } });
+        t.equal(await tries('DELETE', object), LOST);
+      }
+    },
+  );
+
+  await t.test('the history has the edit, the key and the volume', async (t) => {
+    const wanted = [
+      'Edited GarageCluster garage',
+      'Deleted GarageKey app',
+      'Deleted PersistentVolumeClaim data-garage-0-0',
+    ];
+    const byAlice = async () =>
+      JSON.parse(await printed('history -A -o json', 'admin'))
+        .items.filter(({ by }) => by === 'alice')
+        .map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+    await t.resolves(
+      eventually(
+        'the entries',
+        async () => await byAlice().then((found) => wanted.every((one) => found.includes(one))),
+      ),
+    );
+  });
+
+  await t.test('explain and audit see the volumes and the keys', async (t) => {
+    t.match(await printed('explain pvc/data-garage-0-0 -n store'), /would be refused.*DataWouldBeLost/s);
+    const [{ storage }] = JSON.parse(await printed('audit -n store -o json', 'admin')).items;
+    t.match(storage, { onVolumeDelete: 'refused', keys: [/store\/next/] });
+
+    const doomed = await site('doomed', [o.full]);
+    await alice.patch(
+      doomed.disk,
+      o.merge(s.confirmed, { metadata: { finalizers: ['example.com/in-use'] } }),
+    );
+    await alice.delete(doomed.disk);
+    t.match(
+      await printed('explain pvc/data-garage-0-0 -n doomed'),
+      /\nNext:\n.*patch persistentvolume .*Retain/,
+    );
+  });
+
+  await t.test('a caller who may not list keys gets a note, and the same exit code', async (t) => {
+    const rules = [
+      {
+        apiGroups: ['garage.rajsingh.info'],
+        resources: ['garagebuckets', 'garageclusters'],
+        verbs: ['get', 'list'],
+      },
+      {
+        apiGroups: ['', 'objectstorage.k8s.io', 'objectbucket.io', 'bucket-guard.internal'],
+        resources: ['*'],
+        verbs: ['get', 'list'],
+      },
+    ];
+    await admin.create({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'no-keys' },
+      rules,
+    });
+    await plane.bind('no-keys', 'carol');
+    for (const args of ['status -A', 'audit -A', 'explain ns/store']) {
+      const { code, stderr } = await plane.cli('admin', [...args.split(' '), '--as', 'carol']);
+      t.match({ code, stderr }, { code: 0, stderr: /note: you may not list every GarageKey/ }, args);
+    }
+  });
+
+  await t.test('while the guard is down, all this fails open, but no approval can be forged', async (t) => {
     const stuck = await operator.arrange(o.garageKey('store', 'stuck', o.terminating));
     await guard.stop();
     for (const object of [disk, node, namespace]) t.equal(await tries('DELETE', object), 'allowed');
     t.equal(await tries('PATCH', stuck, o.stripped), 'allowed');
+    const paths = [disk, node].flatMap((object) => [pathOf(object), `${pathOf(object)}/status`]);
+    for (const path of [...paths, pathOf(cluster), pathOf(stuck)])
+      t.match(
+        (await alice.request('PATCH', path, o.approvedBy('bob'))).json.message,
+        'failed calling webhook',
+        path,
+      );
+    await t.resolves(alice.create(s.volume('store', 'theirs', s.someoneElses, o.approvedBy('bob'))));
   });
 });

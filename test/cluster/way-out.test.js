@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { onCluster } from '../support/cluster-test.js';
 import { outcome, withReason } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
+import * as s from '../support/storage.js';
 import { startLink, takeWalks, Walk } from '../support/walk.js';
 import { adminSecret, DATA, World } from '../support/world.js';
 
@@ -32,6 +33,15 @@ const FIXED_WALKS = [
   // The grant goes with the cluster's namespace, so Retain is refused for good: after the bucket's delete, or before.
   fixed(true, ['delete', 'namespace'], ['delete', 'cluster'], ['reconcile'], ['reconcile']),
   fixed(false, ['delete', 'namespace']),
+  // The last key of a protected bucket, a volume, and then the namespace with the other volume.
+  fixed(
+    false,
+    ['addStorage'],
+    ['protect', 'plain'],
+    ['insist', 'key'],
+    ['insist', 'disk'],
+    ['insist', 'namespace'],
+  ),
 ];
 
 class GarageWalk extends Walk {
@@ -62,9 +72,37 @@ class GarageWalk extends Walk {
   async take([action, name]) {
     if (action === 'loseToken') await this.alice.delete(adminSecret(this.objects.namespace.metadata.name));
     else if (action === 'loseGrant') await this.alice.delete(this.grant);
+    else if (action === 'addStorage') await this.addStorage(this.objects.namespace.metadata.name);
+    else if (action === 'insist') await this.insist(name);
     else await super.take([action, name]);
     // The namespace controller would, but only after some seconds.
     if (name === 'namespace' && (await this.isNamespaceGoing())) await this.alice.delete(this.grant);
+  }
+
+  async addStorage(namespace) {
+    const [disk, other] = ['data', 'metadata'].map((name) => s.volume(namespace, `${name}-garage-0-0`));
+    const key = o.garageKey(namespace, 'app', s.opening('plain'));
+    for (const object of [disk, other, key]) await this.world.plane.operator.arrange(object);
+    for (const claim of [disk, other]) await this.alice.create(s.persistentVolume(claim));
+    Object.assign(this.objects, { disk, other, key });
+    this.names = [...OBJECTS, 'disk', 'other', 'key'];
+  }
+
+  /** Follows each denial of its delete, of which there has to be one. */
+  async insist(name) {
+    const { names } = this;
+    this.names = [...names, name];
+    let tries = 0;
+    for (; !(await this.alice.get(this.objects[name])).metadata.deletionTimestamp; tries += 1) {
+      if (tries > 3) throw new Error(`no way to delete ${name}: ${this.trace.join('\n')}`);
+      await this.push(name);
+    }
+    if (tries < 2) throw new Error(`nothing refused the delete of ${name}`);
+    this.names = names;
+  }
+
+  findTheWayOut(plan) {
+    return super.findTheWayOut({ ...plan, order: [...new Set([...plan.order, ...this.names])] });
   }
 
   async isNamespaceGoing() {

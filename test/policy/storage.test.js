@@ -76,7 +76,20 @@ t.test('a delete that takes volumes', async (t) => {
     ['the label on the PVC confirms it', o.deleting(disk(s.confirmed)), WARNED, usual],
     ['so does the label on the cluster', deleting, WARNED, among(garage(s.confirmed), full)],
     ['so does an approval on the cluster', deleting, WARNED, among(garage(o.approvedBy('bob')), full)],
-    ['an approval on the PVC is not believed', o.deleting(disk(o.approvedBy('bob'))), LOST, usual],
+    ['so does an approval on the PVC', o.deleting(disk(o.approvedBy('bob'))), WARNED, usual],
+    ['and one on the StatefulSet', o.deleting(node(s.withItsVolumes, o.approvedBy('bob'))), WARNED, usual],
+    [
+      'and one on the namespace',
+      o.deleting(o.namespace('store', o.approvedBy('bob'))),
+      `${WARNED},BucketNotEmpty`,
+      usual,
+    ],
+    [
+      'an approval that has lapsed does not',
+      o.deleting(disk(o.approvedBy('bob', 25 * 3_600_000))),
+      LOST,
+      usual,
+    ],
     ['a StatefulSet that keeps its volumes may go', o.deleting(node()), 'allowed', usual],
     ['one that deletes them may not', o.deleting(node(s.withItsVolumes)), LOST, usual],
     [
@@ -172,9 +185,51 @@ t.test('a delete that takes volumes', async (t) => {
       'persistentvolume',
     );
   });
-  t.test('under two-person, the approval is asked for on the cluster', async (t) => {
-    const { outcome, text } = await judge(deleting, { ...usual, unprotect: 'two-person' });
-    t.equal(outcome, 'denied ApprovalRequired');
+});
+
+t.test("under two-person in a bucket's namespace, a loss needs another user's approval", async (t) => {
+  const [precious, twoPerson] = [bucket(o.protect), strictApp({ unprotect: 'two-person' })];
+  const settings = { cluster: clusterOf([garage(), disk(), precious], ['alice']), ...twoPerson };
+  const anyBucket = { spec: { allBuckets: { read: true } } };
+  const acts = {
+    'deleting a PVC': (...by) => o.deleting(disk(...by)),
+    'deleting a StatefulSet': (...by) => o.deleting(node(s.withItsVolumes, ...by)),
+    'a destructive edit': (...by) => o.updating(garage(...by), s.deletesVolumes),
+    'deleting the last key': (...by) => o.deleting(o.garageKey('store', 'all', anyBucket, ...by)),
+    'labelling a PVC': (...by) => o.updating(disk(...by), s.confirmed),
+    'a switch to Drain': (...by) => o.updating(garage(...by), s.drains),
+  };
+  for (const [name, act] of Object.entries(acts)) {
+    table(t, [
+      [`${name} is refused with none`, act(), 'denied ApprovalRequired', settings],
+      [`${name} is refused with one's own`, act(o.approvedBy('alice')), 'denied ApprovalRequired', settings],
+    ]);
+    t.test(`${name} goes through with another's`, async (t) =>
+      t.ok((await judge(act(o.approvedBy('bob')), settings)).allowed),
+    );
+  }
+  table(t, [
+    [
+      'it fails closed when buckets cannot be read',
+      o.deleting(disk()),
+      'denied NotChecked',
+      { cluster: staleCluster(['GarageBucket']), unprotect: 'two-person' },
+    ],
+    [
+      'a stamp cannot be forged on a PVC',
+      o.updating(disk(), o.approvedBy('bob')),
+      'denied UnprotectNotAuthorized',
+      settings,
+    ],
+    [
+      'nor brought by a new one',
+      o.creating(disk(o.approvedBy('bob'))),
+      'denied UnprotectNotAuthorized',
+      settings,
+    ],
+  ]);
+  t.test('a StatefulSet is approved on its cluster, which an approver may patch', async (t) => {
+    const { text } = await judge(acts['deleting a StatefulSet'](), settings);
     t.match(commandsIn(text).at(-1), /patch garageclusters.*bucket-guard\/approve/);
   });
 });

@@ -99,6 +99,6 @@ export async function webhookCalls(plane) {
     enforce: count('enforce'),
     advise: count('advise'),
     repair: count('repair'),
-    volumes: count('volumes'),
+    volumes: count('volumes') + count('volumes-enforce') + count('volumes-repair'),
   };
 }

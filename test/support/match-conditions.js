@@ -30,13 +30,20 @@ async function startRecorder(t) {
   };
 }
 
+/** The entries for volumes do the jobs of the other three. */
+const jobOf = ({ name }) =>
+  name
+    .split('.')[0]
+    .replace(/^volumes-/, '')
+    .replace('volumes', 'advise');
+
 function recordedConfigurations(policy, recorder, run) {
   return parseManifests(renderChart({ policy }))
     .filter((object) => object.webhooks)
     .map((configuration) => {
       const entries = configuration.webhooks.map((w) => ({
         ...w,
-        clientConfig: recorder.clientConfig(w.name.split('.')[0]),
+        clientConfig: recorder.clientConfig(jobOf(w)),
       }));
       const rules = [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }];
       const name = `all-${configuration.kind[0]}${run}`;

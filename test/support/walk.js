@@ -22,6 +22,13 @@ export async function startLink(plane) {
 /** The commands of the first way out that has any. */
 export const firstWay = (message) => /(^ {4}kubectl .*\n?)+/m.exec(message)?.[0].trimEnd().split('\n') ?? [];
 
+/** Retain on a PersistentVolume keeps the disk but lifts nothing, so the way out that follows it is taken too. */
+function commandsToFollow(message) {
+  const first = firstWay(message);
+  if (!first[0]?.includes(' patch persistentvolume ')) return first;
+  return [...first, ...firstWay(message.slice(message.indexOf(first.at(-1)) + first.at(-1).length))];
+}
+
 /**
  * A subclass gives `names` (of the objects that have to go), `reconcile`, `canRetain`, `read`, and a `setUp` that sets
  * `objects`, `bucketIds` and `keyId`. Its `otherRefusal` may take over when someone else's webhook refuses a command.
@@ -82,7 +89,7 @@ export class Walk {
     if (depth > 3) throw new Error('the advice goes round in a circle');
     this.said.push(message);
     const before = await this.fingerprint();
-    const commands = firstWay(message).filter((command) => !command.includes(' describe '));
+    const commands = commandsToFollow(message).filter((command) => !command.includes(' describe '));
     for (const command of commands) {
       const result = await this.world.plane.shell('alice', withReason(command));
       this.trace.push(`${command.trim().slice(0, 100)}: ${outcome(result)}`);

@@ -41,19 +41,16 @@
   resources: [objectbuckets, objectbucketclaims]
   verbs: [{{ join ", " . }}]
 - apiGroups: ['']
-  resources: [namespaces]
+  resources: [namespaces, persistentvolumeclaims]
   verbs: [{{ join ", " . }}]
 {{- end }}
 
 {{- define "bucket-guard.rights.confirmable" -}}
-- apiGroups: ['']
-  resources: [persistentvolumeclaims]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
   verbs: [{{ join ", " . }}]
 - apiGroups: [apps]
   resources: [statefulsets]
-  verbs: [{{ join ", " . }}]
-- apiGroups: [apiextensions.k8s.io]
-  resources: [customresourcedefinitions]
   verbs: [{{ join ", " . }}]
 {{- end }}
 
@@ -190,6 +187,7 @@ term:
             - has(request.subResource)
             - object.?status.?phase.orValue('') == 'Released'
         - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+        - request.kind.kind == 'GarageCluster'
     - bind: subject
       to: "oldObject == null ? object : oldObject"
       term:
@@ -576,6 +574,30 @@ term:
                                           - <mixedModes>
                                           - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
                                         note: Approved
+                                      - and:
+                                          - kind == 'GarageCluster'
+                                          - <anyAuthorizes>
+                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                        note: a loss is confirmed
+                                      - and:
+                                          - kind == 'GarageCluster'
+                                          - <anyTwoPerson>
+                                          - caller != 'controller'
+                                          - or:
+                                              - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
+                                              - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
+                                        note: a cluster is switched to Drain
+                                      - and:
+                                          - kind == 'GarageCluster'
+                                          - <anyTwoPerson>
+                                          - caller != 'controller'
+                                          - or:
+                                              - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                                              - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                              - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                                              - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
+                                        note: DestructiveEdit
                     - and:
                         - request.operation == 'DELETE'
                         - bind: shadow
@@ -864,6 +886,10 @@ term:
                         - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                         - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object
+{{- end }}
+
+{{- define "bucket-guard.enforce.labels" -}}
+{}
 {{- end }}
 
 {{- define "bucket-guard.advise.rules" -}}
@@ -1586,6 +1612,27 @@ term:
                                                       - kind in ['GarageCluster', 'Namespace']
                                                       - <mixedModes>
                                                       - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyAuthorizes>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyTwoPerson>
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
+                                                          - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyTwoPerson>
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                                                          - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                          - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                                                          - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
                                           note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'DELETE'
@@ -1934,6 +1981,10 @@ term:
                         - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                         - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object
+{{- end }}
+
+{{- define "bucket-guard.advise.labels" -}}
+{}
 {{- end }}
 
 {{- define "bucket-guard.advise.mixed.rules" -}}
@@ -2970,6 +3021,27 @@ term:
                                                       - kind in ['GarageCluster', 'Namespace']
                                                       - <mixedModes>
                                                       - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyAuthorizes>
+                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyTwoPerson>
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
+                                                          - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyTwoPerson>
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
+                                                          - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                          - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
+                                                          - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
                                           note: and the enforce entry does not get it
                     - and:
                         - request.operation == 'DELETE'
@@ -3505,40 +3577,8 @@ term:
                   note: and the guard may cover the object
 {{- end }}
 
-{{- define "bucket-guard.volumes.rules" -}}
-- apiGroups: ['']
-  apiVersions: [v1]
-  operations: [UPDATE]
-  resources: [persistentvolumeclaims, persistentvolumeclaims/status]
-  scope: '*'
-- apiGroups: ['']
-  apiVersions: [v1]
-  operations: [DELETE]
-  resources: [persistentvolumeclaims]
-  scope: '*'
-- apiGroups: [apps]
-  apiVersions: [v1]
-  operations: [UPDATE]
-  resources: [statefulsets, statefulsets/status]
-  scope: '*'
-- apiGroups: [apps]
-  apiVersions: [v1]
-  operations: [DELETE]
-  resources: [statefulsets]
-  scope: '*'
-{{- end }}
-
-{{- define "bucket-guard.volumes.term" -}}
-term:
-  and:
-    - not: has(oldObject.metadata.deletionTimestamp)
-    - or:
-        - request.operation == 'DELETE'
-        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-{{- end }}
-
-{{- define "bucket-guard.volumes.labels" -}}
-garage.rajsingh.info/tier: storage
+{{- define "bucket-guard.advise.mixed.labels" -}}
+{}
 {{- end }}
 
 {{- define "bucket-guard.repair.rules" -}}
@@ -3820,4 +3860,118 @@ term:
                         - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                         - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
                   note: and the guard may cover the object
+{{- end }}
+
+{{- define "bucket-guard.repair.labels" -}}
+{}
+{{- end }}
+
+{{- define "bucket-guard.volumes-enforce.rules" -}}
+- apiGroups: ['']
+  apiVersions: [v1]
+  operations: [CREATE, UPDATE, DELETE]
+  resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+  scope: '*'
+- apiGroups: [apps]
+  apiVersions: [v1]
+  operations: [CREATE, UPDATE, DELETE]
+  resources: [statefulsets, statefulsets/status]
+  scope: '*'
+{{- end }}
+
+{{- define "bucket-guard.volumes-enforce.term" -}}
+term:
+  or:
+    - and:
+        - object != null
+        - or:
+            - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
+            - and:
+                - <anyAuthorizes>
+                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                - or:
+                    - oldObject == null
+                    - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+    - and:
+        - <anyTwoPerson>
+        - object == null
+        - not: has(oldObject.metadata.deletionTimestamp)
+        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+        - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+{{- end }}
+
+{{- define "bucket-guard.volumes-enforce.labels" -}}
+garage.rajsingh.info/tier: storage
+{{- end }}
+
+{{- define "bucket-guard.volumes.rules" -}}
+- apiGroups: ['']
+  apiVersions: [v1]
+  operations: [UPDATE, DELETE]
+  resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+  scope: '*'
+- apiGroups: [apps]
+  apiVersions: [v1]
+  operations: [UPDATE, DELETE]
+  resources: [statefulsets, statefulsets/status]
+  scope: '*'
+{{- end }}
+
+{{- define "bucket-guard.volumes.term" -}}
+term:
+  and:
+    - not: has(oldObject.metadata.deletionTimestamp)
+    - or:
+        - object == null
+        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+    - not:
+        or:
+          - and:
+              - object != null
+              - or:
+                  - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
+                  - and:
+                      - <anyAuthorizes>
+                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                      - or:
+                          - oldObject == null
+                          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                      - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+          - and:
+              - <anyTwoPerson>
+              - object == null
+              - not: has(oldObject.metadata.deletionTimestamp)
+              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+              - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+{{- end }}
+
+{{- define "bucket-guard.volumes.labels" -}}
+garage.rajsingh.info/tier: storage
+{{- end }}
+
+{{- define "bucket-guard.volumes-repair.rules" -}}
+- apiGroups: ['']
+  apiVersions: [v1]
+  operations: [CREATE, UPDATE]
+  resources: [persistentvolumeclaims, persistentvolumeclaims/status]
+  scope: '*'
+- apiGroups: [apps]
+  apiVersions: [v1]
+  operations: [CREATE, UPDATE]
+  resources: [statefulsets, statefulsets/status]
+  scope: '*'
+{{- end }}
+
+{{- define "bucket-guard.volumes-repair.term" -}}
+term:
+  and:
+    - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+    - or:
+        - oldObject == null
+        - oldObject.metadata.?annotations != object.metadata.?annotations
+{{- end }}
+
+{{- define "bucket-guard.volumes-repair.labels" -}}
+garage.rajsingh.info/tier: storage
 {{- end }}

@@ -58,6 +58,10 @@ clientConfig:
 {{- end -}}
 rules:
   {{- include (printf "bucket-guard.%s.rules" $entry) . | nindent 2 }}
+{{- with include (printf "bucket-guard.%s.labels" $entry) . | fromYaml }}
+objectSelector:
+  {{- dict "matchLabels" . | toYaml | nindent 2 }}
+{{- end }}
 matchConditions:
   - name: {{ last . }}
     {{- dict "expression" $expression | toYaml | nindent 4 }}

@@ -3,7 +3,7 @@
 {{/* Takes the policy. Returns JSON: {all: [{pattern, flags}], any: {…}}, with the top level last. */}}
 {{- define "bucket-guard.settings" -}}
 {{- $policy := . }}
-{{- $any := dict "anyEnforces" false "anyProtects" false "anyAuthorizes" false "mixedModes" false }}
+{{- $any := dict "anyEnforces" false "anyProtects" false "anyAuthorizes" false "anyTwoPerson" false "mixedModes" false }}
 {{- $result := dict "all" list "any" $any }}
 {{- range $entry := append ($policy.namespaces | default list) dict }}
   {{- $local := dict }}
@@ -22,6 +22,7 @@
   {{- $_ := set $result "all" (append $result.all (dict "pattern" (printf "^(%s)$" (join "|" $names)) "flags" $flags)) }}
   {{- $_ := set $any "anyEnforces" (or $any.anyEnforces $flags.enforces) }}
   {{- $_ := set $any "anyAuthorizes" (or $any.anyAuthorizes $flags.authorizes) }}
+  {{- $_ := set $any "anyTwoPerson" (or $any.anyTwoPerson (and $flags.enforces $flags.twoPerson)) }}
   {{- $_ := set $any "anyProtects" (or $any.anyProtects (and $flags.enforces (or $flags.protectsByDefault $flags.twoPerson))) }}
 {{- end }}
 {{- range $result.all }}

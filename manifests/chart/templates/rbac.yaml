@@ -86,6 +86,7 @@ metadata:
     {{- include "bucket-guard.labels" . | nindent 4 }}
 rules:
   {{- include "bucket-guard.rights.protectable" (list "get" "list" "patch" "unprotect") | nindent 2 }}
+  {{- include "bucket-guard.rights.confirmable" (list "unprotect") | nindent 2 }}
 {{- if not (include "bucket-guard.tlsSecret" .) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -15,14 +15,17 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
     {{- include "bucket-guard.webhookMatch" (list . "advise" "worth-a-look") | nindent 4 }}
+  - name: volumes-enforce.bucket-guard.internal
+    {{- include "bucket-guard.webhookClient" (list . "/validate") | nindent 4 }}
+    failurePolicy: {{ (include "bucket-guard.settings" .Values.policy | fromJson).any.anyEnforces | ternary "Fail" "Ignore" }}
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+    {{- include "bucket-guard.webhookMatch" (list . "volumes-enforce" "approves") | nindent 4 }}
   - name: volumes.bucket-guard.internal
     {{- include "bucket-guard.webhookClient" (list . "/validate") | nindent 4 }}
     failurePolicy: Ignore
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-    objectSelector:
-      matchLabels:
-        {{- include "bucket-guard.volumes.labels" . | nindent 8 }}
     {{- include "bucket-guard.webhookMatch" (list . "volumes" "takes-or-confirms") | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -37,3 +40,10 @@ webhooks:
     reinvocationPolicy: IfNeeded
     timeoutSeconds: 5
     {{- include "bucket-guard.webhookMatch" (list . "repair" "needs-repair") | nindent 4 }}
+  - name: volumes-repair.bucket-guard.internal
+    {{- include "bucket-guard.webhookClient" (list . "/mutate") | nindent 4 }}
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 5
+    {{- include "bucket-guard.webhookMatch" (list . "volumes-repair" "needs-a-stamp") | nindent 4 }}

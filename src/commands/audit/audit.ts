@@ -12,6 +12,7 @@ import { namespaceOf, type Leftover, type LeftoverSpec } from '../../records/lef
 import { listLeftovers } from '../../records/list.js';
 import { itemOf, partsOf, type AuditItem } from './items.js';
 import { matchingLeftovers, withLabels, type LabelOptions } from './labels.js';
+import { storageReader } from './storage.js';
 
 export interface LeftoverItem extends Ref, Omit<LeftoverSpec, 'manifest'> {
   phase: string;
@@ -111,8 +112,12 @@ function survey(context: Context, namespace: string | undefined): Census {
     .filter((bucket) => !isCovered(bucket, context))
     .filter((bucket) => namespace === undefined || homeOf(bucket, context) === namespace);
   const buckets = noting(() => allHolders(context, namespace));
-  const parts = new Map(
-    buckets.map((bucket) => [noting(() => itemOf(bucket, context)), partsOf(bucket, context).map(objectKey)]),
+  const storageOf = storageReader(context);
+  const parts = new Map<AuditItem, string[]>(
+    buckets.map((bucket) => [
+      { ...noting(() => itemOf(bucket, context)), storage: storageOf(bucket) },
+      partsOf(bucket, context).map(objectKey),
+    ]),
   );
   return { items: [...parts.keys()], parts, unlisted, staleReads };
 }

@@ -11,6 +11,7 @@ import type { State } from '../../model/state.js';
 import { formatTimestamp } from '../../model/time.js';
 import { onDelete, type OnDelete } from '../../policy/on-delete.js';
 import type { Context } from '../../policy/request.js';
+import type { StorageItem } from './storage.js';
 
 export interface AuditItem extends Pick<NamespacePolicy, 'mode' | 'nonEmptyDelete' | 'unprotect'> {
   kind: string;
@@ -41,6 +42,8 @@ export interface AuditItem extends Pick<NamespacePolicy, 'mode' | 'nonEmptyDelet
   alias: string | undefined;
   claim: string | undefined;
   object: { apiVersion: string; kind: string; namespace?: string; name: string; uid: string };
+  /** For a bucket on a storage cluster. */
+  storage?: StorageItem;
   /** Those that -L asks for. */
   labels?: Record<string, string>;
 }

@@ -1,8 +1,9 @@
 // Sends a step through the same evaluator as the server: mutation first, and then validation.
 import jsonPatch from 'fast-json-patch';
+import { ClusterView } from '../../inventory/view.js';
 import { mutate, validate } from '../../policy/evaluate.js';
 import type { Request, Setting } from '../../policy/request.js';
-import { withStamps } from './approved.js';
+import { lossIntent, withStamps } from './approved.js';
 import { findingAt, type CheckFinding } from './finding.js';
 import type { Step, Version } from './plan.js';
 import { offlineMessage } from './wording.js';
@@ -25,13 +26,15 @@ export async function admissionFindings(
     user: PIPELINE,
     dryRun: false,
     object: next?.object,
-    // An approval may long have lapsed, so it counts only for a prune, whose finding says so.
-    oldObject: stored && (next ? stored.object : withStamps(stored.object, stored.object)),
+    // An approval may long have lapsed, so it counts only for a prune or a cluster's edit, whose finding says so.
+    oldObject:
+      stored && (next && type.role !== 'cluster' ? stored.object : withStamps(stored.object, stored.object)),
   };
   const { patch, outcomes } = await mutate(request, setting);
   if (patch.length > 0)
     request.object = jsonPatch.applyPatch(request.object, patch, false, false).newDocument;
   const verdict = await validate(request, setting);
+  const world = { view: new ClusterView(setting.source), policy: setting.policy };
   return [...outcomes, ...verdict.outcomes]
     .filter(({ decision }) => decision !== 'audit')
     .map((outcome) => {
@@ -40,10 +43,12 @@ export async function admissionFindings(
         finding: { reason },
       } = outcome;
       const line = next && ABOUT_POLICY.includes(reason) ? manifest.lines.policy : manifest.lines.object;
-      return findingAt(manifest, line, {
+      const found = findingAt(manifest, line, {
         severity: decision === 'deny' ? 'error' : 'warning',
         reason,
         message: offlineMessage(outcome, subject.facts),
       });
+      const intent = decision === 'warn' ? lossIntent(reason, subject.facts, world) : undefined;
+      return intent ? { ...found, message: `${found.message}\n  ${intent}`, intended: true } : found;
     });
 }

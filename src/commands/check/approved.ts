@@ -1,6 +1,7 @@
 // An approval in the base has been applied, so the guard has stamped it. When it did is not known offline.
 import { isDump } from '../../gitops/marks.js';
 import { hasLiveApproval } from '../../impact/confirmation.js';
+import { volumeLosses } from '../../impact/volumes.js';
 import { protectionsOf } from '../../impact/protections.js';
 import { readApproval } from '../../model/approval.js';
 import { withValue, type Json } from '../../model/json.js';
@@ -8,6 +9,11 @@ import { APPROVAL_ANNOTATIONS, REASON_PLACEHOLDER } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
 import type { World } from '../../model/view.js';
 import { formatDuration } from '../../model/time.js';
+import type { Reason } from '../../policy/finding.js';
+
+const INTENDED = `The base has the annotation ${APPROVAL_ANNOTATIONS.why}, so this is intended.`;
+const TWO_PERSON =
+  '  Under unprotect: two-person, a person must approve it in the cluster, since a pipeline cannot approve its own prune.';
 
 /** The object with the stamps of an approval that has just been given, if it had that approval in the base. */
 export function withStamps(object: Json, inBase: Json | undefined): Json {
@@ -26,12 +32,25 @@ export function withStamps(object: Json, inBase: Json | undefined): Json {
 export function intentOf(objects: Resource[], world: World): string | undefined {
   const approved = objects.filter((object) => hasLiveApproval(object, world));
   if (approved.length === 0) return undefined;
-  const intended = `The base has the annotation ${APPROVAL_ANNOTATIONS.why}, so this is intended.`;
   if (approved.every((object) => protectionsOf({ ...object, approval: undefined }, world).length === 0))
-    return intended;
+    return INTENDED;
   return [
-    intended,
+    INTENDED,
     `  It is protected, and the approval lapses ${formatDuration(world.policy.approvalLasts)} after it was applied. Then the guard refuses the prune.`,
-    '  Under unprotect: two-person, a person must approve it in the cluster, since a pipeline cannot approve its own prune.',
+    TWO_PERSON,
+  ].join('\n');
+}
+
+const LOSSES: Reason[] = ['DataWouldBeLost', 'DestructiveEdit', 'LastKey'];
+
+/** The same for the loss of what buckets stand on, which the guard refuses once the approval has lapsed. */
+export function lossIntent(reason: Reason, subject: Resource, world: World): string | undefined {
+  if (!LOSSES.includes(reason)) return undefined;
+  const clusters = volumeLosses(subject, world).map(({ cluster }) => world.view.get(cluster));
+  const isApproved = (object?: Resource): boolean => object !== undefined && hasLiveApproval(object, world);
+  if (!isApproved(subject) && !(clusters.length > 0 && clusters.every(isApproved))) return undefined;
+  return [
+    `${INTENDED} The approval lapses ${formatDuration(world.policy.approvalLasts)} after it was applied.`,
+    TWO_PERSON,
   ].join('\n');
 }

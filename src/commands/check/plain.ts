@@ -26,7 +26,14 @@ export async function checkPlain(
   sides: PlainSides,
   { namespace, policies }: CheckSettings,
 ): Promise<CheckOutcome> {
-  const { head, base } = sides;
+  const { base } = sides;
+  // With no base, no key is pruned or changed, so one that cannot be read hides nothing.
+  const brokenKeys = base
+    ? []
+    : sides.head.files.filter(
+        ({ file, how }) => how !== 'piped' && file.has('onlyKeys') && file.parsed.fault,
+      );
+  const head = { ...sides.head, files: sides.head.files.filter((file) => !brokenKeys.includes(file)) };
   assertManifests(head.files, head.paths);
   if (base?.paths) assertManifests(base.files, base.paths);
   const change = {
@@ -61,6 +68,7 @@ export async function checkPlain(
     ...(base?.files.every(({ file }) => !looksLikeObject(file.text))
       ? ['The base has no manifests at these paths, so every object counts as new.']
       : []),
+    ...namesOf(brokenKeys).map((file) => `Skipped ${printable(file)}: a key that cannot be read.`),
     ...namesOf(templates).map((file) => `Skipped ${printable(file)}: a template for other kinds.`),
   ];
   return { ...outcome, notes };

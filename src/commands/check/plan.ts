@@ -81,7 +81,7 @@ export class Plan {
       const [bystander, inferredFrom] = [!changed.has(key), inferred.get(key)];
       this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
     }
-    const objects = [...this.steps.values()].flatMap(({ stored, next }) => (next ?? stored)?.facts ?? []);
+    const objects = [...this.steps.values()].flatMap((step) => factsAtPrune(step) ?? []);
     const classes = [...all.values()].flatMap(({ type, object }) =>
       type.role === 'class' && type.readAs ? [readObject(type.readAs, object)] : [],
     );
@@ -164,6 +164,12 @@ export class Plan {
       throw new InputError(manifest.file, manifest.lines.object, `${messageOf(error)}. Correct it`);
     }
   }
+}
+
+/** A key that is pruned too must not count as the one that is left. */
+function factsAtPrune({ stored, next, kept }: Step): Resource | undefined {
+  const facts = (next ?? stored)?.facts;
+  return facts?.role === 'access' && facts.grants && !next && !kept ? { ...facts, terminating: true } : facts;
 }
 
 /** An API that takes any other text for Retain would take a variable for it too. */

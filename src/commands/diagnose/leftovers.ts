@@ -1,15 +1,17 @@
 // Finding Leftovers, and the next step for each.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
+import { storageEnding } from '../../impact/storage.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { UserError } from '../../model/errors.js';
 import { bucketIdOf, refKey, type Bucket, type Named, type Ref } from '../../model/objects.js';
-import { guardCommand, kubectlCommand, type Remedy } from '../../model/remedy.js';
+import { guardCommand, kubectlCommand, remedy, type Remedy } from '../../model/remedy.js';
 import { absenceOf } from '../../model/view.js';
 import { REALLY_DELETE } from '../../policy/advice/keep.js';
-import { adopterOf } from '../../providers/index.js';
+import { saveDataRemedies } from '../../policy/advice/storage.js';
+import { adopterOf, providerOf } from '../../providers/index.js';
 import { namespaceOf, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
 import { bucketKeyIn, typeOf } from '../../records/subject.js';
@@ -26,6 +28,8 @@ export interface Advised extends Leftover {
   remedies: Remedy[];
   /** Its data has an object again, so only the record is left to delete. */
   isSettled?: boolean;
+  /** Set if its storage is going or has gone. */
+  storage?: 'going' | 'volumesKept' | 'gone';
 }
 
 /** Newest first. An error says how to get at them. */
@@ -59,7 +63,7 @@ export function concerns(leftover: Leftover, target: Named, anyNamespace: boolea
   }
 }
 
-interface LeftoverStep extends Pick<Advised, 'nextStep' | 'remedies' | 'isSettled'> {
+interface LeftoverStep extends Pick<Advised, 'nextStep' | 'remedies' | 'isSettled' | 'storage'> {
   /** Set if the step is a rescue whose destination is known, so that it can be tried. */
   rescue?: { to?: Ref };
 }
@@ -77,8 +81,9 @@ export async function advise(leftovers: Leftover[], connection: Connection): Pro
       : 'mend what stops its rescue';
     item.remedies = obstacle.remedies;
   });
-  for (const { phase, spec, remedies } of advised)
-    if (phase !== 'Adopted' && spec.bucketId && spec.keyId === undefined) remedies.push(REALLY_DELETE);
+  for (const { phase, spec, remedies, storage } of advised)
+    if (phase !== 'Adopted' && !storage && spec.bucketId && spec.keyId === undefined)
+      remedies.push(REALLY_DELETE);
   return advised;
 }
 
@@ -112,10 +117,49 @@ function stepFor(leftover: Leftover, view: ClusterView, connection: Connection):
     const remedies = [adopter.revokeRemedy(keyId), forget('Then delete the record:')];
     return { nextStep: 'revoke the key, and delete the record', remedies };
   }
+  const lost = lostStorageStep(leftover, adopter, view);
+  if (lost) return { ...lost, remedies: [...lost.remedies, ...cautions] };
   if (!destination)
     return { nextStep: 'look for it in the storage', remedies: [adopter.findRemedy(bucketId ?? '')] };
-  const step = rescueStep(leftover, destination, adopter, view);
+  const step = rescueStep(leftover, destination, view);
   return { ...step, remedies: [...step.remedies, ...cautions] };
+}
+
+/** Undefined while its storage cluster is there to stay. */
+function lostStorageStep(leftover: Leftover, adopter: Adopter, view: ClusterView): LeftoverStep | undefined {
+  const { cluster, bucketId = '' } = leftover.spec;
+  const type = providerOf(typeOf(leftover))?.types.find((one) => one.role === 'cluster');
+  if (!type || !cluster?.name) return undefined;
+  const named = { ...cluster, type };
+  const { value: ending, stale } = view.aside(() => storageEnding(named, view));
+  const absence = absenceOf(() => view.get(named), view);
+  if (ending?.fate === 'destroyed')
+    return {
+      storage: 'going',
+      nextStep: 'its storage is going: save its volumes',
+      remedies: saveDataRemedies(ending),
+    };
+  if (ending && absence === 'gone') {
+    const gone = remedy(`${show(ending)} has gone, but its PVCs remain.`);
+    return {
+      storage: 'volumesKept',
+      nextStep: 'its cluster has gone: reuse its PVCs',
+      remedies: [gone, type.words.reuse(ending)],
+    };
+  }
+  if (!absence) return undefined;
+  const isGone = absence === 'gone' && !stale;
+  const noVolumes = isGone
+    ? ' Its storage has gone too: it has no PVC left. The data survives only where that cluster was a handle or one site of several, on a PersistentVolume with Retain, or on a volume of your own.'
+    : '';
+  return {
+    storage: isGone ? 'gone' : undefined,
+    nextStep: `bring ${show(named)} back first`,
+    remedies: [
+      remedy(`${show(named)} is ${absence}, and nothing can adopt the bucket until it is back.${noVolumes}`),
+      adopter.findRemedy(bucketId),
+    ],
+  };
 }
 
 /** A rescue that was cut short between the bucket and its claim. */
@@ -144,23 +188,7 @@ function isNameTaken(destination: Bucket, oldName: string, view: ClusterView): b
   return successor !== undefined && !['', destination.adoptedId].includes(bucketIdOf(successor));
 }
 
-function rescueStep(
-  leftover: Leftover,
-  destination: Bucket,
-  adopter: Adopter,
-  view: ClusterView,
-): LeftoverStep {
-  const storage = destination.cluster &&
-    leftover.spec.cluster && { ...destination.cluster, ...leftover.spec.cluster };
-  const lost = storage && absenceOf(() => view.get(storage), view);
-  if (lost) {
-    const say = `${show(storage)} is ${lost}, and nothing can adopt the bucket until it is back.`;
-    return {
-      nextStep: `bring ${show(storage)} back first`,
-      remedies: [{ say, run: [] }, adopter.findRemedy(destination.adoptedId)],
-    };
-  }
-
+function rescueStep(leftover: Leftover, destination: Bucket, view: ClusterView): LeftoverStep {
   const { namespace, name } = destination.claim ?? destination;
   const rescue = (nextStep: string, say: string, to?: string): LeftoverStep => {
     const flag = to === undefined ? [] : ['--to', to];

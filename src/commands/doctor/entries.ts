@@ -4,8 +4,10 @@ import { typePath, type WebhookType } from '../../cluster/paths.js';
 import { fail, note, ok, type Checkup } from '../../model/checkup.js';
 import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { allPolicies, strictestMode, type Policy } from '../../model/policy.js';
-import { webhookEntries, type WebhookRule } from '../../policy/conditions/entries.js';
-import { ALL_TYPES } from '../../providers/index.js';
+import { webhookEntries } from '../../policy/conditions/entries.js';
+import type { WebhookRule } from '../../policy/conditions/entry.js';
+import { storagePartEntries } from '../../policy/conditions/storage-parts.js';
+import { ALL_TYPES, STORAGE_PARTS } from '../../providers/index.js';
 import { NAMESPACE } from '../../providers/kubernetes.js';
 import { someOf } from '../../text/printable.js';
 import { RESTORE } from './installation.js';
@@ -14,7 +16,7 @@ export const ENTRIES = ['enforce', 'advise', 'repair'] as const;
 export type EntryName = (typeof ENTRIES)[number];
 export type Configurations = Record<WebhookType, Json | undefined>;
 
-export const webhookName = (entry: EntryName): string => `${entry}.bucket-guard.internal`;
+export const webhookName = (entry: string): string => `${entry}.bucket-guard.internal`;
 
 const configurationOf = (entry: EntryName, { mutating, validating }: Configurations): Json | undefined =>
   entry === 'repair' ? mutating : validating;
@@ -115,6 +117,21 @@ function* faultsOf(entry: EntryName, webhook: unknown, policy: Policy, enforces:
     yield note(`${what} fails closed, so an outage of the guard blocks harmless requests too.`);
 }
 
+/** These select by label on purpose, and no probe can be sent through them. */
+function* storageFaults({ mutating, validating }: Configurations): Iterable<Checkup> {
+  const webhooks = [mutating, validating].flatMap((configuration) => listAt(configuration, 'webhooks'));
+  for (const [entry, { rules, objectLabels }] of Object.entries(storagePartEntries(STORAGE_PARTS))) {
+    const webhook = webhooks.find((one) => textAt(one, 'name') === webhookName(entry));
+    const isSame =
+      selectorText(at(webhook, 'objectSelector')) === selectorText({ matchLabels: objectLabels });
+    if (!isSame || uncovered(webhook, rules).length > 0)
+      yield fail(
+        `The webhook ${webhookName(entry)} is missing or changed, so volumes may be unguarded.`,
+        RESTORE,
+      );
+  }
+}
+
 export interface Expected {
   policy: Policy;
   /** Whether the policy is the cluster's own, or else the running guard was seen to enforce. */
@@ -142,6 +159,7 @@ export async function checkEntries(
     if (selector !== '') results.push(await checkNamespaceSelector(api, what, selector, inUse));
   }
   const isWhole = configurations.validating && configurations.mutating;
+  if (isWhole) results.push(...storageFaults(configurations));
   if (!isWhole || results.some(({ status }) => status === 'fail')) return results;
   return [ok("The webhooks' rules, selectors and failure policies cover what is guarded."), ...results];
 }

@@ -32,13 +32,14 @@ export interface Chain {
 const SHOWN = 40;
 
 /** Each object once: the stuck ones first, then the protected, and then the full. */
-function inOrder({ root, objects, buckets, protections }: Impact): Dependent[] {
+function inOrder({ root, objects, buckets, protections, volumeLosses }: Impact): Dependent[] {
   const guarded = new Set(protections.map(({ object }) => object));
   const full = new Set<Resource>(buckets.filter(isFull).map(({ holder }) => holder.object));
   const weight = ({ object }: Dependent): number =>
     4 * Number(object.terminating) + 2 * Number(guarded.has(object)) + Number(full.has(object));
   const found = new Map<string, Dependent>();
-  for (const dependent of objects) {
+  const volumes = volumeLosses.flatMap((loss) => loss.volumes.map((object): Dependent => ({ object })));
+  for (const dependent of [...objects, ...volumes]) {
     const key = objectKey(dependent.object);
     if (dependent.via ?? !found.has(key)) found.set(key, dependent);
   }

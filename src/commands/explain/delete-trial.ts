@@ -15,8 +15,8 @@ export interface AnsweredTrial {
 
 export type Trial = AnsweredTrial | { why: string };
 
-const GUARD_DENIED = /^admission webhook "\w+\.bucket-guard\.internal" denied the request: /;
-const GUARD_DOWN = /failed calling webhook "\w+\.bucket-guard\.internal"/;
+const GUARD_DENIED = /^admission webhook "[\w-]+\.bucket-guard\.internal" denied the request: /;
+const GUARD_DOWN = /failed calling webhook "[\w-]+\.bucket-guard\.internal"/;
 
 const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
 

@@ -1,12 +1,15 @@
 // Works out what holds a terminating object, or what deleting a live one would do.
+import { endingsUnder } from '../../impact/governance.js';
 import { consultOrFail } from '../../inventory/view.js';
 import { UserError } from '../../model/errors.js';
 import type { Named, Resource } from '../../model/objects.js';
 import { coverageOf } from '../../model/relations.js';
 import { remedy, rescueCommand } from '../../model/remedy.js';
 import { isGuarded } from '../../model/resource-type.js';
+import { saveDataRemedies } from '../../policy/advice/storage.js';
 import { withContext } from '../../policy/evaluate.js';
 import { forecastDelete } from '../../policy/on-delete.js';
+import type { Context } from '../../policy/request.js';
 import { CUSTOM_TYPES } from '../../providers/index.js';
 import { show } from '../../text/line.js';
 import { someOf } from '../../text/printable.js';
@@ -18,7 +21,8 @@ import { unlistedAmong } from '../diagnose/unlisted.js';
 import { rescueObstacle } from '../rescue/obstacles.js';
 import { chainOf, type Chain, type TreeNode } from './chain.js';
 import { ifDeleted, type DeleteOutlook } from './if-deleted.js';
-import { ADVISED, waysOutOf, type Advice } from './ways-out.js';
+import { waitingCollector } from './owners.js';
+import { ADVISED, waysOutOf, type Advice, type Section } from './ways-out.js';
 
 export interface Explanation extends Omit<Chain, 'nodes'>, Advice {
   deleting?: DeleteOutlook;
@@ -29,7 +33,7 @@ export async function explainObject(target: Named, connection: Connection): Prom
   const { setting } = connection;
   const root = await consultOrFail(setting.source, (view) => view.get(target));
   if (!root) return undefined;
-  const { forecast, nodes, unlisted, isCovered, ...chain } = await withContext(setting, (context) => {
+  const { forecast, nodes, unlisted, isCovered, saving, ...chain } = await withContext(setting, (context) => {
     const forecast = context.view.checking(() => forecastDelete(root, context));
     const coverage = coverageOf(root, context);
     const inside =
@@ -39,6 +43,7 @@ export async function explainObject(target: Named, connection: Connection): Prom
     return {
       ...chainOf(forecast.value.impact, context),
       forecast,
+      saving: savingVolumes(root, context),
       unlisted: unlistedAmong(inside, context, connection.spelling),
       isCovered: coverage === 'full' || (coverage === 'label' && root.protected),
     };
@@ -53,7 +58,19 @@ export async function explainObject(target: Named, connection: Connection): Prom
     remedies: [remedy(`${how}.`)],
   }));
   const { sections, next } = await withRescue(chain.tree, advice, connection);
-  return { ...chain, ...advice, sections: [...sections, ...uncovered], next };
+  const first = [...saving, ...(root.terminating ? [] : await waitingCollector(root, connection.api))];
+  const urgent = firstCommands(first.flatMap(({ remedies }) => remedies));
+  const all = [...first, ...sections, ...uncovered];
+  return { ...chain, ...advice, sections: all, next: urgent.length > 0 ? urgent : next };
+}
+
+/** Nothing is more urgent than volumes that are going with data on them. */
+function savingVolumes(root: Resource, context: Context): Section[] {
+  const endings = context.view.lastKnown(() => endingsUnder(root, context));
+  return endings.slice(0, ADVISED).map((ending) => ({
+    title: `The storage of ${show(ending)} is going, and may hold data.`,
+    remedies: saveDataRemedies(ending),
+  }));
 }
 
 function notCovered(root: Resource, [how]: string[], { policyAssumed }: Connection): UserError {

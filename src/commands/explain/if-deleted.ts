@@ -2,7 +2,7 @@
 import type { Impact } from '../../impact/impact.js';
 import { reasonIn, renderRuling } from '../../messages/render.js';
 import { homeNamespace } from '../../model/objects.js';
-import { bucketTypeOf } from '../../model/resource-type.js';
+import { bucketTypeOf, isStoragePart } from '../../model/resource-type.js';
 import type { Checked, StaleRead } from '../../model/view.js';
 import { SOMEONE, type Forecast } from '../../policy/on-delete.js';
 import { verdictOf } from '../../policy/verdict.js';
@@ -31,6 +31,10 @@ const CANNOT_TELL = 'This command cannot tell whether deleting it would be refus
 
 function nothingAtStake({ root, buckets }: Impact): string {
   if (root.role === 'access') return 'Its key would be revoked at once.';
+  if (root.role === 'workload' && !root.deletesVolumes)
+    return 'Its PVCs are kept, and its operator creates it again.';
+  if (isStoragePart(root))
+    return 'No bucket on its storage is protected, or reported to hold data. The count lags by minutes.';
   const type = bucketTypeOf(root.type);
   return (type && !type.count) || buckets.some(({ holder }) => holder.contents === 'uncounted')
     ? 'No bucket that goes with it is protected. Its API has no count, so any of them may hold data.'

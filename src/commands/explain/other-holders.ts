@@ -9,18 +9,11 @@ import { resourceName } from '../../model/resource-type.js';
 import { ALL_TYPES } from '../../providers/index.js';
 import { showName } from '../../text/printable.js';
 import { quoteError } from '../../text/quote.js';
-import { ALL_DIAGNOSTICS } from '../diagnose/providers.js';
 import type { Section } from './ways-out.js';
 
 const SHOWN = 5;
 // The namespace controller writes "pods. has 2 resource instances" for the core group.
 const REMAINING = /([a-z0-9][a-z0-9.-]{0,320}?)\.? has \d+ resource instances/g;
-
-const UNCOVERED = new Map(
-  [...ALL_DIAGNOSTICS.values()].flatMap(({ uncovered }) =>
-    uncovered ? [[uncovered.resource, uncovered]] : [],
-  ),
-);
 
 export async function otherHolders(namespace: Named, api: KubeApi): Promise<Section[]> {
   const stored = await api.find(typePath(namespace.type, namespace));
@@ -34,11 +27,10 @@ export async function otherHolders(namespace: Named, api: KubeApi): Promise<Sect
   const reported = [...messages('ContentRemaining').join().matchAll(REMAINING)]
     .map(([, resource = '']) => resource)
     .filter((resource) => !known.has(resource));
-  // The conditions lag, so what a provider knows of is looked for whatever they say.
-  const sections = await mapLimited(new Set([...UNCOVERED.keys(), ...reported]), async (resource) => {
+  const sections = await mapLimited(new Set(reported), async (resource) => {
     const list = await listSome(resource, namespace.name, api);
     const found = listAt(list, 'items').flatMap((item) => holderSection(item as Json, resource));
-    const isWhole = list ? textAt(list, 'metadata', 'continue') === '' : !reported.includes(resource);
+    const isWhole = list && textAt(list, 'metadata', 'continue') === '';
     const say = list ? 'To list them all:' : 'You could not list them. Someone who can should run:';
     const rest = remedy(say, kubectlCommand('-n', namespace.name, 'get', resource));
     return isWhole
@@ -61,8 +53,8 @@ async function listSome(resource: string, namespace: string, api: KubeApi): Prom
       labels.length > 0
         ? listAt(await api.find(`/apis/${labels.join('.')}`), 'versions')
         : [{ groupVersion: 'v1' }];
-    // They may be Secrets, so a body is read only for a provider that asks.
-    const options = { query: { limit: `${SHOWN}` }, metadataOnly: !UNCOVERED.has(resource) };
+    // They may be Secrets, so no body is read.
+    const options = { query: { limit: `${SHOWN}` }, metadataOnly: true };
     for (const version of versions) {
       const list = await api.find(apiPath(textAt(version, 'groupVersion'), plural, { namespace }), options);
       if (list) return list;
@@ -76,14 +68,12 @@ async function listSome(resource: string, namespace: string, api: KubeApi): Prom
 function holderSection(item: Json, resource: string): Section[] {
   const [namespace, name] = [textAt(item, 'metadata', 'namespace'), textAt(item, 'metadata', 'name')];
   const finalizers = listAt(item, 'metadata', 'finalizers').map((finalizer) => showName(String(finalizer)));
-  const advice = UNCOVERED.get(resource)?.remedies(item);
-  if (advice && finalizers.length === 0) return [];
   const say = `${finalizers.length > 0 ? `It waits for ${finalizers.join(', ')}. ` : ''}To see why it stays:`;
-  const title = `${advice ? textAt(item, 'kind') : resource} ${namespace}/${showName(name)} holds the namespace, and the guard does not cover it:`;
+  const title = `${resource} ${namespace}/${showName(name)} holds the namespace, and the guard does not cover it:`;
   return [
     {
       title,
-      remedies: [remedy(say, kubectlCommand('-n', namespace, 'describe', resource, name)), ...(advice ?? [])],
+      remedies: [remedy(say, kubectlCommand('-n', namespace, 'describe', resource, name))],
     },
   ];
 }

@@ -4,6 +4,7 @@ import { mapLimited } from '../../cluster/limit.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import { remedy, type Command, type Remedy } from '../../model/remedy.js';
+import { saveDataRemedies } from '../../policy/advice/storage.js';
 import { show } from '../../text/line.js';
 import { quoteError } from '../../text/quote.js';
 import type { Connection } from '../connection.js';
@@ -70,7 +71,10 @@ export async function waysOutOf(root: Resource, nodes: TreeNode[], connection: C
         : 'No guarded object holds it.';
     return { title, remedies: [...(await evidenceOn(diagnosis, connection.api)), ...own] };
   });
+  const storageGoing = holders[0]?.assessment?.storageGoing;
   const next = diagnoses[0]?.next ?? firstCommands(others[0]?.remedies ?? []);
-  const mustCopy = holders[0]?.assessment?.storageGoing && next.length > 0;
+  // Where the volumes are going, the first commands are those that save them.
+  const mustCopy =
+    storageGoing && firstCommands(saveDataRemedies(storageGoing)).length === 0 && next.length > 0;
   return { sections: [...sections, ...others], next: mustCopy ? [COPY_FIRST, ...next] : next };
 }

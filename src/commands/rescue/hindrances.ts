@@ -8,6 +8,7 @@ import { holderOf } from '../../model/holder.js';
 import { bucketIdOf, homeNamespace, objectKey, type Bucket, type Named } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import { remedy, retainCommand } from '../../model/remedy.js';
+import { saveDataRemedies } from '../../policy/advice/storage.js';
 import type { Setting } from '../../policy/request.js';
 import { NAMESPACE } from '../../providers/kubernetes.js';
 import { show } from '../../text/line.js';
@@ -79,8 +80,11 @@ export function storageHindrance(
   const copy = view.get(cluster)?.ownsStorage
     ? `. It owns its storage, which may go with it, so copy the data out over S3 ${old ? 'before Retain lets it go' : 'now'}`
     : '';
+  const ending = view.lastKnown(() => storageEnding(cluster, view));
   return new RescueRefused(
     `${show(cluster)} is ${state}${copy}`,
+    ...(ending?.fate === 'destroyed' ? saveDataRemedies(ending) : []),
+    ...(ending?.fate === 'kept' && state === 'gone' ? [ending.type.words.reuse(ending)] : []),
     ...(old && old.policy !== 'Retain'
       ? [remedy('To keep the data, switch it to Retain:', retainCommand(old))]
       : []),
@@ -110,6 +114,7 @@ export function storageGoing(
       : ', and nothing will serve its buckets';
   return new RescueRefused(
     `the storage itself is going: ${show(ending)} is being deleted${loss}. Nothing was changed`,
+    ...saveDataRemedies(ending).filter(({ run }) => run.length > 0),
     remedy('Copy the data out over S3 now. To see what can still be saved:', {
       do: 'guard',
       args: ['explain'],

@@ -20,6 +20,10 @@ const OUR_API = new RegExp(
 const SOME_API = new RegExp(`${key('apiVersion')}[\\w.-]{1,253}\\\\?/`);
 const TELLING_KIND = kindIs(...KINDS.filter((kind) => !isCommon(kind)));
 const SHARED_KIND = kindIs(...KINDS.filter(isCommon));
+const KEY_KIND = new RegExp(
+  kindIs(...CUSTOM_TYPES.flatMap(({ isOptional, kind }) => (isOptional ? kind : []))),
+  'gi',
+);
 const SOME_KIND = new RegExp(key('kind'));
 const ODD_KIND = new RegExp(`${key('kind')}(?![\\s\\\\"']|[A-Z]\\w*(?:\\\\?["']|\\\\n|[\\s,}]|$))`);
 const GUARDED_DEFINITION = new RegExp(anyOf(CUSTOM_TYPES.map(resourceName)));
@@ -66,6 +70,10 @@ const argo = either(
 export const SIGNS = {
   /** An object of a bucket API, even a misspelt one, or the CRD of one. */
   bucket: (text) => ANY_SIGN.test(text) && splitDocuments(text).some(documentMayHoldBucket),
+  /** Its only such objects are keys. */
+  onlyKeys: (text) =>
+    text.search(KEY_KIND) >= 0 &&
+    !splitDocuments(text.replace(KEY_KIND, 'kind: Other')).some(documentMayHoldBucket),
   /** Another kind that a verdict depends on, such as a Namespace. */
   context: either(...AROUND.map(({ group, kind }) => objectOf(group, kind))),
   /** An object that applies or generates others. HelmReleases are too many, and count only where `Tree` says so. */

@@ -3,10 +3,12 @@ import { and, differs, not, or, quote, withNote, type Cel } from '../../model/ce
 import type { ResourceType } from '../../model/resource-type.js';
 import { STORAGE_PARTS } from '../../providers/index.js';
 import { REPAIRS } from '../repairs.js';
+import type { WebhookEntry, WebhookRule } from './entry.js';
 import type { Routed, Terms } from '../rule.js';
 import { RULES } from '../validate.js';
 import { BY_LISTED_CONTROLLER, isOneOf, withRequest } from './bindings.js';
 import { clausesOf, coverageClause, withNames, type TypedTerm } from './clauses.js';
+import { storagePartEntries } from './storage-parts.js';
 import {
   FINALIZERS,
   hidesHome,
@@ -21,22 +23,6 @@ const OPERATIONS = ['UPDATE', 'DELETE', 'CREATE'] as const;
 type Verb = (typeof OPERATIONS)[number];
 type Failure = Exclude<keyof Terms, 'subresources' | 'unusual'>;
 type RulesByVerb = Partial<Record<Verb, readonly Routed[]>>;
-
-export interface WebhookRule {
-  apiGroups: string[];
-  apiVersions: string[];
-  operations: string[];
-  resources: string[];
-  scope: '*';
-}
-
-export interface WebhookEntry {
-  rules: WebhookRule[];
-  /** One expression, because the API server evaluates every condition but stops early inside one. */
-  condition: Cel;
-  /** The labels that an object must have. The API server tests them before the condition. */
-  objectLabels?: Record<string, string>;
-}
 
 /**
  * An update is ordinary unless it changes what most rules look at, or someone who is no controller writes a status or
@@ -126,27 +112,6 @@ class TermTable {
   }
 }
 
-/** Other people have such objects too, so these get an entry of their own, which goes by labels and fails open. */
-function volumesEntry(types: readonly ResourceType[]): WebhookEntry {
-  const rule = ({ group, versions }: ResourceType, operations: Verb[], resources: string[]): WebhookRule => ({
-    apiGroups: [group],
-    apiVersions: [...versions],
-    operations,
-    resources,
-    scope: '*',
-  });
-  return {
-    // A write to the status of either can change its labels.
-    rules: types.flatMap((type) => [
-      rule(type, ['UPDATE'], [type.plural, `${type.plural}/status`]),
-      rule(type, ['DELETE'], [type.plural]),
-    ]),
-    // Their deletes are rare, so the guard is left to tell who asks.
-    condition: and(not(IS_TERMINATING), or(isVerb('DELETE'), differs(PROTECT_PATH))),
-    objectLabels: Object.fromEntries(types.flatMap(({ labels = {} }) => Object.entries(labels))),
-  };
-}
-
 /** `advise.mixed` takes the place of `advise` when some namespaces enforce and some do not. */
 export function webhookEntries(types: readonly ResourceType[]): Record<string, WebhookEntry> {
   const [judged, repaired] = [new TermTable(RULES, types), new TermTable(REPAIRS, types)];
@@ -176,7 +141,7 @@ export function webhookEntries(types: readonly ResourceType[]): Record<string, W
     enforce: entry(judged, ['failClosed', 'failClosedEverywhere'], (verb) => enforced(verb, true)),
     advise: advised(['failOpen']),
     'advise.mixed': advised(['failOpen', 'failClosed']),
-    volumes: volumesEntry(STORAGE_PARTS),
     repair: entry(repaired, ['failOpen'], (verb) => repaired.term(verb, 'failOpen', true)),
+    ...storagePartEntries(STORAGE_PARTS),
   };
 }

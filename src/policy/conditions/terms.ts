@@ -32,7 +32,10 @@ export type PolicyTest =
   /** Some namespaces enforce, and some do not. */
   | 'mixedModes'
   /** Some namespace enforces, and protects by default or asks for two people. */
-  | 'anyProtects';
+  | 'anyProtects'
+  /** Some namespace asks for the verb, or for two people. Its buckets may be on storage in any other. */
+  | 'anyAuthorizes'
+  | 'anyTwoPerson';
 
 /** The terms, where the request's namespace has the setting. The chart leaves them out if none has. */
 export const ifSetting = (setting: PolicyTest, ...terms: Cel[]): Cel => and(fromPolicy(setting), ...terms);

@@ -13,7 +13,7 @@ import {
 import type { Resource } from '../../model/objects.js';
 import { strictestMode, type NamespacePolicy } from '../../model/policy.js';
 import { remedy } from '../../model/remedy.js';
-import { isProtectable, type ResourceType, type Role } from '../../model/resource-type.js';
+import { isApprovable, type ResourceType, type Role } from '../../model/resource-type.js';
 import { formatDuration, formatTimestamp, parseTimestamp } from '../../model/time.js';
 import { isKubernetes } from '../../model/users.js';
 import { line } from '../../text/line.js';
@@ -36,13 +36,19 @@ const WRITES_APPROVAL = anyAnnotation(
   `k.startsWith(${quote(PREFIX)}) && ${annotationOf('oldObject')} != ${annotationOf('object')}`,
 );
 const BRINGS_STAMP = anyAnnotation('object', `k.startsWith(${quote(`${PREFIX}d-`)})`);
+/** Either of those two, for an entry that gets creates and updates alike. */
+export const BRINGS_OR_WRITES = anyAnnotation(
+  'object',
+  `k.startsWith(${quote(PREFIX)}) && (oldObject == null ? k != ${quote(PREFIX)} : ${annotationOf('oldObject')} != ${annotationOf('object')})`,
+);
+export const HAS_APPROVAL = anyAnnotation('object', `k.startsWith(${quote(PREFIX)})`);
 const HAD_APPROVAL = `${optional('oldObject', [...ANNOTATIONS, PREFIX])}.hasValue()`;
 
 /** An approval on a storage cluster, or on the namespace that holds one, reaches buckets in other namespaces. */
 const reachesFar = ({ role }: { role: Role }): boolean => !['bucket', 'claim', 'access'].includes(role);
 
 function failingClosed(type: ResourceType, term: Cel): Terms {
-  const writes = and(isProtectable(type), term);
+  const writes = and(isApprovable(type), term);
   return { failClosed: writes, failClosedEverywhere: ifSetting('mixedModes', reachesFar(type), writes) };
 }
 
@@ -69,7 +75,7 @@ function stamp(object: Json, change: Create | Update, { now }: Context): Repaire
 export const stampOnCreate: Repair<Create> = {
   id: 'Approved',
   anyDriver: true,
-  terms: (type) => ({ failOpen: and(isProtectable(type), BRINGS_STAMP) }),
+  terms: (type) => ({ failOpen: and(isApprovable(type), BRINGS_STAMP) }),
   mend: stamp,
 };
 
@@ -77,11 +83,8 @@ export const stampOnUpdate: Repair<Update> = {
   id: 'Approved',
   anyDriver: true,
   terms(type) {
-    const touches = and(
-      differs(ANNOTATIONS),
-      or(HAD_APPROVAL, anyAnnotation('object', `k.startsWith(${quote(PREFIX)})`)),
-    );
-    return { failOpen: and(isProtectable(type), touches), unusual: touches };
+    const touches = and(differs(ANNOTATIONS), or(HAD_APPROVAL, HAS_APPROVAL));
+    return { failOpen: and(isApprovable(type), touches), unusual: touches };
   },
   mend: stamp,
 };

@@ -12,12 +12,12 @@ import { refuse, warn } from '../finding.js';
 import type { Delete } from '../request.js';
 import { atTheRoot, type Rule } from '../rule.js';
 
-const isRefused = ({ isConfirmed, isDrained, isGuess, local }: VolumeLoss): boolean =>
-  !isConfirmed && !isDrained && !isGuess && local.storageLoss === 'deny';
+const isRefused = ({ isConfirmed, isDrained, data, local }: VolumeLoss): boolean =>
+  !isConfirmed && !isDrained && data.length > 0 && local.storageLoss === 'deny';
 
 export const dataLoss: Rule<Delete> = {
   id: 'DataWouldBeLost',
-  // No request shows what stands on a volume, so this comes with every other delete, to the entries that fail open.
+  // No request shows what stands on a volume, so this comes with every other delete.
   terms: () => undefined,
   judge: atTheRoot(({ root, volumeLosses }, { user, orphans }) => {
     // A finished drain ends with the garbage collector deleting both.
@@ -29,7 +29,11 @@ export const dataLoss: Rule<Delete> = {
     const [first] = losses;
     if (!first) return undefined;
     const about = firstAtStake(losses.flatMap(({ data }) => data));
-    const headline = headlineOf(root, first, listOf(about.items, about.more));
+    const headline = headlineOf(
+      root,
+      first,
+      about.items.length > 0 ? listOf(about.items, about.more) : line`buckets that are in no manifest here`,
+    );
     if (!refused) return { ...warn('DataWouldBeLost', headline), about };
     const finding = refuse(
       'DataWouldBeLost',

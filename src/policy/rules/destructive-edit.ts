@@ -5,9 +5,9 @@ import { and, or, quote } from '../../model/cel.js';
 import { remedy } from '../../model/remedy.js';
 import { line, listOf, show } from '../../text/line.js';
 import { liftRemedies } from '../advice/lift.js';
-import { causeOf } from '../advice/not-checked.js';
+import { causeOf, refusedUnchecked } from '../advice/not-checked.js';
 import { firstAtStake } from '../advice/storage.js';
-import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
+import { ifSetting, NOT_BY_CONTROLLER } from '../conditions/terms.js';
 import { refuse, warn } from '../finding.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -16,11 +16,13 @@ export const destructiveEdit: Rule<Update> = {
   id: 'DestructiveEdit',
   terms(type) {
     if (type.role !== 'cluster') return undefined;
+    const edits = and(
+      NOT_BY_CONTROLLER,
+      or(...(type.destructiveEdits ?? []).map(({ mayBeMade }) => mayBeMade)),
+    );
     return {
-      failOpen: and(
-        NOT_BY_CONTROLLER,
-        or(...(type.destructiveEdits ?? []).map(({ mayBeMade }) => mayBeMade)),
-      ),
+      failOpen: edits,
+      failClosedEverywhere: ifSetting('anyTwoPerson', edits),
       // An annotation raises no generation, and clusters are few.
       unusual: `request.kind.kind == ${quote(type.kind)}`,
     };
@@ -42,6 +44,8 @@ export const destructiveEdit: Rule<Update> = {
     const atStake = data.length > 0 ? line` At stake: ${listOf(about.items, about.more)}.` : [];
     const headline = line`${stored} may hold data, and this ${edit.does}${more}.${atStake}`;
     const isProtected = stored.protected || protectedBuckets.length > 0;
+    if (stale && !isProtected && local.unprotect === 'two-person' && !isConfirmed(next, context, local))
+      return refusedUnchecked(stored, stale, context);
     if (!isProtected || isConfirmed(next, context, local))
       return { ...warn('DestructiveEdit', headline), about, cause: stale && causeOf(stale) };
     const finding = refuse(

@@ -5,10 +5,10 @@ import {
   hasDataUnder,
   standsUnderBuckets,
 } from '../../impact/governance.js';
-import { and, fromPolicy, not } from '../../model/cel.js';
+import { and, not } from '../../model/cel.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
-import type { User } from '../../model/users.js';
+import { isKubernetes, type User } from '../../model/users.js';
 import { line } from '../../text/line.js';
 import { unlessUnauthorized } from '../authority.js';
 import { ifSetting, metadataSubresources, NOT_BY_CONTROLLER, optedOut } from '../conditions/terms.js';
@@ -30,6 +30,8 @@ export const lossConfirmed: Rule<Update> = {
     return {
       failOpen: labels,
       failClosed: ifSetting('authorizes', labels),
+      // A label that is set during an outage would go on confirming the loss of other namespaces' buckets.
+      failClosedEverywhere: ifSetting('anyAuthorizes', type.role === 'cluster', labels),
       subresources: metadataSubresources(type),
     };
   },
@@ -48,14 +50,14 @@ export const createdConfirmed: Rule<Create> = {
   terms(type) {
     const labels = and(
       standsUnderBuckets(type),
-      fromPolicy('anyAuthorizes'),
+      ifSetting('anyAuthorizes'),
       optedOut('object'),
       NOT_BY_CONTROLLER,
     );
     return { failOpen: labels, failClosed: ifSetting('authorizes', labels) };
   },
   judge: ({ next, user, byController }, context) =>
-    !byController && standsUnderBuckets(next.type) && next.optedOut
+    !byController && !isKubernetes(user) && standsUnderBuckets(next.type) && next.optedOut
       ? unlessAllowed(next, user, context)
       : undefined,
 };

@@ -12,6 +12,7 @@ import { isKubernetes } from '../../model/users.js';
 import { line, listOf, show } from '../../text/line.js';
 import { firstFew, strictestOf } from '../advice/first-few.js';
 import { refusedUnchecked } from '../advice/not-checked.js';
+import { saveDataRemedies } from '../advice/storage.js';
 import { waysOut } from '../advice/ways-out.js';
 import { BY_PERSON, FINALIZERS, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
@@ -61,9 +62,11 @@ function judgeContents(container: Resource, context: Context): Finding | undefin
 }
 
 function waysFor(object: Guarded, context: Context): Remedy[] {
-  const remedies = waysOut(object, assess(object, context), context);
-  if (remedies.length > 0) return remedies;
+  const assessment = assess(object, context);
+  const remedies = waysOut(object, assessment, context);
+  // Saving the storage ends no deletion.
+  if (remedies.length > saveDataRemedies(assessment.storageGoing).length) return remedies;
   const say =
     'Its cleanup is stalled. The guard will refuse this command, and that denial shows the way out:';
-  return [{ say, run: [releaseCommand(object)] }];
+  return [...remedies, { say, run: [releaseCommand(object)] }];
 }

@@ -1,5 +1,6 @@
 // Says so when the guard cannot tell what a delete would do, and refuses it where nothing later could stop the harm.
 import { isConfirmed } from '../../impact/confirmation.js';
+import { standsUnderBuckets } from '../../impact/governance.js';
 import { policyFor } from '../../impact/home.js';
 import { hasDefaultProtection } from '../../impact/protections.js';
 import type { Resource } from '../../model/objects.js';
@@ -32,6 +33,10 @@ export const unseen: Rule<Delete> = {
     if (root.role === 'bucket' && root.recordOf && stale) return undefined;
     if (stale && needsCertainty(root, context) && !isGarbageCollector(user))
       return refusedUnchecked(root, stale, context);
+    // What stands on a volume, or needs a key, is otherwise no reason to refuse.
+    const needsTwo = policyFor(root, context).unprotect === 'two-person' && !isConfirmed(root, context);
+    if (unseenHolders && needsTwo && standsUnderBuckets(root.type) && !isGarbageCollector(user))
+      return refusedUnchecked(root, unseenHolders, context);
     // A server with no cluster never knows of other holders, and does not say so at every delete of a bucket.
     const missed = stale ?? (context.view.offline && bucketTypeOf(root.type) ? undefined : unseenHolders);
     return missed && letThroughUnchecked(root, causeOf(missed));

@@ -1,4 +1,5 @@
 // GarageCluster: a store, a gateway to one, or a handle by which the operator manages one.
+import { differs, or } from '../../model/cel.js';
 import { at, isUnset, listAt, textAt } from '../../model/json.js';
 import type { Named } from '../../model/objects.js';
 import { kubectlCommand, remedy } from '../../model/remedy.js';
@@ -35,6 +36,7 @@ export const GARAGE_CLUSTER: ClusterType = {
       ),
   },
   destructiveEdits: DESTRUCTIVE_EDITS,
+  drainMayChange: or(differs(['spec', 'deletionPolicy']), differs(['spec', 'remoteClusters'])),
   nodeDefinition: `garagenodes.${GARAGE_GROUP}`,
   refersTo: () => [GARAGE_CLUSTER],
   references: ({ connectsTo }) => [connectsTo],

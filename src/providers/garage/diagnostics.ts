@@ -9,7 +9,6 @@ import type { ControllerWorkload } from '../../model/workloads.js';
 import { showName, someOf } from '../../text/printable.js';
 import { COSI_CONTROLLER } from '../cosi.js';
 import { COSI_BUCKET, isListed } from './cosi-resources.js';
-import { GARAGE_KEYS, keyIdOf, revokeKeyRemedy, STRIPPED_KEY_WORKS } from './keys.js';
 import { GARAGE_GROUP } from './operator.js';
 import { aliasTakenBy, missingGrantRemedies } from './refusals.js';
 import { GARAGE_BUCKET } from './resources.js';
@@ -82,9 +81,5 @@ export const DIAGNOSTICS: Diagnostics = {
   mendRefusal(refusal, bucket) {
     const remedies = missingGrantRemedies(refusal, bucket);
     return remedies && { step: 'create the missing GarageReferenceGrant', remedies };
-  },
-  uncovered: {
-    resource: GARAGE_KEYS,
-    remedies: (key) => [remedy(STRIPPED_KEY_WORKS), revokeKeyRemedy(keyIdOf(key))],
   },
 };

@@ -8,9 +8,7 @@ import { grantsTo, readKeyGrants } from './grants.js';
 import { GARAGE_GROUP, GARAGE_WORDS } from './operator.js';
 import { garageBucketReport } from './report.js';
 
-export const GARAGE_KEYS = `garagekeys.${GARAGE_GROUP}`;
-
-export const STRIPPED_KEY_WORKS =
+const STRIPPED_KEY_WORKS =
   'The operator revokes a key before it lets the object go. Removing the finalizer by hand leaves the key working.';
 
 export function keyIdOf(garageKey: Json): string {

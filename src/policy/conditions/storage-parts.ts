@@ -1,0 +1,50 @@
+// The entries for the PVCs and StatefulSets of storage clusters. Other people have such objects too, so these entries
+// select by labels, which the API server tests before any condition.
+import { and, differs, fromPolicy, not, or, quote, type Cel } from '../../model/cel.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import { GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS } from '../../model/users.js';
+import { BRINGS_OR_WRITES, HAS_APPROVAL } from '../rules/approval.js';
+import type { WebhookEntry, WebhookRule } from './entry.js';
+import { ifSetting, IS_TERMINATING, optedOut, PROTECT_PATH } from './terms.js';
+
+const IS_CREATE = 'oldObject == null';
+const IS_DELETE = 'object == null';
+
+/** The three entries do for these types what `enforce`, `advise` and `repair` do for the others. */
+export function storagePartEntries(types: readonly ResourceType[]): Record<string, WebhookEntry> {
+  const entry = (operations: string[], condition: Cel): WebhookEntry => ({
+    rules: types.map(({ group, versions, plural }): WebhookRule => ({
+      apiGroups: [group],
+      apiVersions: [...versions],
+      operations,
+      // A write to the status of either can change its labels and annotations.
+      resources: [plural, `${plural}/status`],
+      scope: '*',
+    })),
+    condition,
+    objectLabels: Object.fromEntries(types.flatMap(({ labels = {} }) => Object.entries(labels))),
+  });
+  const cleanup = [...NAMESPACE_CONTROLLERS, GARBAGE_COLLECTOR].map(quote).join(', ');
+  const byPerson = `!(request.userInfo.username in ${fromPolicy('controllers')} + [${cleanup}])`;
+  const annotates = and(HAS_APPROVAL, or(IS_CREATE, differs(['metadata', 'annotations'])));
+  const confirms = ifSetting(
+    'anyAuthorizes',
+    optedOut('object'),
+    or(IS_CREATE, differs(PROTECT_PATH)),
+    byPerson,
+  );
+  // The buckets on a volume may be in any namespace, so the settings of all count.
+  const failsClosed = or(
+    and(not(IS_DELETE), or(BRINGS_OR_WRITES, confirms)),
+    ifSetting('anyTwoPerson', IS_DELETE, not(IS_TERMINATING), not(optedOut('oldObject')), byPerson),
+  );
+  return {
+    'volumes-enforce': entry(['CREATE', 'UPDATE', 'DELETE'], failsClosed),
+    // Their deletes are rare, so the guard is left to tell who asks.
+    volumes: entry(
+      ['UPDATE', 'DELETE'],
+      and(not(IS_TERMINATING), or(IS_DELETE, differs(PROTECT_PATH)), not(failsClosed)),
+    ),
+    'volumes-repair': entry(['CREATE', 'UPDATE'], annotates),
+  };
+}
