@@ -627,42 +627,29 @@ webhooks:
     matchConditions:
       - name: needs-repair
         expression: |-
-          ((request.operation != 'UPDATE'
-            || object.?spec.?deletionPolicy.orValue('') == ''
-            || oldObject.metadata.?finalizers != object.metadata.?finalizers
-            || (oldObject.metadata.?annotations != object.metadata.?annotations && (oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue() || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve')))))
-           && [oldObject == null ? object : oldObject].exists(subject,
-           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
-           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
-            : 'person'].exists(caller,
-           (((request.operation == 'UPDATE'
-              && [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
-              ((// PolicyDefaulted
-                object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
-               || (// FinalizerKept
-                !has(oldObject.metadata.deletionTimestamp)
-                && caller != 'controller'
-                && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                 || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped)
-                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
-               || (// Approved
-                kind != 'CustomResourceDefinition'
-                && oldObject.metadata.?annotations != object.metadata.?annotations
-                && (oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue() || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve')))))))
-             || (request.operation == 'CREATE'
-              && ((// PolicyDefaulted
-                object.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
-               || (// ProbeAnswered
-                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
-                && object.metadata.?name.orValue('') == 'bucket-guard-probe-repair')
-               || (// Approved
-                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))))))
-            && (// and the guard may cover the object
-             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
-             && ((kind != 'BucketClaim.v1alpha1' && !(kind in ['ObjectBucket', 'ObjectBucketClaim'])) || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+          [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]].exists(inControllers,
+          (request.operation != 'UPDATE' || object.?spec.?deletionPolicy.orValue('') == '' || oldObject.metadata.?finalizers != object.metadata.?finalizers || oldObject.metadata.?annotations != object.metadata.?annotations)
+          && [oldObject == null ? object : oldObject].exists(old,
+          [object == null ? old : object].exists(new,
+          [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+          [inControllers ? 'controller' : 'person'].exists(caller,
+          ((request.operation == 'UPDATE'
+            && ((// PolicyDefaulted
+              new.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
+             || (// FinalizerKept
+              !(kind in ['GarageCluster', 'Namespace']) && old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([]))) != [] && !has(old.metadata.deletionTimestamp) && caller != 'controller')
+             || (// Approved
+              old.metadata.?annotations != new.metadata.?annotations && (old.metadata.?annotations[?'bucket-guard/approve'].hasValue() || new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))))))
+           || (request.operation == 'CREATE'
+            && ((// PolicyDefaulted
+              new.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
+             || (// ProbeAnswered
+              new.metadata.?name.orValue('') == 'bucket-guard-probe-repair' && request.?dryRun.orValue(false))
+             || (// Approved
+              new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))))))
+          && (// and it may be covered
+           !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
+           && ((kind != 'BucketClaim.v1alpha1' && !(kind in ['ObjectBucket', 'ObjectBucketClaim'])) || old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || old.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
   - name: volumes-repair.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -809,78 +796,72 @@ webhooks:
     matchConditions:
       - name: cannot-be-undone
         expression: |-
-          ((request.operation != 'UPDATE'
-            || oldObject.metadata.?generation != object.metadata.?generation
-            || oldObject.metadata.?finalizers != object.metadata.?finalizers
-            || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
-            || oldObject.metadata.name.startsWith('cosi-')
-            || object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-            || request.kind.kind == 'GarageCluster')
-           && [oldObject == null ? object : oldObject].exists(subject,
-           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
-           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
-            : request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] ? 'namespace-controller'
-            : request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector' ? 'garbage-collector'
-            : request.userInfo.username == 'system:apiserver' ? 'apiserver'
-            : 'person'].exists(caller,
-           (((request.operation == 'UPDATE'
-              && [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
-              [oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
-              [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
-              ((// ShadowManaged
-                kind == 'GarageBucket'
-                && caller != 'controller'
-                && shadow
-                && (policyChanged
-                 || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                 || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
-               || (// PolicyLocked
-                (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')))
-               || (// IdentityLocked
-                caller != 'controller'
-                && ((kind == 'GarageBucket'
-                  && oldObject.?status.?bucketId.orValue('') != ''
-                  && (oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                   || (oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace'] && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
-                   || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                   || (oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue(''))))
-                 || (kind == 'Bucket.v1alpha2' && oldObject.?status.?bucketID.orValue('') != '' && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue(''))))
-               || (// a guarded finalizer is removed
-                caller != 'controller'
-                && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                 || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
-               || (// Approved
-                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])))))))
-             || (request.operation == 'DELETE'
-              && [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
-              [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
-              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
-              (((// DeleteProtected
-                 !terminating
-                 && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) && labelled) || (kind == 'ObjectBucket' && labelled)))
-                || (// ShadowManaged
-                 kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
-               || (// DeleteProtected
-                !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && oldObject.metadata.name != 'leftovers.bucket-guard.internal')))))))
-             || (request.operation == 'CREATE'
-              && ((// Approved
-                kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
-               || (// ProbeAnswered
-                kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                && (object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)
-                && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'))))
-            && (// and the guard may cover the object
-             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
-             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
-             && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+          [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]].exists(inControllers,
+          (request.operation != 'UPDATE'
+           || oldObject.metadata.?generation != object.metadata.?generation
+           || oldObject.metadata.?finalizers != object.metadata.?finalizers
+           || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+           || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !inControllers)
+           || oldObject.metadata.name.startsWith('cosi-')
+           || oldObject.metadata.?annotations != object.metadata.?annotations
+           || request.kind.kind == 'GarageCluster')
+          && [oldObject == null ? object : oldObject].exists(old,
+          [object == null ? old : object].exists(new,
+          [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+          [inControllers ? 'controller' : {
+           'system:serviceaccount:kube-system:namespace-controller': 'namespace-controller',
+           'system:kube-controller-manager': 'namespace-controller',
+           'system:serviceaccount:kube-system:generic-garbage-collector': 'garbage-collector',
+           'system:apiserver': 'apiserver'}[?request.userInfo.username].orValue('person')].exists(caller,
+          [old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$') && old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''].exists(shadow,
+          [old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
+          [old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))].exists(dropped,
+          [old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
+          [has(old.metadata.deletionTimestamp)].exists(terminating,
+          ((request.operation == 'UPDATE'
+            && ((// ShadowManaged
+              kind == 'GarageBucket'
+              && caller != 'controller'
+              && shadow
+              && (policyChanged
+               || new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+               || old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
+             || (// PolicyLocked
+              (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !(old.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && new.?spec.?deletionPolicy.orValue('Delete') == 'Retain')))
+             || (// IdentityLocked
+              caller != 'controller'
+              && ((kind == 'GarageBucket'
+                && old.?status.?bucketId.orValue('') != ''
+                && (old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
+                 || (old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace'] && !([old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])))
+                 || old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                 || (old.?spec.?bucketId != new.?spec.?bucketId && !(new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]))))
+               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue(''))))
+             || (// a guarded finalizer is removed
+              caller != 'controller'
+              && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+               || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
+             || (// Approved
+              new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
+           || (request.operation == 'DELETE'
+            && (((// DeleteProtected, by its label
+               labelled && !terminating && ((kind == 'GarageBucket' && !(caller == 'controller' && shadow)) || !(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) || kind == 'ObjectBucket'))
+              || (// ShadowManaged
+               kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
+             || (// DeleteProtected
+              !terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && old.metadata.name != 'leftovers.bucket-guard.internal'))))
+           || (request.operation == 'CREATE'
+            && ((// Approved
+              new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
+             || (// ProbeAnswered
+              new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.?dryRun.orValue(false)))))
+          && (// and it may be covered
+           (kind != 'Bucket.v1alpha2' || old.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
+           && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
+           && (kind != 'BucketAccess.v1alpha2' || old.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
+           && (kind != 'CustomResourceDefinition'
+            || old.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
+           && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || labelled || old.metadata.?labels[?'bucket-guard/probe'].hasValue()))))))))))))
   - name: advise.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -911,12 +892,12 @@ webhooks:
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [buckets]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha2]
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
@@ -931,7 +912,7 @@ webhooks:
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
         apiVersions: [v1alpha1]
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [bucketaccesses]
         scope: '*'
       - apiGroups: [objectstorage.k8s.io]
@@ -946,7 +927,7 @@ webhooks:
         scope: '*'
       - apiGroups: [objectbucket.io]
         apiVersions: ['*']
-        operations: [UPDATE, DELETE]
+        operations: [UPDATE, DELETE, CREATE]
         resources: [objectbuckets]
         scope: '*'
       - apiGroups: [objectbucket.io]
@@ -977,109 +958,86 @@ webhooks:
     matchConditions:
       - name: worth-a-look
         expression: |-
-          ((request.operation != 'UPDATE'
-            || oldObject.metadata.?generation != object.metadata.?generation
-            || oldObject.metadata.?finalizers != object.metadata.?finalizers
-            || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-            || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !(request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]))
-            || request.kind.kind == 'GarageCluster')
-           && [oldObject == null ? object : oldObject].exists(subject,
-           [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
-           [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"] ? 'controller'
-            : request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'] ? 'namespace-controller'
-            : request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector' ? 'garbage-collector'
-            : request.userInfo.username == 'system:apiserver' ? 'apiserver'
-            : 'person'].exists(caller,
-           (((request.operation == 'UPDATE'
-              && [(oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && object.?spec.?deletionPolicy.orValue('Delete') == 'Retain')].exists(becomesRetain,
-              [oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))].exists(dropped,
-              [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
-              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
-              [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
-              [oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
-              (((// PolicyLocked
-                 (kind in ['GarageBucket', 'Bucket.v1alpha2'] && becomesRetain))
-                || (// AdoptedWithDelete
-                 caller != 'controller' && (kind == 'GarageBucket' && oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
-                || (// a guarded finalizer is removed
-                 caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped))
-                || (// StillHoldsBuckets
-                 terminating && caller == 'person' && ((kind in ['GarageCluster', 'CustomResourceDefinition'] && oldObject.metadata.?finalizers != object.metadata.?finalizers) || (kind == 'Namespace' && has(request.subResource))))
-                || (// AlreadyDeleting
-                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket'] && terminating && caller == 'person' && !has(request.subResource))
-                || (// ProtectionRemoved
-                 (kind != 'CustomResourceDefinition' && labelled && !terminating && object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'))
-                || (// a loss is confirmed
-                 kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition'] && object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false' && oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false')
-                || (// DestructiveEdit
-                 kind == 'GarageCluster'
-                 && caller != 'controller'
-                 && (oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                  || object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                  || oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                  || oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy))
-                || (// ExpiryAdded
-                 kind == 'GarageBucket'
-                 && caller != 'controller'
-                 && object.?spec.?lifecycle.hasValue()
-                 && (oldObject.?spec.?lifecycle != object.?spec.?lifecycle || (object.?spec.?bucketId.orValue('') != '' && oldObject.?spec.?bucketId != object.?spec.?bucketId)))
-                || (// AliasChanged
-                 kind == 'GarageBucket' && caller != 'controller' && oldObject.?spec.?globalAlias != object.?spec.?globalAlias && ((labelled && !terminating) || shadow)))
-               && (// and the enforce entry does not get it
-                !((kind == 'GarageBucket'
-                 && caller != 'controller'
-                 && shadow
-                 && (policyChanged
-                  || oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                  || oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
-                || (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !becomesRetain)
-                || (caller != 'controller'
-                 && ((kind == 'GarageBucket'
-                   && oldObject.?status.?bucketId.orValue('') != ''
-                   && (oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                    || (oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace'] && !([oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)))
-                    || oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                    || (oldObject.?spec.?bucketId != object.?spec.?bucketId && object.?spec.?bucketId.orValue('') != '' && object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue(''))))
-                  || (kind == 'Bucket.v1alpha2' && oldObject.?status.?bucketID.orValue('') != '' && oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue(''))))
-                || (caller != 'controller'
-                 && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-                  || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
-                || (kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))))))))))))
-             || (request.operation == 'DELETE'
-              && [has(oldObject.metadata.deletionTimestamp)].exists(terminating,
-              [(oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-               && oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-               && oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != '')].exists(shadow,
-              [oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
-              (((// BucketBlocked, AccessHeld
-                 kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket'] && terminating && caller in ['person', 'apiserver'])
-                || (// every delete that starts a deletion
-                 !terminating && caller != 'controller' && caller != 'namespace-controller'))
-               && (// and the enforce entry does not get it
-                !(((!terminating
-                  && ((kind == 'GarageBucket' && labelled && !(caller == 'controller' && shadow)) || (!(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) && labelled) || (kind == 'ObjectBucket' && labelled)))
-                 || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
-                || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && oldObject.metadata.name != 'leftovers.bucket-guard.internal')))))))))
-             || (request.operation == 'CREATE'
-              && [(object.metadata.?labels[?'bucket-guard/probe'].hasValue() && has(request.dryRun) && request.dryRun)].exists(probe,
-              (((// ProbeAnswered
-                 kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim'] && probe && object.metadata.?name.orValue('') != 'bucket-guard-probe-repair')
-                || (// AdoptedWithDelete
-                 caller != 'controller' && (kind == 'GarageBucket' && object.?spec.?bucketId.orValue('') != '' && object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'))
-                || (// ExpiryAdded
-                 kind == 'GarageBucket' && caller != 'controller' && object.?spec.?lifecycle.hasValue() && object.?spec.?bucketId.orValue('') != ''))
-               && (// and the enforce entry does not get it
-                !((kind != 'CustomResourceDefinition' && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
-                || (kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim'] && probe && object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce')))))))
-            && (// and the guard may cover the object
-             (kind != 'Bucket.v1alpha2' || subject.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
-             && (kind != 'CustomResourceDefinition'
-              || subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal'])
-             && (kind != 'BucketAccess.v1alpha2' || subject.?status.?driverName.orValue('') in ["garage.rajsingh.info"])
-             && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false' || subject.metadata.?labels[?'bucket-guard/probe'].hasValue())))))))
+          [request.userInfo.username in ["system:serviceaccount:garage-operator-system:garage-operator","system:serviceaccount:garage-operator-system:garage-operator-controller-manager","system:serviceaccount:container-object-storage-system:container-object-storage-controller-sa"]].exists(inControllers,
+          (request.operation != 'UPDATE'
+           || oldObject.metadata.?generation != object.metadata.?generation
+           || oldObject.metadata.?finalizers != object.metadata.?finalizers
+           || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+           || ((has(request.subResource) || has(oldObject.metadata.deletionTimestamp)) && !inControllers)
+           || request.kind.kind == 'GarageCluster')
+          && [oldObject == null ? object : oldObject].exists(old,
+          [object == null ? old : object].exists(new,
+          [request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')].exists(kind,
+          [inControllers ? 'controller' : {
+           'system:serviceaccount:kube-system:namespace-controller': 'namespace-controller',
+           'system:kube-controller-manager': 'namespace-controller',
+           'system:serviceaccount:kube-system:generic-garbage-collector': 'garbage-collector',
+           'system:apiserver': 'apiserver'}[?request.userInfo.username].orValue('person')].exists(caller,
+          [old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
+          [old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))].exists(dropped,
+          [has(old.metadata.deletionTimestamp)].exists(terminating,
+          [old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
+          [old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$') && old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''].exists(shadow,
+          ((request.operation == 'UPDATE'
+            && ((// PolicyLocked
+              (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged))
+             || (// AdoptedWithDelete
+              caller != 'controller' && (kind == 'GarageBucket' && old.?spec.?bucketId != new.?spec.?bucketId))
+             || (// a guarded finalizer is removed
+              caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped))
+             || (// StillHoldsBuckets, AlreadyDeleting
+              terminating && caller == 'person')
+             || (// ProtectionRemoved, a loss is confirmed
+              old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect'])
+             || (// DestructiveEdit
+              kind == 'GarageCluster'
+              && caller != 'controller'
+              && (old.?spec.?database.?engine != new.?spec.?database.?engine
+               || new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+               || old.?spec.?replication.?factor != new.?spec.?replication.?factor
+               || old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy))
+             || (// ExpiryAdded
+              kind == 'GarageBucket' && caller != 'controller' && (old.?spec.?lifecycle != new.?spec.?lifecycle || old.?spec.?bucketId != new.?spec.?bucketId))
+             || (// AliasChanged
+              kind == 'GarageBucket' && caller != 'controller' && old.?spec.?globalAlias != new.?spec.?globalAlias && ((labelled && !terminating) || shadow)))
+            && (// unless enforce gets it
+             !((kind == 'GarageBucket'
+              && caller != 'controller'
+              && shadow
+              && (policyChanged
+               || new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+               || old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']))
+             || (kind in ['GarageBucket', 'Bucket.v1alpha2'] && policyChanged && !(old.?spec.?deletionPolicy.orValue('Delete') == 'Delete' && new.?spec.?deletionPolicy.orValue('Delete') == 'Retain'))
+             || (caller != 'controller'
+              && ((kind == 'GarageBucket'
+                && old.?status.?bucketId.orValue('') != ''
+                && (old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
+                 || (old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace'] && !([old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])))
+                 || old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                 || (old.?spec.?bucketId != new.?spec.?bucketId && !(new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]))))
+               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue(''))))
+             || (caller != 'controller'
+              && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+               || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
+             || new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
+           || (request.operation == 'DELETE'
+            && ((// BucketBlocked, AccessHeld
+              terminating && caller in ['person', 'apiserver'])
+             || (// every delete that starts a deletion
+              !terminating && caller != 'controller' && caller != 'namespace-controller'))
+            && (// unless enforce gets it
+             !(((labelled && !terminating && ((kind == 'GarageBucket' && !(caller == 'controller' && shadow)) || !(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) || kind == 'ObjectBucket'))
+              || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
+             || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && old.metadata.name != 'leftovers.bucket-guard.internal')))))
+           || (request.operation == 'CREATE'
+            && ((// ProbeAnswered
+              new.metadata.?labels[?'bucket-guard/probe'].hasValue() && new.metadata.?name.orValue('') != 'bucket-guard-probe-repair' && request.?dryRun.orValue(false))
+             || (// AdoptedWithDelete, ExpiryAdded
+              caller != 'controller' && (kind == 'GarageBucket' && new.?spec.?bucketId.orValue('') != '')))
+            && (// unless enforce gets it
+             !(new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')) || (new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.?dryRun.orValue(false))))))
+          && (// and it may be covered
+           !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']) && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || labelled || old.metadata.?labels[?'bucket-guard/probe'].hasValue()))))))))))))
   - name: volumes-enforce.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent

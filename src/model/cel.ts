@@ -14,7 +14,7 @@ export type Cel =
   | { bind: string; to: Cel; term: Cel };
 
 /** The stored object where there is one: what a request claims never decides whose object it is. */
-export const SUBJECT = 'subject';
+export const SUBJECT = 'old';
 /** An object of a request, as CEL names it. */
 export type CelObject = 'object' | 'oldObject' | typeof SUBJECT;
 
@@ -56,6 +56,14 @@ export function changed(path: readonly string[]): Cel {
 /** For a field of any type, which also changes by coming or going. */
 export function differs(path: readonly string[]): Cel {
   return `${optional('oldObject', path)} != ${optional('object', path)}`;
+}
+
+/** The term with `change` made to each of its parts, but not inside a name or a binding. */
+export function mapParts(term: Cel, change: (part: Cel) => Cel): Cel {
+  if (typeof term !== 'object' || 'name' in term || 'bind' in term) return term;
+  if ('not' in term) return { not: change(term.not) };
+  if ('or' in term) return { or: term.or.map(change) };
+  return 'and' in term ? { ...term, and: term.and.map(change) } : { text: term.text.map(change) };
 }
 
 /** The terms of an `and` or an `or`. Anything else is its own only term. */

@@ -1,5 +1,5 @@
 // The fields that tie a bucket to its data in any API.
-import { and, changed, differs, field } from './cel.js';
+import { and, changed, differs, field, not } from './cel.js';
 import type { LockedField } from './resource-type.js';
 
 export function lockedId(path: readonly string[]): LockedField {
@@ -15,11 +15,7 @@ export function lockedAdoption(path: readonly string[], idPath: readonly string[
   return {
     name: path.join('.'),
     isChanged: (stored, { adoptedId }) => !['', stored.adoptedId, stored.bucketId].includes(adoptedId),
-    changed: and(
-      differs(path),
-      `${field('object', path)} != ''`,
-      `${field('object', path)} != ${field('oldObject', idPath)}`,
-    ),
+    changed: and(differs(path), not(`${field('object', path)} in [dyn(''), ${field('oldObject', idPath)}]`)),
     advice: 'To use another bucket, adopt it in a new object, with Retain.',
   };
 }

@@ -8,14 +8,7 @@ import type { Resource } from '../model/objects.js';
 import { droppedFinalizers } from '../model/relations.js';
 import { isContainer, policyNameOf } from '../model/resource-type.js';
 import { line } from '../text/line.js';
-import {
-  dropsFinalizer,
-  FINALIZERS,
-  LIVE,
-  mayBeListed,
-  mayEnforce,
-  NOT_BY_CONTROLLER,
-} from './conditions/terms.js';
+import { DROPS_ANY_FINALIZER, FINALIZERS, LIVE, ifSetting, NOT_BY_CONTROLLER } from './conditions/terms.js';
 import { warn, type Finding } from './finding.js';
 import type { Change, Context, Create, Request, Update } from './request.js';
 import type { Repair } from './rule.js';
@@ -63,14 +56,7 @@ function isUntended(object: Resource, context: Context): boolean {
 const keepFinalizers: Repair<Update> = {
   id: 'FinalizerKept',
   terms: (type) => ({
-    failOpen: and(
-      !isContainer(type),
-      mayBeListed(type),
-      dropsFinalizer(type),
-      LIVE,
-      NOT_BY_CONTROLLER,
-      mayEnforce(type),
-    ),
+    failOpen: and(!isContainer(type), DROPS_ANY_FINALIZER, LIVE, NOT_BY_CONTROLLER, ifSetting('anyEnforces')),
     unusual: differs(FINALIZERS),
   }),
   mend(object, { stored, next, byController, unlisted }, context) {

@@ -10,6 +10,8 @@ import { parseManifests } from './install.js';
 import { clusterOf, judge, repair } from './judge.js';
 import { eventually } from './processes.js';
 
+const PROTECT = 'bucket-guard/protect';
+
 /** An allow-all webhook that notes which entries sent what, by the caller's name. */
 async function startRecorder(t) {
   const pair = await issueLeaf('default', 3_600_000);
@@ -58,11 +60,23 @@ function recordedConfigurations(policy, recorder, run) {
     });
 }
 
+/** The entries that fail open do not tell a listed driver's objects from another's. */
+function isOfAnotherDriver({ oldObject, object }, { cosiDrivers }) {
+  const driver = (oldObject ?? object).spec?.driverName;
+  return driver !== undefined && !cosiDrivers.some((listed) => (listed.name ?? listed) === driver);
+}
+
+const dropsFinalizer = ({ oldObject, object }) =>
+  oldObject?.metadata.finalizers?.some((finalizer) => !object?.metadata.finalizers?.includes(finalizer));
+
 async function mutatorFault(review, isCalled, settings, api) {
   const { patch } = await repair(review, settings);
   if (patch && !isCalled) return 'the mutator was not called';
-  if (isCalled && !patch && !api.mayRepairInVain(review.request)) return 'the mutator was called for nothing';
-  return undefined;
+  if (!isCalled || patch) return undefined;
+  const { request } = review;
+  const isExpected =
+    dropsFinalizer(request) || isOfAnotherDriver(request, settings) || api.mayRepairInVain(request, settings);
+  return isExpected ? undefined : 'the mutator was called for nothing';
 }
 
 function isRepeatedDelete({ operation, oldObject, userInfo }, isController) {
@@ -76,8 +90,13 @@ async function sendingFault(review, isSent, settings, api) {
   const { auditAnnotations } = await judge(review, settings);
   if (auditAnnotations) return isSent ? undefined : `no entry was called, for: ${auditAnnotations.reason}`;
   if (!isSent) return api.mustBeSent?.(request, settings) ? 'it was not sent' : undefined;
-  const isOrdinary = api.isController(request, settings) || request.object?.metadata.labels?.team;
-  return isOrdinary && !api.maySendInVain(request, settings) ? 'an ordinary write was sent' : undefined;
+  // The entry that fails open also gets each change of the protect label, and a person's write to what is terminating.
+  const [before, after] = [request.oldObject, request.object].map((one) => one?.metadata.labels?.[PROTECT]);
+  const isOrdinary = api.isController(request, settings)
+    ? request.operation !== 'UPDATE' || before === after
+    : request.object?.metadata.labels?.team && !request.oldObject?.metadata.deletionTimestamp;
+  const isExpected = isOfAnotherDriver(request, settings) || api.maySendInVain(request, settings);
+  return isOrdinary && !isExpected ? 'an ordinary write was sent' : undefined;
 }
 
 async function outageFault(review, closed, policy, api) {

@@ -1,18 +1,19 @@
 {{/* Writes the matchConditions: the terms in _generated.tpl, less those that the policy makes constant. */}}
 
-{{/* Takes (list TERM VALUES). A term is a text, or a map with and, or, not, text or bind: see src/model/cel.ts. */}}
+{{/* Takes (list TERM VALUES), and a third item if TERM needs no brackets. A term is a text, or a map with and, or, not, text or bind: see src/model/cel.ts. */}}
 {{- define "bucket-guard.cel" -}}
 {{- $term := first . }}
-{{- $values := last . }}
+{{- $values := index . 1 }}
 {{- if not (kindIs "map" $term) }}
   {{- get $values (toString $term) | default (toString $term) }}
 {{- else if hasKey $term "text" }}
   {{- range $term.text }}{{ include "bucket-guard.cel" (list . $values) }}{{ end }}
 {{- else if hasKey $term "bind" }}
-  {{- $inner := include "bucket-guard.cel" (list $term.term $values) }}
+  {{- $inner := include "bucket-guard.cel" (list $term.term $values "bare") }}
   {{- if contains $term.bind $inner }}
-    {{- printf "[%s].exists(%s,\n%s)" (include "bucket-guard.cel" (list $term.to $values)) $term.bind $inner }}
-  {{- else }}{{ $inner }}
+    {{- printf "[%s].exists(%s,\n%s)" (include "bucket-guard.cel" (list $term.to $values "bare")) $term.bind $inner }}
+  {{- else if or (gt (len .) 2) (has $inner (list "true" "false")) }}{{ $inner }}
+  {{- else }}({{ $inner }})
   {{- end }}
 {{- else if hasKey $term "not" }}
   {{- $inner := include "bucket-guard.cel" (list $term.not $values) }}
@@ -26,7 +27,7 @@
   {{- $operator := $isOr | ternary "|| " "&& " }}
   {{- $text := join (print " " $operator) $parts }}
   {{- if or (gt (len $text) 240) (contains "\n" $text) }}{{ $text = join (print "\n" $operator) $parts }}{{ end }}
-  {{- if gt (len $parts) 1 }}{{ $text = printf "(%s)" (replace "\n" "\n " $text) }}{{ end }}
+  {{- if and (gt (len $parts) 1) (or $term.note (eq (len .) 2)) }}{{ $text = printf "(%s)" (replace "\n" "\n " $text) }}{{ end }}
   {{- if has (toString $isOr) $parts }}{{ $isOr }}
   {{- else if not $parts }}{{ not $isOr }}
   {{- else if $term.note }}{{ printf "(// %s\n %s)" $term.note ((gt (len $parts) 1) | ternary (substr 1 (int (sub (len $text) 1)) $text) $text) }}

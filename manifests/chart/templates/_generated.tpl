@@ -64,10 +64,10 @@
 {{- end }}
 
 {{- define "bucket-guard.namespace" -}}
-kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue('')
- : kind == 'Bucket.v1alpha1' ? subject.?spec.?bucketClaim[?'namespace'].orValue('')
- : kind == 'ObjectBucket' ? subject.?spec.?claimRef[?'namespace'].orValue('')
- : kind == 'Namespace' ? subject.metadata.?name.orValue('')
+kind == 'Bucket.v1alpha2' ? old.?spec.?bucketClaimRef[?'namespace'].orValue('')
+ : kind == 'Bucket.v1alpha1' ? old.?spec.?bucketClaim[?'namespace'].orValue('')
+ : kind == 'ObjectBucket' ? old.?spec.?claimRef[?'namespace'].orValue('')
+ : kind == 'Namespace' ? old.metadata.?name.orValue('')
  : has(request.namespace) ? request.namespace
  : ''
 {{- end }}
@@ -167,725 +167,683 @@ kind == 'Bucket.v1alpha2' ? subject.?spec.?bucketClaimRef[?'namespace'].orValue(
 
 {{- define "bucket-guard.enforce.term" -}}
 term:
-  and:
-    - or:
-        - request.operation != 'UPDATE'
-        - oldObject.metadata.?generation != object.metadata.?generation
-        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-        - and:
-            - or:
-                - has(request.subResource)
-                - has(oldObject.metadata.deletionTimestamp)
-            - not: request.userInfo.username in <controllers>
-        - oldObject.metadata.name.startsWith('cosi-')
-        - and:
-            - <anyProvisioners>
-            - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
-        - and:
-            - <anyProvisioners>
-            - has(request.subResource)
-            - object.?status.?phase.orValue('') == 'Released'
-        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-        - request.kind.kind == 'GarageCluster'
-    - bind: subject
-      to: "oldObject == null ? object : oldObject"
-      term:
-        bind: kind
-        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
-        term:
-          bind: caller
-          to:
-            text:
+  bind: inControllers
+  to: request.userInfo.username in <controllers>
+  term:
+    and:
+      - or:
+          - request.operation != 'UPDATE'
+          - oldObject.metadata.?generation != object.metadata.?generation
+          - oldObject.metadata.?finalizers != object.metadata.?finalizers
+          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+          - and:
               - or:
-                  - request.userInfo.username in <controllers>
-                  - and:
-                      - <anySidecars>
-                      - kind == 'Bucket.v1alpha1'
-                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
-                  - and:
-                      - kind == 'ObjectBucket'
-                      - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
-                  - and:
-                      - kind == 'ObjectBucketClaim'
-                      - <anyProvisioners>
-                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
-              - |2-
-                 ? 'controller'
-                 : 
-              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
-              - |2-
-                 ? 'namespace-controller'
-                 : 
-              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
-              - |2-
-                 ? 'garbage-collector'
-                 : 
-              - request.userInfo.username == 'system:apiserver'
-              - |2-
-                 ? 'apiserver'
-                 : 
-              - "'person'"
+                  - has(request.subResource)
+                  - has(oldObject.metadata.deletionTimestamp)
+              - not: inControllers
+          - oldObject.metadata.name.startsWith('cosi-')
+          - and:
+              - <anyProvisioners>
+              - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
+          - and:
+              - <anyProvisioners>
+              - has(request.subResource)
+              - object.?status.?phase.orValue('') == 'Released'
+          - oldObject.metadata.?annotations != object.metadata.?annotations
+          - request.kind.kind == 'GarageCluster'
+      - bind: old
+        to: "oldObject == null ? object : oldObject"
+        term:
+          bind: new
+          to: "object == null ? old : object"
           term:
-            bind: settings
-            to: <settings>
+            bind: kind
+            to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
             term:
-              and:
-                - or:
-                    - and:
-                        - request.operation == 'UPDATE'
-                        - bind: shadow
-                          to:
-                            and:
-                              - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+              bind: caller
+              to:
+                text:
+                  - or:
+                      - inControllers
+                      - and:
+                          - <anySidecars>
+                          - kind == 'Bucket.v1alpha1'
+                          - "[request.userInfo.username, old.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                      - and:
+                          - kind == 'ObjectBucket'
+                          - <anyProvisioners>
+                          - "[request.userInfo.username, old.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - and:
+                          - kind == 'ObjectBucketClaim'
+                          - <anyProvisioners>
+                          - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && old.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
+                  - |2-
+                     ? 'controller' : {
+                     'system:serviceaccount:kube-system:namespace-controller': 'namespace-controller',
+                     'system:kube-controller-manager': 'namespace-controller',
+                     'system:serviceaccount:kube-system:generic-garbage-collector': 'garbage-collector',
+                     'system:apiserver': 'apiserver'}[?request.userInfo.username].orValue('person')
+              term:
+                bind: settings
+                to: <settings>
+                term:
+                  bind: shadow
+                  to:
+                    and:
+                      - old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$')
+                      - old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                      - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
+                  term:
+                    bind: policyChanged
+                    to: old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')
+                    term:
+                      bind: dropped
+                      to: old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))
+                      term:
+                        bind: labelled
+                        to: old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        term:
+                          bind: terminating
+                          to: has(old.metadata.deletionTimestamp)
                           term:
-                            bind: policyChanged
-                            to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                            term:
-                              bind: dropped
-                              to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
-                              term:
-                                bind: labelled
-                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                term:
-                                  bind: terminating
-                                  to: has(oldObject.metadata.deletionTimestamp)
-                                  term:
-                                    or:
-                                      - and:
-                                          - or:
-                                              - <failsClosed>
-                                              - and:
-                                                  - <mixedModes>
-                                                  - or:
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - shadow
-                                                      - and:
-                                                          - kind == 'ObjectBucket'
-                                                          - <anyProvisioners>
-                                                          - subject.?spec.?claimRef.?name.orValue('') == ''
-                                          - or:
-                                              - and:
-                                                  - kind == 'GarageBucket'
-                                                  - caller != 'controller'
-                                                  - shadow
-                                                  - or:
-                                                      - policyChanged
-                                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
-                                                note: ShadowManaged
-                                              - and:
-                                                  - or:
-                                                      - and:
-                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                          - policyChanged
-                                                          - not:
-                                                              and:
-                                                                - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                                                                - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                          - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                                      - and:
-                                                          - <anyProvisioners>
-                                                          - kind == 'ObjectBucket'
-                                                          - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
-                                                          - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
-                                                note: PolicyLocked
-                                              - and:
-                                                  - caller != 'controller'
-                                                  - or:
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - oldObject.?status.?bucketId.orValue('') != ''
-                                                          - or:
-                                                              - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                                                              - and:
-                                                                  - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                  - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                              - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                                                              - and:
-                                                                  - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                  - object.?spec.?bucketId.orValue('') != ''
-                                                                  - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                                                      - and:
-                                                          - kind == 'Bucket.v1alpha2'
-                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - or:
-                                                              - oldObject.?status.?bucketID.orValue('') != ''
-                                                              - oldObject.?spec.?existingBucketID.orValue('') != ''
-                                                          - or:
-                                                              - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                              - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                              - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-                                                              - and:
-                                                                  - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                  - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                              - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                              - and:
-                                                                  - oldObject.?status.?bucketID.orValue('') != ''
-                                                                  - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                  - object.?spec.?existingBucketID.orValue('') != ''
-                                                                  - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-                                                              - and:
-                                                                  - oldObject.?status.?bucketID.orValue('') == ''
-                                                                  - has(oldObject.metadata.deletionTimestamp)
-                                                                  - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-                                                      - and:
-                                                          - <anyProvisioners>
-                                                          - kind == 'ObjectBucket'
-                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
-                                                          - or:
-                                                              - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
-                                                              - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                              - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
-                                                              - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
-                                                              - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
-                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
-                                                note: IdentityLocked
-                                              - and:
-                                                  - caller != 'controller'
-                                                  - or:
-                                                      - and:
-                                                          - kind == 'GarageBucket'
-                                                          - text:
-                                                              - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                                              - dropped
-                                                      - and:
-                                                          - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                                          - or:
-                                                              - text:
-                                                                  - "'garage.rajsingh.info/cosi-protection' in "
-                                                                  - dropped
-                                                              - text:
-                                                                  - "'objectstorage.k8s.io/protection' in "
-                                                                  - dropped
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - or:
-                                                              - text:
-                                                                  - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                                  - dropped
-                                                              - text:
-                                                                  - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                                  - dropped
-                                                      - and:
-                                                          - <anyProvisioners>
-                                                          - kind == 'ObjectBucket'
-                                                          - text:
-                                                              - "'objectbucket.io/finalizer' in "
-                                                              - dropped
-                                                          - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                note: a guarded finalizer is removed
-                                              - and:
-                                                  - <anyProvisioners>
-                                                  - kind == 'ObjectBucketClaim'
-                                                  - caller != 'controller'
-                                                  - text:
-                                                      - "'objectbucket.io/finalizer' in "
-                                                      - dropped
-                                                  - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                note: ClaimHeld
-                                              - and:
-                                                  - kind != 'CustomResourceDefinition'
-                                                  - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-                                                note: Approved
-                                              - and:
-                                                  - <authorizes>
-                                                  - or:
-                                                      - and:
-                                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <protectsByDefault>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                      - and:
-                                                          - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
-                                                          - labelled
-                                                          - not: terminating
-                                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                      - and:
-                                                          - <anySidecars>
-                                                          - kind == 'Bucket.v1alpha1'
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <protectsByDefault>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyPurges>
-                                                                  - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                  - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyPurges>
-                                                                  - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                  - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                  - terminating
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                  - or:
-                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - and:
-                                                          - kind == 'BucketClaim.v1alpha1'
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <protectsByDefault>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyPurges>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyPurges>
-                                                                  - terminating
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                  - or:
-                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - and:
-                                                          - kind == 'ObjectBucket'
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <protectsByDefault>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyProvisioners>
-                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                  - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyProvisioners>
-                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                  - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                  - terminating
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                  - or:
-                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - and:
-                                                          - kind == 'ObjectBucketClaim'
-                                                          - or:
-                                                              - and:
-                                                                  - labelled
-                                                                  - not: terminating
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                              - and:
-                                                                  - <protectsByDefault>
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyProvisioners>
-                                                                  - or:
-                                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                  - not: terminating
-                                                              - and:
-                                                                  - <anyProvisioners>
-                                                                  - or:
-                                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                  - terminating
-                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                  - or:
-                                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                note: ProtectionRemoved
-                                              - and:
-                                                  - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                  - <authorizes>
-                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                note: a loss is confirmed
-                                              - and:
-                                                  - kind == 'GarageBucket'
-                                                  - <authorizes>
-                                                  - caller != 'controller'
-                                                  - object.?spec.?lifecycle.hasValue()
-                                                  - or:
-                                                      - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                      - and:
-                                                          - object.?spec.?bucketId.orValue('') != ''
-                                                          - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                  - or:
-                                                      - and:
-                                                          - labelled
-                                                          - not: terminating
-                                                      - <protectsByDefault>
-                                                      - shadow
-                                                      - object.?spec.?bucketId.orValue('') != ''
-                                                note: ExpiryAdded
-                                      - and:
-                                          - <anyProvisioners>
-                                          - kind == 'ObjectBucket'
-                                          - has(request.subResource)
-                                          - object.?status.?phase.orValue('') == 'Released'
-                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                          - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                        note: PurgeHeld
-                                      - and:
-                                          - kind in ['GarageCluster', 'Namespace']
-                                          - <mixedModes>
-                                          - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-                                        note: Approved
-                                      - and:
-                                          - kind == 'GarageCluster'
-                                          - <anyAuthorizes>
-                                          - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                          - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                        note: a loss is confirmed
-                                      - and:
-                                          - kind == 'GarageCluster'
-                                          - <anyTwoPerson>
-                                          - caller != 'controller'
-                                          - or:
-                                              - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
-                                              - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
-                                        note: a cluster is switched to Drain
-                                      - and:
-                                          - kind == 'GarageCluster'
-                                          - <anyTwoPerson>
-                                          - caller != 'controller'
-                                          - or:
-                                              - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                                              - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                                              - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                                              - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
-                                        note: DestructiveEdit
-                    - and:
-                        - request.operation == 'DELETE'
-                        - bind: shadow
-                          to:
                             and:
-                              - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                              - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                              - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                          term:
-                            bind: terminating
-                            to: has(oldObject.metadata.deletionTimestamp)
-                            term:
-                              bind: labelled
-                              to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                              term:
-                                or:
+                              - or:
                                   - and:
+                                      - request.operation == 'UPDATE'
                                       - or:
-                                          - <failsClosed>
                                           - and:
-                                              - <mixedModes>
+                                              - or:
+                                                  - <failsClosed>
+                                                  - and:
+                                                      - <mixedModes>
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - shadow
+                                                          - and:
+                                                              - kind == 'ObjectBucket'
+                                                              - <anyProvisioners>
+                                                              - old.?spec.?claimRef.?name.orValue('') == ''
                                               - or:
                                                   - and:
                                                       - kind == 'GarageBucket'
+                                                      - caller != 'controller'
                                                       - shadow
+                                                      - or:
+                                                          - policyChanged
+                                                          - new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+                                                          - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                    note: ShadowManaged
                                                   - and:
-                                                      - kind == 'ObjectBucket'
+                                                      - or:
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                              - policyChanged
+                                                              - not:
+                                                                  and:
+                                                                    - old.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                                    - new.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
+                                                              - not: new.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
+                                                              - not: new.?spec.?reclaimPolicy.orValue('') == 'Retain'
+                                                    note: PolicyLocked
+                                                  - and:
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - old.?status.?bucketId.orValue('') != ''
+                                                              - or:
+                                                                  - old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
+                                                                  - and:
+                                                                      - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
+                                                                      - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
+                                                                  - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                                  - and:
+                                                                      - old.?spec.?bucketId != new.?spec.?bucketId
+                                                                      - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
+                                                          - and:
+                                                              - kind == 'Bucket.v1alpha2'
+                                                              - old.?status.?bucketID.orValue('') != ''
+                                                              - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - or:
+                                                                  - old.?status.?bucketID.orValue('') != ''
+                                                                  - old.?spec.?existingBucketID.orValue('') != ''
+                                                              - or:
+                                                                  - old.?spec.?driverName.orValue('') != new.?spec.?driverName.orValue('')
+                                                                  - old.?spec.?bucketClaim.?name.orValue('') != new.?spec.?bucketClaim.?name.orValue('')
+                                                                  - old.?spec.?bucketClaim[?'namespace'].orValue('') != new.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                  - and:
+                                                                      - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
+                                                                      - new.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                  - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                  - and:
+                                                                      - old.?status.?bucketID.orValue('') != ''
+                                                                      - old.?spec.?existingBucketID != new.?spec.?existingBucketID
+                                                                      - not: new.?spec.?existingBucketID.orValue('') in [dyn(''), old.?status.?bucketID.orValue('')]
+                                                                  - and:
+                                                                      - old.?status.?bucketID.orValue('') == ''
+                                                                      - has(old.metadata.deletionTimestamp)
+                                                                      - old.?spec.?existingBucketID.orValue('') != new.?spec.?existingBucketID.orValue('')
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - old.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                              - or:
+                                                                  - old.?spec.?endpoint.?bucketName.orValue('') != new.?spec.?endpoint.?bucketName.orValue('')
+                                                                  - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                                                  - old.?spec.?claimRef[?'namespace'].orValue('') != new.?spec.?claimRef[?'namespace'].orValue('')
+                                                                  - old.?spec.?claimRef.?name.orValue('') != new.?spec.?claimRef.?name.orValue('')
+                                                                  - old.?spec.?claimRef.?uid.orValue('') != new.?spec.?claimRef.?uid.orValue('')
+                                                                  - old.metadata.?labels[?'bucket-provisioner'].orValue('') != new.metadata.?labels[?'bucket-provisioner'].orValue('')
+                                                    note: IdentityLocked
+                                                  - and:
+                                                      - caller != 'controller'
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - text:
+                                                                  - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                  - dropped
+                                                          - and:
+                                                              - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                              - or:
+                                                                  - text:
+                                                                      - "'garage.rajsingh.info/cosi-protection' in "
+                                                                      - dropped
+                                                                  - text:
+                                                                      - "'objectstorage.k8s.io/protection' in "
+                                                                      - dropped
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - or:
+                                                                  - text:
+                                                                      - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                      - dropped
+                                                                  - text:
+                                                                      - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                      - dropped
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - text:
+                                                                  - "'objectbucket.io/finalizer' in "
+                                                                  - dropped
+                                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                    note: a guarded finalizer is removed
+                                                  - and:
                                                       - <anyProvisioners>
-                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
+                                                      - kind == 'ObjectBucketClaim'
+                                                      - caller != 'controller'
+                                                      - text:
+                                                          - "'objectbucket.io/finalizer' in "
+                                                          - dropped
+                                                      - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                    note: ClaimHeld
+                                                  - and:
+                                                      - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
+                                                    note: Approved
+                                                  - and:
+                                                      - <authorizes>
+                                                      - or:
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                          - and:
+                                                              - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                              - labelled
+                                                              - not: terminating
+                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                      - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                      - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                      - terminating
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                          - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                          - and:
+                                                              - kind == 'BucketClaim.v1alpha1'
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - terminating
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                          - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                          - and:
+                                                              - kind == 'ObjectBucket'
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                      - terminating
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                          - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                          - and:
+                                                              - kind == 'ObjectBucketClaim'
+                                                              - or:
+                                                                  - and:
+                                                                      - labelled
+                                                                      - not: terminating
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - or:
+                                                                          - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                          - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                      - not: terminating
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                          - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                      - terminating
+                                                                      - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                          - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    note: ProtectionRemoved
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                      - <authorizes>
+                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                    note: a loss is confirmed
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - <authorizes>
+                                                      - or:
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - old.?spec.?bucketId != new.?spec.?bucketId
+                                                      - new.?spec.?lifecycle.hasValue()
+                                                      - or:
+                                                          - and:
+                                                              - labelled
+                                                              - not: terminating
+                                                          - <protectsByDefault>
+                                                          - shadow
+                                                          - and:
+                                                              - caller != 'controller'
+                                                              - new.?spec.?bucketId.orValue('') != ''
+                                                    note: ExpiryAdded
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucket'
+                                              - has(request.subResource)
+                                              - new.?status.?phase.orValue('') == 'Released'
+                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                              - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                            note: PurgeHeld
+                                          - and:
+                                              - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
+                                              - <mixedModes>
+                                              - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
+                                            note: Approved
+                                          - and:
+                                              - kind == 'GarageCluster'
+                                              - <anyAuthorizes>
+                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                            note: a loss is confirmed
+                                          - and:
+                                              - kind == 'GarageCluster'
+                                              - <anyTwoPerson>
+                                              - caller != 'controller'
+                                              - or:
+                                                  - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
+                                                  - old.?spec.?remoteClusters != new.?spec.?remoteClusters
+                                            note: a cluster is switched to Drain
+                                          - and:
+                                              - kind == 'GarageCluster'
+                                              - <anyTwoPerson>
+                                              - caller != 'controller'
+                                              - or:
+                                                  - old.?spec.?database.?engine != new.?spec.?database.?engine
+                                                  - new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                  - old.?spec.?replication.?factor != new.?spec.?replication.?factor
+                                                  - old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy
+                                            note: DestructiveEdit
+                                  - and:
+                                      - request.operation == 'DELETE'
                                       - or:
                                           - and:
-                                              - not: terminating
+                                              - or:
+                                                  - <failsClosed>
+                                                  - and:
+                                                      - <mixedModes>
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - shadow
+                                                          - and:
+                                                              - kind == 'ObjectBucket'
+                                                              - <anyProvisioners>
+                                                              - old.?spec.?claimRef.?name.orValue('') == ''
                                               - or:
                                                   - and:
-                                                      - kind == 'GarageBucket'
                                                       - labelled
-                                                      - not:
-                                                          and:
-                                                            - caller == 'controller'
-                                                            - shadow
-                                                  - and:
-                                                      - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
-                                                      - labelled
-                                                  - and:
-                                                      - <anySidecars>
-                                                      - kind == 'BucketAccess.v1alpha1'
-                                                      - labelled
-                                                      - not:
-                                                          or:
-                                                            - caller == 'controller'
-                                                            - request.userInfo.username in <sidecars>
-                                                  - and:
-                                                      - kind == 'ObjectBucket'
-                                                      - labelled
-                                                      - not:
-                                                          and:
-                                                            - <anyProvisioners>
-                                                            - caller == 'controller'
-                                                  - and:
-                                                      - kind == 'GarageBucket'
-                                                      - <protectsByDefault>
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                      - not: shadow
+                                                      - not: terminating
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - not:
+                                                                  and:
+                                                                    - caller == 'controller'
+                                                                    - shadow
+                                                          - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'BucketAccess.v1alpha1'
+                                                              - not:
+                                                                  or:
+                                                                    - caller == 'controller'
+                                                                    - request.userInfo.username in <sidecars>
+                                                          - and:
+                                                              - kind == 'ObjectBucket'
+                                                              - not:
+                                                                  and:
+                                                                    - <anyProvisioners>
+                                                                    - caller == 'controller'
+                                                    note: DeleteProtected, by its label
                                                   - and:
                                                       - kind == 'GarageBucket'
-                                                      - <twoPerson>
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                      - not: shadow
+                                                      - not: terminating
+                                                      - caller in ['person', 'apiserver']
+                                                      - shadow
+                                                    note: ShadowManaged
                                                   - and:
-                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                      - <twoPerson>
+                                                      - not: terminating
                                                       - caller != 'controller'
                                                       - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - and:
-                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                      - <protectsByDefault>
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - <protectsByDefault>
+                                                              - not: shadow
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - <twoPerson>
+                                                              - not: shadow
+                                                          - and:
+                                                              - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                              - <twoPerson>
+                                                          - and:
+                                                              - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                              - <protectsByDefault>
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - <anyPurges>
+                                                              - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                              - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'BucketClaim.v1alpha1'
+                                                              - <anyPurges>
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                              - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucketClaim'
+                                                              - or:
+                                                                  - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                  - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                    note: DeleteProtected
                                                   - and:
                                                       - <anySidecars>
                                                       - kind == 'Bucket.v1alpha1'
+                                                      - <delaysPurge>
+                                                      - not: terminating
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
                                                       - <anyPurges>
-                                                      - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                      - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                      - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                    note: PurgeHeld
                                                   - and:
-                                                      - kind == 'BucketClaim.v1alpha1'
-                                                      - <anyPurges>
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - and:
-                                                      - kind == 'ObjectBucket'
-                                                      - <anyProvisioners>
-                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - and:
-                                                      - kind == 'ObjectBucketClaim'
-                                                      - <anyProvisioners>
-                                                      - or:
-                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                            note: DeleteProtected
-                                          - and:
-                                              - kind == 'GarageBucket'
-                                              - not: terminating
-                                              - caller in ['person', 'apiserver']
-                                              - shadow
-                                            note: ShadowManaged
+                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                      - <deniesNonEmpty>
+                                                      - not: terminating
+                                                      - caller in ['person', 'apiserver']
+                                                    note: BucketNotEmpty
                                           - and:
                                               - <anySidecars>
                                               - kind == 'Bucket.v1alpha1'
-                                              - <delaysPurge>
                                               - not: terminating
-                                              - caller != 'controller'
-                                              - caller != 'namespace-controller'
+                                              - caller == 'controller'
                                               - <anyPurges>
-                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                              - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                              - old.?spec.?deletionPolicy.orValue('') == 'Delete'
                                             note: PurgeHeld
                                           - and:
-                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
-                                              - <deniesNonEmpty>
                                               - not: terminating
-                                              - caller in ['person', 'apiserver']
-                                            note: BucketNotEmpty
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageCluster'
+                                                      - <anyProtects>
+                                                      - caller != 'controller'
+                                                      - caller != 'namespace-controller'
+                                                  - and:
+                                                      - kind == 'CustomResourceDefinition'
+                                                      - caller in ['person', 'apiserver']
+                                                      - old.metadata.name != 'leftovers.bucket-guard.internal'
+                                            note: DeleteProtected
                                   - and:
-                                      - <anySidecars>
-                                      - kind == 'Bucket.v1alpha1'
-                                      - not: terminating
-                                      - caller == 'controller'
-                                      - <anyPurges>
-                                      - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                      - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                    note: PurgeHeld
-                                  - and:
-                                      - not: terminating
+                                      - request.operation == 'CREATE'
                                       - or:
                                           - and:
-                                              - kind == 'GarageCluster'
-                                              - <anyProtects>
-                                              - caller != 'controller'
-                                              - caller != 'namespace-controller'
+                                              - <failsClosed>
+                                              - or:
+                                                  - and:
+                                                      - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                                    note: Approved
+                                                  - and:
+                                                      - <authorizes>
+                                                      - or:
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                              - <protectsByDefault>
+                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - caller != 'controller'
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - or:
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                      - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'BucketClaim.v1alpha1'
+                                                              - or:
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyPurges>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucket'
+                                                              - or:
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                          - and:
+                                                              - <anyProvisioners>
+                                                              - kind == 'ObjectBucketClaim'
+                                                              - or:
+                                                                  - and:
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - or:
+                                                                          - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                          - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                    note: UnprotectNotAuthorized
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                      - <authorizes>
+                                                      - <anyAuthorizes>
+                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - caller != 'controller'
+                                                    note: a loss is confirmed
                                           - and:
-                                              - kind == 'CustomResourceDefinition'
-                                              - caller in ['person', 'apiserver']
-                                              - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
-                                    note: DeleteProtected
-                    - and:
-                        - request.operation == 'CREATE'
-                        - or:
-                            - and:
-                                - <failsClosed>
-                                - or:
-                                    - and:
-                                        - kind != 'CustomResourceDefinition'
-                                        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                      note: Approved
-                                    - and:
-                                        - <authorizes>
-                                        - or:
-                                            - and:
-                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                - <protectsByDefault>
-                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                - caller != 'controller'
-                                            - and:
-                                                - <anySidecars>
-                                                - kind == 'Bucket.v1alpha1'
-                                                - or:
-                                                    - and:
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                                    - and:
-                                                        - <anyPurges>
-                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                            - and:
-                                                - <anySidecars>
-                                                - kind == 'BucketClaim.v1alpha1'
-                                                - or:
-                                                    - and:
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                                    - and:
-                                                        - <anyPurges>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                            - and:
-                                                - <anyProvisioners>
-                                                - kind == 'ObjectBucket'
-                                                - or:
-                                                    - and:
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                                    - and:
-                                                        - <anyProvisioners>
-                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                            - and:
-                                                - <anyProvisioners>
-                                                - kind == 'ObjectBucketClaim'
-                                                - or:
-                                                    - and:
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                                    - and:
-                                                        - <anyProvisioners>
-                                                        - or:
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - caller != 'controller'
-                                      note: UnprotectNotAuthorized
-                                    - and:
-                                        - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                        - <authorizes>
-                                        - <anyAuthorizes>
-                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                        - caller != 'controller'
-                                      note: a loss is confirmed
-                            - and:
-                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                - and:
-                                    - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                                    - has(request.dryRun)
-                                    - request.dryRun
-                                - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                              note: ProbeAnswered
-                            - and:
-                                - kind in ['GarageCluster', 'Namespace']
-                                - <mixedModes>
-                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                              note: Approved
-                - and:
-                    - or:
-                        - kind != 'Bucket.v1alpha2'
-                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
-                        - <anySidecars>
-                    - or:
-                        - kind != 'Bucket.v1alpha1'
-                        - not: <anySidecars>
-                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'BucketAccess.v1alpha2'
-                        - subject.?status.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
-                    - or:
-                        - and:
-                            - or:
-                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
-                                - <anyProvisioners>
-                            - or:
-                                - kind != 'ObjectBucket'
-                                - not: <anyProvisioners>
-                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                            - or:
-                                - kind != 'BucketClaim.v1alpha1'
-                                - <anySidecars>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                  note: and the guard may cover the object
+                                              - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                              - request.?dryRun.orValue(false)
+                                            note: ProbeAnswered
+                                          - and:
+                                              - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
+                                              - <mixedModes>
+                                              - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                            note: Approved
+                              - and:
+                                  - or:
+                                      - kind != 'Bucket.v1alpha2'
+                                      - old.?spec.?driverName.orValue('') in <plainDrivers>
+                                  - or:
+                                      - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                                      - <anySidecars>
+                                  - or:
+                                      - kind != 'Bucket.v1alpha1'
+                                      - not: <anySidecars>
+                                      - old.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+                                  - or:
+                                      - kind != 'BucketAccess.v1alpha2'
+                                      - old.?status.?driverName.orValue('') in <plainDrivers>
+                                  - or:
+                                      - kind != 'CustomResourceDefinition'
+                                      - old.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
+                                  - or:
+                                      - and:
+                                          - or:
+                                              - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                              - <anyProvisioners>
+                                          - or:
+                                              - kind != 'ObjectBucket'
+                                              - not: <anyProvisioners>
+                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                          - or:
+                                              - kind != 'BucketClaim.v1alpha1'
+                                              - <anySidecars>
+                                      - labelled
+                                      - old.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                note: and it may be covered
 {{- end }}
 
 {{- define "bucket-guard.enforce.labels" -}}
@@ -910,12 +868,12 @@ term:
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [buckets]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha2]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -930,7 +888,7 @@ term:
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
   apiVersions: [v1alpha1]
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [bucketaccesses]
   scope: '*'
 - apiGroups: [objectstorage.k8s.io]
@@ -945,7 +903,7 @@ term:
   scope: '*'
 - apiGroups: [objectbucket.io]
   apiVersions: ['*']
-  operations: [UPDATE, DELETE]
+  operations: [UPDATE, DELETE, CREATE]
   resources: [objectbuckets]
   scope: '*'
 - apiGroups: [objectbucket.io]
@@ -977,1010 +935,815 @@ term:
 
 {{- define "bucket-guard.advise.term" -}}
 term:
-  and:
-    - or:
-        - request.operation != 'UPDATE'
-        - oldObject.metadata.?generation != object.metadata.?generation
-        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-        - and:
-            - or:
-                - has(request.subResource)
-                - has(oldObject.metadata.deletionTimestamp)
-            - not: request.userInfo.username in <controllers>
-        - request.kind.kind == 'GarageCluster'
-    - bind: subject
-      to: "oldObject == null ? object : oldObject"
-      term:
-        bind: kind
-        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
-        term:
-          bind: caller
-          to:
-            text:
+  bind: inControllers
+  to: request.userInfo.username in <controllers>
+  term:
+    and:
+      - or:
+          - request.operation != 'UPDATE'
+          - oldObject.metadata.?generation != object.metadata.?generation
+          - oldObject.metadata.?finalizers != object.metadata.?finalizers
+          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+          - and:
               - or:
-                  - request.userInfo.username in <controllers>
-                  - and:
-                      - <anySidecars>
-                      - kind == 'Bucket.v1alpha1'
-                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
-                  - and:
-                      - kind == 'ObjectBucket'
-                      - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
-                  - and:
-                      - kind == 'ObjectBucketClaim'
-                      - <anyProvisioners>
-                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
-              - |2-
-                 ? 'controller'
-                 : 
-              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
-              - |2-
-                 ? 'namespace-controller'
-                 : 
-              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
-              - |2-
-                 ? 'garbage-collector'
-                 : 
-              - request.userInfo.username == 'system:apiserver'
-              - |2-
-                 ? 'apiserver'
-                 : 
-              - "'person'"
+                  - has(request.subResource)
+                  - has(oldObject.metadata.deletionTimestamp)
+              - not: inControllers
+          - request.kind.kind == 'GarageCluster'
+      - bind: old
+        to: "oldObject == null ? object : oldObject"
+        term:
+          bind: new
+          to: "object == null ? old : object"
           term:
-            bind: settings
-            to: <settings>
+            bind: kind
+            to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
             term:
-              and:
-                - or:
-                    - and:
-                        - request.operation == 'UPDATE'
-                        - bind: becomesRetain
+              bind: caller
+              to:
+                text:
+                  - or:
+                      - inControllers
+                      - and:
+                          - <anySidecars>
+                          - kind == 'Bucket.v1alpha1'
+                          - "[request.userInfo.username, old.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                      - and:
+                          - kind == 'ObjectBucket'
+                          - <anyProvisioners>
+                          - "[request.userInfo.username, old.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - and:
+                          - kind == 'ObjectBucketClaim'
+                          - <anyProvisioners>
+                          - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && old.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
+                  - |2-
+                     ? 'controller' : {
+                     'system:serviceaccount:kube-system:namespace-controller': 'namespace-controller',
+                     'system:kube-controller-manager': 'namespace-controller',
+                     'system:serviceaccount:kube-system:generic-garbage-collector': 'garbage-collector',
+                     'system:apiserver': 'apiserver'}[?request.userInfo.username].orValue('person')
+              term:
+                bind: settings
+                to: <settings>
+                term:
+                  bind: policyChanged
+                  to: old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')
+                  term:
+                    bind: dropped
+                    to: old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))
+                    term:
+                      bind: terminating
+                      to: has(old.metadata.deletionTimestamp)
+                      term:
+                        bind: labelled
+                        to: old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        term:
+                          bind: shadow
                           to:
                             and:
-                              - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
-                          term:
-                            bind: dropped
-                            to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
-                            term:
-                              bind: terminating
-                              to: has(oldObject.metadata.deletionTimestamp)
-                              term:
-                                bind: labelled
-                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                term:
-                                  bind: shadow
-                                  to:
-                                    and:
-                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                                  term:
-                                    bind: policyChanged
-                                    to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                                    term:
-                                      and:
-                                        - or:
-                                            - and:
-                                                - or:
-                                                    - and:
-                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                        - becomesRetain
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                                    - and:
-                                                        - <anyProvisioners>
-                                                        - kind == 'ObjectBucket'
-                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Retain'
-                                              note: PolicyLocked
-                                            - and:
-                                                - kind == 'BucketClaim.v1alpha1'
-                                                - <anySidecars>
-                                                - caller != 'controller'
-                                                - or:
-                                                    - and:
-                                                        - oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
-                                                        - object.?spec.?existingBucketName.orValue('') != ''
-                                                    - and:
-                                                        - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
-                                                        - object.?status.?bucketName.orValue('') != ''
-                                              note: IdentityLocked
-                                            - and:
-                                                - <anyProvisioners>
-                                                - kind == 'ObjectBucketClaim'
-                                                - or:
-                                                    - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
-                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                - object.?spec.?bucketName.orValue('') != ''
-                                                - caller != 'controller'
-                                              note: BucketShared
-                                            - and:
-                                                - <anyProvisioners>
-                                                - kind == 'ObjectBucketClaim'
-                                                - or:
-                                                    - and:
-                                                        - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
-                                                        - object.?spec.?bucketName.orValue('') != ''
-                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                - caller != 'controller'
-                                              note: IdentityLocked, EditIgnored
-                                            - and:
-                                                - caller != 'controller'
-                                                - or:
-                                                    - and:
-                                                        - kind == 'GarageBucket'
-                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                        - object.?spec.?bucketId.orValue('') != ''
-                                                        - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                        - object.?spec.?existingBucketID.orValue('') != ''
-                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-                                              note: AdoptedWithDelete
-                                            - and:
-                                                - caller != 'controller'
-                                                - or:
-                                                    - and:
-                                                        - kind == 'GarageKey'
-                                                        - text:
-                                                            - "'garagekey.garage.rajsingh.info/finalizer' in "
-                                                            - dropped
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'BucketAccess.v1alpha1'
-                                                        - text:
-                                                            - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
-                                                            - dropped
-                                                    - and:
-                                                        - <anyProvisioners>
-                                                        - kind == 'ObjectBucket'
-                                                        - text:
-                                                            - "'objectbucket.io/finalizer' in "
-                                                            - dropped
-                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                              note: a guarded finalizer is removed
-                                            - and:
-                                                - caller != 'controller'
-                                                - or:
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'BucketClaim.v1alpha1'
-                                                        - text:
-                                                            - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
-                                                            - dropped
-                                                    - and:
-                                                        - <anyProvisioners>
-                                                        - kind == 'ObjectBucketClaim'
-                                                        - text:
-                                                            - "'objectbucket.io/finalizer' in "
-                                                            - dropped
-                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                              note: ClaimHeld
-                                            - and:
-                                                - terminating
-                                                - caller == 'person'
-                                                - or:
-                                                    - and:
-                                                        - kind in ['GarageCluster', 'CustomResourceDefinition']
-                                                        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-                                                    - and:
-                                                        - kind == 'Namespace'
-                                                        - has(request.subResource)
-                                              note: StillHoldsBuckets
-                                            - and:
-                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
-                                                - terminating
-                                                - caller == 'person'
-                                                - not: has(request.subResource)
-                                              note: AlreadyDeleting
-                                            - and:
-                                                - or:
-                                                    - and:
-                                                        - kind != 'CustomResourceDefinition'
-                                                        - labelled
-                                                        - not: terminating
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                    - and:
-                                                        - not: kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - <anyPurges>
-                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - <anyPurges>
-                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'BucketClaim.v1alpha1'
-                                                        - <anyPurges>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'BucketClaim.v1alpha1'
-                                                        - <anyPurges>
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'ObjectBucket'
-                                                        - <anyProvisioners>
-                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'ObjectBucket'
-                                                        - <anyProvisioners>
-                                                        - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'ObjectBucketClaim'
-                                                        - <anyProvisioners>
-                                                        - or:
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'ObjectBucketClaim'
-                                                        - <anyProvisioners>
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                              note: ProtectionRemoved
-                                            - and:
-                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              note: a loss is confirmed
-                                            - and:
-                                                - kind == 'GarageCluster'
-                                                - caller != 'controller'
-                                                - or:
-                                                    - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                                                    - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                                                    - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                                                    - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
-                                              note: DestructiveEdit
-                                            - and:
-                                                - kind == 'GarageBucket'
-                                                - caller != 'controller'
-                                                - object.?spec.?lifecycle.hasValue()
-                                                - or:
-                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                    - and:
-                                                        - object.?spec.?bucketId.orValue('') != ''
-                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                              note: ExpiryAdded
-                                            - and:
-                                                - kind == 'GarageBucket'
-                                                - caller != 'controller'
-                                                - oldObject.?spec.?globalAlias != object.?spec.?globalAlias
-                                                - or:
-                                                    - and:
-                                                        - labelled
-                                                        - not: terminating
-                                                    - <protectsByDefault>
-                                                    - shadow
-                                              note: AliasChanged
-                                        - and:
-                                            - not:
-                                                or:
-                                                  - and:
-                                                      - or:
-                                                          - <failsClosed>
-                                                          - and:
-                                                              - <mixedModes>
-                                                              - or:
-                                                                  - and:
-                                                                      - kind == 'GarageBucket'
-                                                                      - shadow
-                                                                  - and:
-                                                                      - kind == 'ObjectBucket'
-                                                                      - <anyProvisioners>
-                                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
-                                                      - or:
-                                                          - and:
-                                                              - kind == 'GarageBucket'
-                                                              - caller != 'controller'
-                                                              - shadow
-                                                              - or:
-                                                                  - policyChanged
-                                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
-                                                          - and:
-                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                              - policyChanged
-                                                              - not: becomesRetain
-                                                          - and:
-                                                              - <anySidecars>
-                                                              - kind == 'Bucket.v1alpha1'
-                                                              - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                              - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
-                                                          - and:
-                                                              - <anyProvisioners>
-                                                              - kind == 'ObjectBucket'
-                                                              - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
-                                                              - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
-                                                          - and:
-                                                              - caller != 'controller'
-                                                              - or:
-                                                                  - and:
-                                                                      - kind == 'GarageBucket'
-                                                                      - oldObject.?status.?bucketId.orValue('') != ''
-                                                                      - or:
-                                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
-                                                                          - and:
-                                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
-                                                                          - and:
-                                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                              - object.?spec.?bucketId.orValue('') != ''
-                                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
-                                                                  - and:
-                                                                      - kind == 'Bucket.v1alpha2'
-                                                                      - oldObject.?status.?bucketID.orValue('') != ''
-                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                                  - and:
-                                                                      - <anySidecars>
-                                                                      - kind == 'Bucket.v1alpha1'
-                                                                      - or:
-                                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
-                                                                      - or:
-                                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
-                                                                          - and:
-                                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
-                                                                          - and:
-                                                                              - oldObject.?status.?bucketID.orValue('') != ''
-                                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                              - object.?spec.?existingBucketID.orValue('') != ''
-                                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
-                                                                          - and:
-                                                                              - oldObject.?status.?bucketID.orValue('') == ''
-                                                                              - has(oldObject.metadata.deletionTimestamp)
-                                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
-                                                                  - and:
-                                                                      - <anyProvisioners>
-                                                                      - kind == 'ObjectBucket'
-                                                                      - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
-                                                                      - or:
-                                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
-                                                                          - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                                          - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
-                                                                          - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
-                                                                          - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
-                                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
-                                                          - and:
-                                                              - caller != 'controller'
-                                                              - or:
-                                                                  - and:
-                                                                      - kind == 'GarageBucket'
-                                                                      - text:
-                                                                          - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                                                          - dropped
-                                                                  - and:
-                                                                      - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                                                      - or:
-                                                                          - text:
-                                                                              - "'garage.rajsingh.info/cosi-protection' in "
-                                                                              - dropped
-                                                                          - text:
-                                                                              - "'objectstorage.k8s.io/protection' in "
-                                                                              - dropped
-                                                                  - and:
-                                                                      - <anySidecars>
-                                                                      - kind == 'Bucket.v1alpha1'
-                                                                      - or:
-                                                                          - text:
-                                                                              - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                                              - dropped
-                                                                          - text:
-                                                                              - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                                              - dropped
-                                                                  - and:
-                                                                      - <anyProvisioners>
-                                                                      - kind == 'ObjectBucket'
-                                                                      - text:
-                                                                          - "'objectbucket.io/finalizer' in "
-                                                                          - dropped
-                                                                      - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                          - and:
-                                                              - <anyProvisioners>
-                                                              - kind == 'ObjectBucketClaim'
-                                                              - caller != 'controller'
-                                                              - text:
-                                                                  - "'objectbucket.io/finalizer' in "
-                                                                  - dropped
-                                                              - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                          - and:
-                                                              - kind != 'CustomResourceDefinition'
-                                                              - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-                                                          - and:
-                                                              - <authorizes>
-                                                              - or:
-                                                                  - and:
-                                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                                      - or:
-                                                                          - and:
-                                                                              - labelled
-                                                                              - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                          - and:
-                                                                              - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                  - and:
-                                                                      - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
-                                                                      - labelled
-                                                                      - not: terminating
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                  - and:
-                                                                      - <anySidecars>
-                                                                      - kind == 'Bucket.v1alpha1'
-                                                                      - or:
-                                                                          - and:
-                                                                              - labelled
-                                                                              - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                          - and:
-                                                                              - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyPurges>
-                                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyPurges>
-                                                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                              - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                              - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - and:
-                                                                      - kind == 'BucketClaim.v1alpha1'
-                                                                      - or:
-                                                                          - and:
-                                                                              - labelled
-                                                                              - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                          - and:
-                                                                              - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyPurges>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyPurges>
-                                                                              - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                              - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - and:
-                                                                      - kind == 'ObjectBucket'
-                                                                      - or:
-                                                                          - and:
-                                                                              - labelled
-                                                                              - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                          - and:
-                                                                              - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyProvisioners>
-                                                                              - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                              - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyProvisioners>
-                                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                              - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                              - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                              - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                  - and:
-                                                                      - kind == 'ObjectBucketClaim'
-                                                                      - or:
-                                                                          - and:
-                                                                              - labelled
-                                                                              - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                          - and:
-                                                                              - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyProvisioners>
-                                                                              - or:
-                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                              - not: terminating
-                                                                          - and:
-                                                                              - <anyProvisioners>
-                                                                              - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                              - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                                              - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                          - and:
-                                                              - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                              - <authorizes>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                          - and:
-                                                              - kind == 'GarageBucket'
-                                                              - <authorizes>
-                                                              - caller != 'controller'
-                                                              - object.?spec.?lifecycle.hasValue()
-                                                              - or:
-                                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                                  - and:
-                                                                      - object.?spec.?bucketId.orValue('') != ''
-                                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                              - or:
-                                                                  - and:
-                                                                      - labelled
-                                                                      - not: terminating
-                                                                  - <protectsByDefault>
-                                                                  - shadow
-                                                                  - object.?spec.?bucketId.orValue('') != ''
-                                                  - and:
-                                                      - <anyProvisioners>
-                                                      - kind == 'ObjectBucket'
-                                                      - has(request.subResource)
-                                                      - object.?status.?phase.orValue('') == 'Released'
-                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                  - and:
-                                                      - kind in ['GarageCluster', 'Namespace']
-                                                      - <mixedModes>
-                                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-                                                  - and:
-                                                      - kind == 'GarageCluster'
-                                                      - <anyAuthorizes>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - and:
-                                                      - kind == 'GarageCluster'
-                                                      - <anyTwoPerson>
-                                                      - caller != 'controller'
-                                                      - or:
-                                                          - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
-                                                          - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
-                                                  - and:
-                                                      - kind == 'GarageCluster'
-                                                      - <anyTwoPerson>
-                                                      - caller != 'controller'
-                                                      - or:
-                                                          - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                                                          - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                                                          - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                                                          - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
-                                          note: and the enforce entry does not get it
-                    - and:
-                        - request.operation == 'DELETE'
-                        - bind: terminating
-                          to: has(oldObject.metadata.deletionTimestamp)
-                          term:
-                            bind: shadow
-                            to:
-                              and:
-                                - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                                - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                                - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                            term:
-                              bind: labelled
-                              to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                              term:
-                                and:
-                                  - or:
-                                      - and:
-                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
-                                          - terminating
-                                          - caller in ['person', 'apiserver']
-                                        note: BucketBlocked, AccessHeld
-                                      - and:
-                                          - not: terminating
-                                          - caller != 'controller'
-                                          - caller != 'namespace-controller'
-                                        note: every delete that starts a deletion
-                                  - and:
-                                      - not:
-                                          or:
-                                            - and:
-                                                - or:
-                                                    - <failsClosed>
-                                                    - and:
-                                                        - <mixedModes>
-                                                        - or:
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - shadow
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - <anyProvisioners>
-                                                                - subject.?spec.?claimRef.?name.orValue('') == ''
-                                                - or:
-                                                    - and:
-                                                        - not: terminating
-                                                        - or:
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - labelled
-                                                                - not:
-                                                                    and:
-                                                                      - caller == 'controller'
-                                                                      - shadow
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
-                                                                - labelled
-                                                            - and:
-                                                                - <anySidecars>
-                                                                - kind == 'BucketAccess.v1alpha1'
-                                                                - labelled
-                                                                - not:
-                                                                    or:
-                                                                      - caller == 'controller'
-                                                                      - request.userInfo.username in <sidecars>
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - labelled
-                                                                - not:
-                                                                    and:
-                                                                      - <anyProvisioners>
-                                                                      - caller == 'controller'
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - <protectsByDefault>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                - not: shadow
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - <twoPerson>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                - not: shadow
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                                - <twoPerson>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                                - <protectsByDefault>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - <anySidecars>
-                                                                - kind == 'Bucket.v1alpha1'
-                                                                - <anyPurges>
-                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'BucketClaim.v1alpha1'
-                                                                - <anyPurges>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - <anyProvisioners>
-                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'ObjectBucketClaim'
-                                                                - <anyProvisioners>
-                                                                - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                    - and:
-                                                        - kind == 'GarageBucket'
-                                                        - not: terminating
-                                                        - caller in ['person', 'apiserver']
-                                                        - shadow
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - <delaysPurge>
-                                                        - not: terminating
-                                                        - caller != 'controller'
-                                                        - caller != 'namespace-controller'
-                                                        - <anyPurges>
-                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                    - and:
-                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
-                                                        - <deniesNonEmpty>
-                                                        - not: terminating
-                                                        - caller in ['person', 'apiserver']
-                                            - and:
-                                                - <anySidecars>
-                                                - kind == 'Bucket.v1alpha1'
-                                                - not: terminating
-                                                - caller == 'controller'
-                                                - <anyPurges>
-                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                            - and:
-                                                - not: terminating
-                                                - or:
-                                                    - and:
-                                                        - kind == 'GarageCluster'
-                                                        - <anyProtects>
-                                                        - caller != 'controller'
-                                                        - caller != 'namespace-controller'
-                                                    - and:
-                                                        - kind == 'CustomResourceDefinition'
-                                                        - caller in ['person', 'apiserver']
-                                                        - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
-                                    note: and the enforce entry does not get it
-                    - and:
-                        - request.operation == 'CREATE'
-                        - bind: probe
-                          to:
-                            and:
-                              - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                              - has(request.dryRun)
-                              - request.dryRun
+                              - old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$')
+                              - old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                              - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
                           term:
                             and:
                               - or:
                                   - and:
-                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                      - probe
-                                      - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
-                                    note: ProbeAnswered
-                                  - and:
-                                      - kind == 'BucketClaim.v1alpha1'
-                                      - <anySidecars>
-                                      - caller != 'controller'
+                                      - request.operation == 'UPDATE'
                                       - or:
-                                          - object.?spec.?existingBucketName.orValue('') != ''
-                                          - object.?status.?bucketName.orValue('') != ''
-                                    note: IdentityLocked
-                                  - and:
-                                      - <anyProvisioners>
-                                      - kind == 'ObjectBucketClaim'
-                                      - or:
-                                          - object.?spec.?bucketName.orValue('') != ''
-                                          - (request.namespace + object.metadata.?name.orValue('')).contains('-')
-                                      - caller != 'controller'
-                                    note: BucketShared
-                                  - and:
-                                      - caller != 'controller'
-                                      - or:
+                                          - and:
+                                              - or:
+                                                  - and:
+                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                      - policyChanged
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - kind == 'ObjectBucket'
+                                                      - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
+                                            note: PolicyLocked
+                                          - and:
+                                              - kind == 'BucketClaim.v1alpha1'
+                                              - <anySidecars>
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - old.?spec.?existingBucketName.orValue('') != new.?spec.?existingBucketName.orValue('')
+                                                      - new.?spec.?existingBucketName.orValue('') != ''
+                                                  - and:
+                                                      - old.?status.?bucketName.orValue('') != new.?status.?bucketName.orValue('')
+                                                      - new.?status.?bucketName.orValue('') != ''
+                                            note: IdentityLocked
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucketClaim'
+                                              - or:
+                                                  - old.?spec.?bucketName.orValue('') != new.?spec.?bucketName.orValue('')
+                                                  - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                              - new.?spec.?bucketName.orValue('') != ''
+                                              - caller != 'controller'
+                                            note: BucketShared
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucketClaim'
+                                              - or:
+                                                  - and:
+                                                      - old.?spec.?bucketName.orValue('') != new.?spec.?bucketName.orValue('')
+                                                      - new.?spec.?bucketName.orValue('') != ''
+                                                  - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                              - caller != 'controller'
+                                            note: IdentityLocked, EditIgnored
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - old.?spec.?bucketId != new.?spec.?bucketId
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - old.?spec.?existingBucketID != new.?spec.?existingBucketID
+                                            note: AdoptedWithDelete
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageKey'
+                                                      - text:
+                                                          - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                          - dropped
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'BucketAccess.v1alpha1'
+                                                      - text:
+                                                          - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
+                                                          - dropped
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - kind == 'ObjectBucket'
+                                                      - text:
+                                                          - "'objectbucket.io/finalizer' in "
+                                                          - dropped
+                                                      - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                            note: a guarded finalizer is removed
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'BucketClaim.v1alpha1'
+                                                      - text:
+                                                          - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
+                                                          - dropped
+                                                  - and:
+                                                      - <anyProvisioners>
+                                                      - kind == 'ObjectBucketClaim'
+                                                      - text:
+                                                          - "'objectbucket.io/finalizer' in "
+                                                          - dropped
+                                                      - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                            note: ClaimHeld
+                                          - and:
+                                              - terminating
+                                              - caller == 'person'
+                                            note: StillHoldsBuckets, AlreadyDeleting
+                                          - and:
+                                              - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                            note: ProtectionRemoved, a loss is confirmed
+                                          - and:
+                                              - kind == 'GarageCluster'
+                                              - caller != 'controller'
+                                              - or:
+                                                  - old.?spec.?database.?engine != new.?spec.?database.?engine
+                                                  - new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                  - old.?spec.?replication.?factor != new.?spec.?replication.?factor
+                                                  - old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy
+                                            note: DestructiveEdit
                                           - and:
                                               - kind == 'GarageBucket'
-                                              - object.?spec.?bucketId.orValue('') != ''
-                                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                              - caller != 'controller'
+                                              - or:
+                                                  - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                  - old.?spec.?bucketId != new.?spec.?bucketId
+                                            note: ExpiryAdded
                                           - and:
-                                              - <anySidecars>
-                                              - kind == 'Bucket.v1alpha1'
-                                              - object.?spec.?existingBucketID.orValue('') != ''
-                                              - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-                                    note: AdoptedWithDelete
-                                  - and:
-                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                      - <anyAuthorizes>
-                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                      - caller != 'controller'
-                                    note: a loss is confirmed
-                                  - and:
-                                      - kind == 'GarageBucket'
-                                      - caller != 'controller'
-                                      - object.?spec.?lifecycle.hasValue()
-                                      - object.?spec.?bucketId.orValue('') != ''
-                                    note: ExpiryAdded
-                              - and:
-                                  - not:
-                                      or:
-                                        - and:
-                                            - <failsClosed>
-                                            - or:
+                                              - kind == 'GarageBucket'
+                                              - caller != 'controller'
+                                              - old.?spec.?globalAlias != new.?spec.?globalAlias
+                                              - or:
+                                                  - and:
+                                                      - labelled
+                                                      - not: terminating
+                                                  - <protectsByDefault>
+                                                  - shadow
+                                            note: AliasChanged
+                                      - and:
+                                          - not:
+                                              or:
                                                 - and:
-                                                    - kind != 'CustomResourceDefinition'
-                                                    - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                                - and:
-                                                    - <authorizes>
+                                                    - or:
+                                                        - <failsClosed>
+                                                        - and:
+                                                            - <mixedModes>
+                                                            - or:
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - shadow
+                                                                - and:
+                                                                    - kind == 'ObjectBucket'
+                                                                    - <anyProvisioners>
+                                                                    - old.?spec.?claimRef.?name.orValue('') == ''
                                                     - or:
                                                         - and:
-                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                            - <protectsByDefault>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - kind == 'GarageBucket'
                                                             - caller != 'controller'
+                                                            - shadow
+                                                            - or:
+                                                                - policyChanged
+                                                                - new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+                                                                - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                        - and:
+                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2']
+                                                            - policyChanged
+                                                            - not:
+                                                                and:
+                                                                  - old.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                                  - new.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
                                                         - and:
                                                             - <anySidecars>
                                                             - kind == 'Bucket.v1alpha1'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyPurges>
-                                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                        - and:
-                                                            - <anySidecars>
-                                                            - kind == 'BucketClaim.v1alpha1'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyPurges>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
+                                                            - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
+                                                            - not: new.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
                                                         - and:
                                                             - <anyProvisioners>
                                                             - kind == 'ObjectBucket'
+                                                            - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
+                                                            - not: new.?spec.?reclaimPolicy.orValue('') == 'Retain'
+                                                        - and:
+                                                            - caller != 'controller'
                                                             - or:
                                                                 - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
+                                                                    - kind == 'GarageBucket'
+                                                                    - old.?status.?bucketId.orValue('') != ''
+                                                                    - or:
+                                                                        - old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
+                                                                        - and:
+                                                                            - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
+                                                                            - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
+                                                                        - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                                        - and:
+                                                                            - old.?spec.?bucketId != new.?spec.?bucketId
+                                                                            - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
+                                                                - and:
+                                                                    - kind == 'Bucket.v1alpha2'
+                                                                    - old.?status.?bucketID.orValue('') != ''
+                                                                    - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'Bucket.v1alpha1'
+                                                                    - or:
+                                                                        - old.?status.?bucketID.orValue('') != ''
+                                                                        - old.?spec.?existingBucketID.orValue('') != ''
+                                                                    - or:
+                                                                        - old.?spec.?driverName.orValue('') != new.?spec.?driverName.orValue('')
+                                                                        - old.?spec.?bucketClaim.?name.orValue('') != new.?spec.?bucketClaim.?name.orValue('')
+                                                                        - old.?spec.?bucketClaim[?'namespace'].orValue('') != new.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                        - and:
+                                                                            - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
+                                                                            - new.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                        - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                        - and:
+                                                                            - old.?status.?bucketID.orValue('') != ''
+                                                                            - old.?spec.?existingBucketID != new.?spec.?existingBucketID
+                                                                            - not: new.?spec.?existingBucketID.orValue('') in [dyn(''), old.?status.?bucketID.orValue('')]
+                                                                        - and:
+                                                                            - old.?status.?bucketID.orValue('') == ''
+                                                                            - has(old.metadata.deletionTimestamp)
+                                                                            - old.?spec.?existingBucketID.orValue('') != new.?spec.?existingBucketID.orValue('')
                                                                 - and:
                                                                     - <anyProvisioners>
-                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
+                                                                    - kind == 'ObjectBucket'
+                                                                    - old.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                                    - or:
+                                                                        - old.?spec.?endpoint.?bucketName.orValue('') != new.?spec.?endpoint.?bucketName.orValue('')
+                                                                        - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                                                        - old.?spec.?claimRef[?'namespace'].orValue('') != new.?spec.?claimRef[?'namespace'].orValue('')
+                                                                        - old.?spec.?claimRef.?name.orValue('') != new.?spec.?claimRef.?name.orValue('')
+                                                                        - old.?spec.?claimRef.?uid.orValue('') != new.?spec.?claimRef.?uid.orValue('')
+                                                                        - old.metadata.?labels[?'bucket-provisioner'].orValue('') != new.metadata.?labels[?'bucket-provisioner'].orValue('')
+                                                        - and:
+                                                            - caller != 'controller'
+                                                            - or:
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - text:
+                                                                        - "'garagebucket.garage.rajsingh.info/finalizer' in "
+                                                                        - dropped
+                                                                - and:
+                                                                    - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
+                                                                    - or:
+                                                                        - text:
+                                                                            - "'garage.rajsingh.info/cosi-protection' in "
+                                                                            - dropped
+                                                                        - text:
+                                                                            - "'objectstorage.k8s.io/protection' in "
+                                                                            - dropped
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'Bucket.v1alpha1'
+                                                                    - or:
+                                                                        - text:
+                                                                            - "'cosi.objectstorage.k8s.io/bucket-protection' in "
+                                                                            - dropped
+                                                                        - text:
+                                                                            - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
+                                                                            - dropped
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - kind == 'ObjectBucket'
+                                                                    - text:
+                                                                        - "'objectbucket.io/finalizer' in "
+                                                                        - dropped
+                                                                    - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                                         - and:
                                                             - <anyProvisioners>
                                                             - kind == 'ObjectBucketClaim'
+                                                            - caller != 'controller'
+                                                            - text:
+                                                                - "'objectbucket.io/finalizer' in "
+                                                                - dropped
+                                                            - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
+                                                        - and:
+                                                            - <authorizes>
                                                             - or:
                                                                 - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                    - or:
+                                                                        - and:
+                                                                            - labelled
+                                                                            - not: terminating
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                - and:
+                                                                    - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
+                                                                    - labelled
+                                                                    - not: terminating
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'Bucket.v1alpha1'
+                                                                    - or:
+                                                                        - and:
+                                                                            - labelled
+                                                                            - not: terminating
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                            - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                            - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                            - terminating
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                            - or:
+                                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - and:
+                                                                    - kind == 'BucketClaim.v1alpha1'
+                                                                    - or:
+                                                                        - and:
+                                                                            - labelled
+                                                                            - not: terminating
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - terminating
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                            - or:
+                                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - and:
+                                                                    - kind == 'ObjectBucket'
+                                                                    - or:
+                                                                        - and:
+                                                                            - labelled
+                                                                            - not: terminating
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                            - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                            - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                            - terminating
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                            - or:
+                                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - and:
+                                                                    - kind == 'ObjectBucketClaim'
+                                                                    - or:
+                                                                        - and:
+                                                                            - labelled
+                                                                            - not: terminating
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - or:
+                                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                            - not: terminating
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - or:
+                                                                                - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                            - terminating
+                                                                            - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                            - or:
+                                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - and:
+                                                            - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                            - <authorizes>
+                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                        - and:
+                                                            - kind == 'GarageBucket'
+                                                            - <authorizes>
+                                                            - or:
+                                                                - and:
                                                                     - caller != 'controller'
+                                                                    - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                                - and:
+                                                                    - caller != 'controller'
+                                                                    - old.?spec.?bucketId != new.?spec.?bucketId
+                                                            - new.?spec.?lifecycle.hasValue()
+                                                            - or:
+                                                                - and:
+                                                                    - labelled
+                                                                    - not: terminating
+                                                                - <protectsByDefault>
+                                                                - shadow
+                                                                - and:
+                                                                    - caller != 'controller'
+                                                                    - new.?spec.?bucketId.orValue('') != ''
+                                                - and:
+                                                    - <anyProvisioners>
+                                                    - kind == 'ObjectBucket'
+                                                    - has(request.subResource)
+                                                    - new.?status.?phase.orValue('') == 'Released'
+                                                    - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                    - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                - and:
+                                                    - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
+                                                    - <mixedModes>
+                                                    - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
+                                                - and:
+                                                    - kind == 'GarageCluster'
+                                                    - <anyAuthorizes>
+                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                    - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                - and:
+                                                    - kind == 'GarageCluster'
+                                                    - <anyTwoPerson>
+                                                    - caller != 'controller'
+                                                    - or:
+                                                        - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
+                                                        - old.?spec.?remoteClusters != new.?spec.?remoteClusters
+                                                - and:
+                                                    - kind == 'GarageCluster'
+                                                    - <anyTwoPerson>
+                                                    - caller != 'controller'
+                                                    - or:
+                                                        - old.?spec.?database.?engine != new.?spec.?database.?engine
+                                                        - new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                        - old.?spec.?replication.?factor != new.?spec.?replication.?factor
+                                                        - old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy
+                                        note: unless enforce gets it
+                                  - and:
+                                      - request.operation == 'DELETE'
+                                      - or:
+                                          - and:
+                                              - terminating
+                                              - caller in ['person', 'apiserver']
+                                            note: BucketBlocked, AccessHeld
+                                          - and:
+                                              - not: terminating
+                                              - caller != 'controller'
+                                              - caller != 'namespace-controller'
+                                            note: every delete that starts a deletion
+                                      - and:
+                                          - not:
+                                              or:
+                                                - and:
+                                                    - or:
+                                                        - <failsClosed>
+                                                        - and:
+                                                            - <mixedModes>
+                                                            - or:
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - shadow
+                                                                - and:
+                                                                    - kind == 'ObjectBucket'
+                                                                    - <anyProvisioners>
+                                                                    - old.?spec.?claimRef.?name.orValue('') == ''
+                                                    - or:
+                                                        - and:
+                                                            - labelled
+                                                            - not: terminating
+                                                            - or:
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - not:
+                                                                        and:
+                                                                          - caller == 'controller'
+                                                                          - shadow
+                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'BucketAccess.v1alpha1'
+                                                                    - not:
+                                                                        or:
+                                                                          - caller == 'controller'
+                                                                          - request.userInfo.username in <sidecars>
+                                                                - and:
+                                                                    - kind == 'ObjectBucket'
+                                                                    - not:
+                                                                        and:
+                                                                          - <anyProvisioners>
+                                                                          - caller == 'controller'
+                                                        - and:
+                                                            - kind == 'GarageBucket'
+                                                            - not: terminating
+                                                            - caller in ['person', 'apiserver']
+                                                            - shadow
+                                                        - and:
+                                                            - not: terminating
+                                                            - caller != 'controller'
+                                                            - caller != 'namespace-controller'
+                                                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                            - or:
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - <protectsByDefault>
+                                                                    - not: shadow
+                                                                - and:
+                                                                    - kind == 'GarageBucket'
+                                                                    - <twoPerson>
+                                                                    - not: shadow
+                                                                - and:
+                                                                    - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                    - <twoPerson>
+                                                                - and:
+                                                                    - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                    - <protectsByDefault>
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'Bucket.v1alpha1'
+                                                                    - <anyPurges>
+                                                                    - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                    - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'BucketClaim.v1alpha1'
+                                                                    - <anyPurges>
                                                                 - and:
                                                                     - <anyProvisioners>
+                                                                    - kind == 'ObjectBucket'
+                                                                    - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - kind == 'ObjectBucketClaim'
                                                                     - or:
-                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
+                                                                        - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                        - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                        - and:
+                                                            - <anySidecars>
+                                                            - kind == 'Bucket.v1alpha1'
+                                                            - <delaysPurge>
+                                                            - not: terminating
+                                                            - caller != 'controller'
+                                                            - caller != 'namespace-controller'
+                                                            - <anyPurges>
+                                                            - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                            - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - and:
+                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                            - <deniesNonEmpty>
+                                                            - not: terminating
+                                                            - caller in ['person', 'apiserver']
                                                 - and:
-                                                    - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                    - <authorizes>
-                                                    - <anyAuthorizes>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                        - and:
-                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                            - probe
-                                            - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                                        - and:
-                                            - kind in ['GarageCluster', 'Namespace']
-                                            - <mixedModes>
-                                            - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                note: and the enforce entry does not get it
-                - and:
-                    - or:
-                        - kind != 'Bucket.v1alpha2'
-                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
-                        - <anySidecars>
-                    - or:
-                        - kind != 'Bucket.v1alpha1'
-                        - not: <anySidecars>
-                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
-                    - or:
-                        - kind != 'BucketAccess.v1alpha2'
-                        - subject.?status.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - and:
-                            - or:
-                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
-                                - <anyProvisioners>
-                            - or:
-                                - kind != 'ObjectBucket'
-                                - not: <anyProvisioners>
-                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                            - or:
-                                - kind != 'BucketClaim.v1alpha1'
-                                - <anySidecars>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                  note: and the guard may cover the object
+                                                    - <anySidecars>
+                                                    - kind == 'Bucket.v1alpha1'
+                                                    - not: terminating
+                                                    - caller == 'controller'
+                                                    - <anyPurges>
+                                                    - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                    - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                - and:
+                                                    - not: terminating
+                                                    - or:
+                                                        - and:
+                                                            - kind == 'GarageCluster'
+                                                            - <anyProtects>
+                                                            - caller != 'controller'
+                                                            - caller != 'namespace-controller'
+                                                        - and:
+                                                            - kind == 'CustomResourceDefinition'
+                                                            - caller in ['person', 'apiserver']
+                                                            - old.metadata.name != 'leftovers.bucket-guard.internal'
+                                        note: unless enforce gets it
+                                  - and:
+                                      - request.operation == 'CREATE'
+                                      - or:
+                                          - and:
+                                              - new.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                              - new.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
+                                              - request.?dryRun.orValue(false)
+                                            note: ProbeAnswered
+                                          - and:
+                                              - kind == 'BucketClaim.v1alpha1'
+                                              - <anySidecars>
+                                              - caller != 'controller'
+                                              - or:
+                                                  - new.?spec.?existingBucketName.orValue('') != ''
+                                                  - new.?status.?bucketName.orValue('') != ''
+                                            note: IdentityLocked
+                                          - and:
+                                              - <anyProvisioners>
+                                              - kind == 'ObjectBucketClaim'
+                                              - or:
+                                                  - new.?spec.?bucketName.orValue('') != ''
+                                                  - (request.namespace + new.metadata.?name.orValue('')).contains('-')
+                                              - caller != 'controller'
+                                            note: BucketShared
+                                          - and:
+                                              - caller != 'controller'
+                                              - or:
+                                                  - and:
+                                                      - kind == 'GarageBucket'
+                                                      - new.?spec.?bucketId.orValue('') != ''
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - new.?spec.?existingBucketID.orValue('') != ''
+                                            note: AdoptedWithDelete, ExpiryAdded
+                                          - and:
+                                              - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                              - <anyAuthorizes>
+                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                              - caller != 'controller'
+                                            note: a loss is confirmed
+                                      - and:
+                                          - not:
+                                              or:
+                                                - and:
+                                                    - <failsClosed>
+                                                    - or:
+                                                        - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                                        - and:
+                                                            - <authorizes>
+                                                            - or:
+                                                                - and:
+                                                                    - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                    - <protectsByDefault>
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - caller != 'controller'
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'Bucket.v1alpha1'
+                                                                    - or:
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                            - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                - and:
+                                                                    - <anySidecars>
+                                                                    - kind == 'BucketClaim.v1alpha1'
+                                                                    - or:
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                        - and:
+                                                                            - <anyPurges>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - kind == 'ObjectBucket'
+                                                                    - or:
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                            - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                - and:
+                                                                    - <anyProvisioners>
+                                                                    - kind == 'ObjectBucketClaim'
+                                                                    - or:
+                                                                        - and:
+                                                                            - <protectsByDefault>
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                                        - and:
+                                                                            - <anyProvisioners>
+                                                                            - or:
+                                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                            - caller != 'controller'
+                                                        - and:
+                                                            - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                            - <authorizes>
+                                                            - <anyAuthorizes>
+                                                            - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                            - caller != 'controller'
+                                                - and:
+                                                    - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                                    - request.?dryRun.orValue(false)
+                                                - and:
+                                                    - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
+                                                    - <mixedModes>
+                                                    - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                        note: unless enforce gets it
+                              - and:
+                                  - or:
+                                      - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                                      - <anySidecars>
+                                  - or:
+                                      - and:
+                                          - or:
+                                              - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                              - <anyProvisioners>
+                                          - or:
+                                              - kind != 'BucketClaim.v1alpha1'
+                                              - <anySidecars>
+                                      - labelled
+                                      - old.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                note: and it may be covered
 {{- end }}
 
 {{- define "bucket-guard.advise.labels" -}}
@@ -2092,112 +1855,105 @@ term:
 
 {{- define "bucket-guard.advise.mixed.term" -}}
 term:
-  and:
-    - or:
-        - request.operation != 'UPDATE'
-        - oldObject.metadata.?generation != object.metadata.?generation
-        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-        - and:
-            - or:
-                - has(request.subResource)
-                - has(oldObject.metadata.deletionTimestamp)
-            - not: request.userInfo.username in <controllers>
-        - oldObject.metadata.name.startsWith('cosi-')
-        - and:
-            - <anyProvisioners>
-            - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
-        - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
-        - request.kind.kind == 'GarageCluster'
-    - bind: subject
-      to: "oldObject == null ? object : oldObject"
-      term:
-        bind: kind
-        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
-        term:
-          bind: caller
-          to:
-            text:
+  bind: inControllers
+  to: request.userInfo.username in <controllers>
+  term:
+    and:
+      - or:
+          - request.operation != 'UPDATE'
+          - oldObject.metadata.?generation != object.metadata.?generation
+          - oldObject.metadata.?finalizers != object.metadata.?finalizers
+          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+          - and:
               - or:
-                  - request.userInfo.username in <controllers>
-                  - and:
-                      - <anySidecars>
-                      - kind == 'Bucket.v1alpha1'
-                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
-                  - and:
-                      - kind == 'ObjectBucket'
-                      - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
-                  - and:
-                      - kind == 'ObjectBucketClaim'
-                      - <anyProvisioners>
-                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
-              - |2-
-                 ? 'controller'
-                 : 
-              - request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager']
-              - |2-
-                 ? 'namespace-controller'
-                 : 
-              - request.userInfo.username == 'system:serviceaccount:kube-system:generic-garbage-collector'
-              - |2-
-                 ? 'garbage-collector'
-                 : 
-              - request.userInfo.username == 'system:apiserver'
-              - |2-
-                 ? 'apiserver'
-                 : 
-              - "'person'"
+                  - has(request.subResource)
+                  - has(oldObject.metadata.deletionTimestamp)
+              - not: inControllers
+          - oldObject.metadata.name.startsWith('cosi-')
+          - and:
+              - <anyProvisioners>
+              - oldObject.metadata.?labels[?'bucket-provisioner'] != object.metadata.?labels[?'bucket-provisioner']
+          - oldObject.metadata.?annotations != object.metadata.?annotations
+          - request.kind.kind == 'GarageCluster'
+      - bind: old
+        to: "oldObject == null ? object : oldObject"
+        term:
+          bind: new
+          to: "object == null ? old : object"
           term:
-            bind: settings
-            to: <settings>
+            bind: kind
+            to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
             term:
-              and:
-                - or:
-                    - and:
-                        - request.operation == 'UPDATE'
-                        - bind: becomesRetain
+              bind: caller
+              to:
+                text:
+                  - or:
+                      - inControllers
+                      - and:
+                          - <anySidecars>
+                          - kind == 'Bucket.v1alpha1'
+                          - "[request.userInfo.username, old.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                      - and:
+                          - kind == 'ObjectBucket'
+                          - <anyProvisioners>
+                          - "[request.userInfo.username, old.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - and:
+                          - kind == 'ObjectBucketClaim'
+                          - <anyProvisioners>
+                          - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && old.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
+                  - |2-
+                     ? 'controller' : {
+                     'system:serviceaccount:kube-system:namespace-controller': 'namespace-controller',
+                     'system:kube-controller-manager': 'namespace-controller',
+                     'system:serviceaccount:kube-system:generic-garbage-collector': 'garbage-collector',
+                     'system:apiserver': 'apiserver'}[?request.userInfo.username].orValue('person')
+              term:
+                bind: settings
+                to: <settings>
+                term:
+                  bind: policyChanged
+                  to: old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')
+                  term:
+                    bind: dropped
+                    to: old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))
+                    term:
+                      bind: terminating
+                      to: has(old.metadata.deletionTimestamp)
+                      term:
+                        bind: labelled
+                        to: old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        term:
+                          bind: shadow
                           to:
                             and:
-                              - oldObject.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
+                              - old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$')
+                              - old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
+                              - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
                           term:
-                            bind: dropped
-                            to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
+                            bind: becomesRetain
+                            to:
+                              and:
+                                - old.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                - new.?spec.?deletionPolicy.orValue('Delete') == 'Retain'
                             term:
-                              bind: terminating
-                              to: has(oldObject.metadata.deletionTimestamp)
-                              term:
-                                bind: labelled
-                                to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                term:
-                                  bind: shadow
-                                  to:
-                                    and:
-                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                                  term:
-                                    bind: policyChanged
-                                    to: oldObject.?spec.?deletionPolicy.orValue('Delete') != object.?spec.?deletionPolicy.orValue('Delete')
-                                    term:
-                                      and:
+                              and:
+                                - or:
+                                    - and:
+                                        - request.operation == 'UPDATE'
                                         - or:
                                             - and:
                                                 - or:
                                                     - and:
                                                         - kind in ['GarageBucket', 'Bucket.v1alpha2']
-                                                        - becomesRetain
+                                                        - policyChanged
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
-                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                        - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
                                                     - and:
                                                         - <anyProvisioners>
                                                         - kind == 'ObjectBucket'
-                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Retain'
+                                                        - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
                                               note: PolicyLocked
                                             - and:
                                                 - kind == 'BucketClaim.v1alpha1'
@@ -2205,19 +1961,19 @@ term:
                                                 - caller != 'controller'
                                                 - or:
                                                     - and:
-                                                        - oldObject.?spec.?existingBucketName.orValue('') != object.?spec.?existingBucketName.orValue('')
-                                                        - object.?spec.?existingBucketName.orValue('') != ''
+                                                        - old.?spec.?existingBucketName.orValue('') != new.?spec.?existingBucketName.orValue('')
+                                                        - new.?spec.?existingBucketName.orValue('') != ''
                                                     - and:
-                                                        - oldObject.?status.?bucketName.orValue('') != object.?status.?bucketName.orValue('')
-                                                        - object.?status.?bucketName.orValue('') != ''
+                                                        - old.?status.?bucketName.orValue('') != new.?status.?bucketName.orValue('')
+                                                        - new.?status.?bucketName.orValue('') != ''
                                               note: IdentityLocked
                                             - and:
                                                 - <anyProvisioners>
                                                 - kind == 'ObjectBucketClaim'
                                                 - or:
-                                                    - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
-                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                - object.?spec.?bucketName.orValue('') != ''
+                                                    - old.?spec.?bucketName.orValue('') != new.?spec.?bucketName.orValue('')
+                                                    - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                                - new.?spec.?bucketName.orValue('') != ''
                                                 - caller != 'controller'
                                               note: BucketShared
                                             - and:
@@ -2225,9 +1981,9 @@ term:
                                                 - kind == 'ObjectBucketClaim'
                                                 - or:
                                                     - and:
-                                                        - oldObject.?spec.?bucketName.orValue('') != object.?spec.?bucketName.orValue('')
-                                                        - object.?spec.?bucketName.orValue('') != ''
-                                                    - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
+                                                        - old.?spec.?bucketName.orValue('') != new.?spec.?bucketName.orValue('')
+                                                        - new.?spec.?bucketName.orValue('') != ''
+                                                    - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
                                                 - caller != 'controller'
                                               note: IdentityLocked, EditIgnored
                                             - and:
@@ -2235,15 +1991,11 @@ term:
                                                 - or:
                                                     - and:
                                                         - kind == 'GarageBucket'
-                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                        - object.?spec.?bucketId.orValue('') != ''
-                                                        - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
+                                                        - old.?spec.?bucketId != new.?spec.?bucketId
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
-                                                        - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                        - object.?spec.?existingBucketID.orValue('') != ''
-                                                        - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
+                                                        - old.?spec.?existingBucketID != new.?spec.?existingBucketID
                                               note: AdoptedWithDelete
                                             - and:
                                                 - caller != 'controller'
@@ -2265,7 +2017,7 @@ term:
                                                         - text:
                                                             - "'objectbucket.io/finalizer' in "
                                                             - dropped
-                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
                                             - and:
                                                 - caller != 'controller'
@@ -2282,143 +2034,35 @@ term:
                                                         - text:
                                                             - "'objectbucket.io/finalizer' in "
                                                             - dropped
-                                                        - not: subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: ClaimHeld
                                             - and:
                                                 - terminating
                                                 - caller == 'person'
-                                                - or:
-                                                    - and:
-                                                        - kind in ['GarageCluster', 'CustomResourceDefinition']
-                                                        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-                                                    - and:
-                                                        - kind == 'Namespace'
-                                                        - has(request.subResource)
-                                              note: StillHoldsBuckets
+                                              note: StillHoldsBuckets, AlreadyDeleting
                                             - and:
-                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
-                                                - terminating
-                                                - caller == 'person'
-                                                - not: has(request.subResource)
-                                              note: AlreadyDeleting
-                                            - and:
-                                                - or:
-                                                    - and:
-                                                        - kind != 'CustomResourceDefinition'
-                                                        - labelled
-                                                        - not: terminating
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                    - and:
-                                                        - not: kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                        - <protectsByDefault>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - <anyPurges>
-                                                        - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - <anySidecars>
-                                                        - kind == 'Bucket.v1alpha1'
-                                                        - <anyPurges>
-                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'BucketClaim.v1alpha1'
-                                                        - <anyPurges>
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'BucketClaim.v1alpha1'
-                                                        - <anyPurges>
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'ObjectBucket'
-                                                        - <anyProvisioners>
-                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                        - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'ObjectBucket'
-                                                        - <anyProvisioners>
-                                                        - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                        - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - and:
-                                                        - kind == 'ObjectBucketClaim'
-                                                        - <anyProvisioners>
-                                                        - or:
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                            - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                        - not: terminating
-                                                    - and:
-                                                        - kind == 'ObjectBucketClaim'
-                                                        - <anyProvisioners>
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                        - terminating
-                                                        - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
-                                                        - or:
-                                                            - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                              note: ProtectionRemoved
-                                            - and:
-                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              note: a loss is confirmed
+                                                - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                              note: ProtectionRemoved, a loss is confirmed
                                             - and:
                                                 - kind == 'GarageCluster'
                                                 - caller != 'controller'
                                                 - or:
-                                                    - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                                                    - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                                                    - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                                                    - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
+                                                    - old.?spec.?database.?engine != new.?spec.?database.?engine
+                                                    - new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                    - old.?spec.?replication.?factor != new.?spec.?replication.?factor
+                                                    - old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy
                                               note: DestructiveEdit
                                             - and:
                                                 - kind == 'GarageBucket'
                                                 - caller != 'controller'
-                                                - object.?spec.?lifecycle.hasValue()
                                                 - or:
-                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
-                                                    - and:
-                                                        - object.?spec.?bucketId.orValue('') != ''
-                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                    - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                    - old.?spec.?bucketId != new.?spec.?bucketId
                                               note: ExpiryAdded
                                             - and:
                                                 - kind == 'GarageBucket'
                                                 - caller != 'controller'
-                                                - oldObject.?spec.?globalAlias != object.?spec.?globalAlias
+                                                - old.?spec.?globalAlias != new.?spec.?globalAlias
                                                 - or:
                                                     - and:
                                                         - labelled
@@ -2432,8 +2076,8 @@ term:
                                                 - shadow
                                                 - or:
                                                     - policyChanged
-                                                    - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                    - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                    - new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+                                                    - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
                                               note: ShadowManaged
                                             - and:
                                                 - or:
@@ -2444,68 +2088,66 @@ term:
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
-                                                        - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                        - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                        - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
+                                                        - not: new.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
                                                     - and:
                                                         - <anyProvisioners>
                                                         - kind == 'ObjectBucket'
-                                                        - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
-                                                        - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
+                                                        - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
+                                                        - not: new.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                               note: PolicyLocked
                                             - and:
                                                 - caller != 'controller'
                                                 - or:
                                                     - and:
                                                         - kind == 'GarageBucket'
-                                                        - oldObject.?status.?bucketId.orValue('') != ''
+                                                        - old.?status.?bucketId.orValue('') != ''
                                                         - or:
-                                                            - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                            - old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
                                                             - and:
-                                                                - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                            - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
+                                                                - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
+                                                            - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
                                                             - and:
-                                                                - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                - object.?spec.?bucketId.orValue('') != ''
-                                                                - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                                - old.?spec.?bucketId != new.?spec.?bucketId
+                                                                - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                     - and:
                                                         - kind == 'Bucket.v1alpha2'
-                                                        - oldObject.?status.?bucketID.orValue('') != ''
-                                                        - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                        - old.?status.?bucketID.orValue('') != ''
+                                                        - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
                                                         - or:
-                                                            - oldObject.?status.?bucketID.orValue('') != ''
-                                                            - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                            - old.?status.?bucketID.orValue('') != ''
+                                                            - old.?spec.?existingBucketID.orValue('') != ''
                                                         - or:
-                                                            - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                            - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                            - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                            - old.?spec.?driverName.orValue('') != new.?spec.?driverName.orValue('')
+                                                            - old.?spec.?bucketClaim.?name.orValue('') != new.?spec.?bucketClaim.?name.orValue('')
+                                                            - old.?spec.?bucketClaim[?'namespace'].orValue('') != new.?spec.?bucketClaim[?'namespace'].orValue('')
                                                             - and:
-                                                                - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                            - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
+                                                                - new.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                            - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
                                                             - and:
-                                                                - oldObject.?status.?bucketID.orValue('') != ''
-                                                                - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                - object.?spec.?existingBucketID.orValue('') != ''
-                                                                - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                - old.?status.?bucketID.orValue('') != ''
+                                                                - old.?spec.?existingBucketID != new.?spec.?existingBucketID
+                                                                - not: new.?spec.?existingBucketID.orValue('') in [dyn(''), old.?status.?bucketID.orValue('')]
                                                             - and:
-                                                                - oldObject.?status.?bucketID.orValue('') == ''
-                                                                - has(oldObject.metadata.deletionTimestamp)
-                                                                - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                                - old.?status.?bucketID.orValue('') == ''
+                                                                - has(old.metadata.deletionTimestamp)
+                                                                - old.?spec.?existingBucketID.orValue('') != new.?spec.?existingBucketID.orValue('')
                                                     - and:
                                                         - <anyProvisioners>
                                                         - kind == 'ObjectBucket'
-                                                        - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                        - old.?spec.?endpoint.?bucketName.orValue('') != ''
                                                         - or:
-                                                            - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
-                                                            - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                            - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
-                                                            - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
-                                                            - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
-                                                            - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
+                                                            - old.?spec.?endpoint.?bucketName.orValue('') != new.?spec.?endpoint.?bucketName.orValue('')
+                                                            - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                                            - old.?spec.?claimRef[?'namespace'].orValue('') != new.?spec.?claimRef[?'namespace'].orValue('')
+                                                            - old.?spec.?claimRef.?name.orValue('') != new.?spec.?claimRef.?name.orValue('')
+                                                            - old.?spec.?claimRef.?uid.orValue('') != new.?spec.?claimRef.?uid.orValue('')
+                                                            - old.metadata.?labels[?'bucket-provisioner'].orValue('') != new.metadata.?labels[?'bucket-provisioner'].orValue('')
                                               note: IdentityLocked
                                             - and:
                                                 - caller != 'controller'
@@ -2540,7 +2182,7 @@ term:
                                                         - text:
                                                             - "'objectbucket.io/finalizer' in "
                                                             - dropped
-                                                        - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
                                             - and:
                                                 - <anyProvisioners>
@@ -2549,11 +2191,10 @@ term:
                                                 - text:
                                                     - "'objectbucket.io/finalizer' in "
                                                     - dropped
-                                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: ClaimHeld
                                             - and:
-                                                - kind != 'CustomResourceDefinition'
-                                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
                                               note: Approved
                                             - and:
                                                 - <authorizes>
@@ -2564,17 +2205,17 @@ term:
                                                             - and:
                                                                 - labelled
                                                                 - not: terminating
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                             - and:
                                                                 - <protectsByDefault>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                     - and:
                                                         - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                         - labelled
                                                         - not: terminating
-                                                        - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                        - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
@@ -2582,138 +2223,141 @@ term:
                                                             - and:
                                                                 - labelled
                                                                 - not: terminating
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                             - and:
                                                                 - <protectsByDefault>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyPurges>
-                                                                - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyPurges>
-                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - old.?spec.?deletionPolicy.orValue('') == 'Delete'
                                                                 - terminating
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                 - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'BucketClaim.v1alpha1'
                                                         - or:
                                                             - and:
                                                                 - labelled
                                                                 - not: terminating
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                             - and:
                                                                 - <protectsByDefault>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyPurges>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyPurges>
                                                                 - terminating
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                 - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'ObjectBucket'
                                                         - or:
                                                             - and:
                                                                 - labelled
                                                                 - not: terminating
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                             - and:
                                                                 - <protectsByDefault>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyProvisioners>
-                                                                - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyProvisioners>
-                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
                                                                 - terminating
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                 - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - and:
                                                         - kind == 'ObjectBucketClaim'
                                                         - or:
                                                             - and:
                                                                 - labelled
                                                                 - not: terminating
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                             - and:
                                                                 - <protectsByDefault>
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyProvisioners>
                                                                 - or:
-                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                    - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                 - not: terminating
                                                             - and:
                                                                 - <anyProvisioners>
                                                                 - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                    - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
                                                                 - terminating
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                 - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                    - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                    - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               note: ProtectionRemoved
                                             - and:
                                                 - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                 - <authorizes>
-                                                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                               note: a loss is confirmed
                                             - and:
                                                 - kind == 'GarageBucket'
                                                 - <authorizes>
-                                                - caller != 'controller'
-                                                - object.?spec.?lifecycle.hasValue()
                                                 - or:
-                                                    - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
                                                     - and:
-                                                        - object.?spec.?bucketId.orValue('') != ''
-                                                        - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                        - caller != 'controller'
+                                                        - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                    - and:
+                                                        - caller != 'controller'
+                                                        - old.?spec.?bucketId != new.?spec.?bucketId
+                                                - new.?spec.?lifecycle.hasValue()
                                                 - or:
                                                     - and:
                                                         - labelled
                                                         - not: terminating
                                                     - <protectsByDefault>
                                                     - shadow
-                                                    - object.?spec.?bucketId.orValue('') != ''
+                                                    - and:
+                                                        - caller != 'controller'
+                                                        - new.?spec.?bucketId.orValue('') != ''
                                               note: ExpiryAdded
                                         - and:
                                             - not:
@@ -2730,7 +2374,7 @@ term:
                                                                   - and:
                                                                       - kind == 'ObjectBucket'
                                                                       - <anyProvisioners>
-                                                                      - subject.?spec.?claimRef.?name.orValue('') == ''
+                                                                      - old.?spec.?claimRef.?name.orValue('') == ''
                                                       - or:
                                                           - and:
                                                               - kind == 'GarageBucket'
@@ -2738,8 +2382,8 @@ term:
                                                               - shadow
                                                               - or:
                                                                   - policyChanged
-                                                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'] != object.metadata.?labels[?'garage.rajsingh.info/cosi-managed']
-                                                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != object.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
+                                                                  - new.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') != 'true'
+                                                                  - old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'] != new.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner']
                                                           - and:
                                                               - kind in ['GarageBucket', 'Bucket.v1alpha2']
                                                               - policyChanged
@@ -2747,67 +2391,65 @@ term:
                                                           - and:
                                                               - <anySidecars>
                                                               - kind == 'Bucket.v1alpha1'
-                                                              - oldObject.?spec.?deletionPolicy.orValue('Retain') != object.?spec.?deletionPolicy.orValue('Retain')
-                                                              - not: object.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
+                                                              - old.?spec.?deletionPolicy.orValue('Retain') != new.?spec.?deletionPolicy.orValue('Retain')
+                                                              - not: new.?spec.?deletionPolicy.orValue('Retain') == 'Retain'
                                                           - and:
                                                               - <anyProvisioners>
                                                               - kind == 'ObjectBucket'
-                                                              - oldObject.?spec.?reclaimPolicy.orValue('') != object.?spec.?reclaimPolicy.orValue('')
-                                                              - not: object.?spec.?reclaimPolicy.orValue('') == 'Retain'
+                                                              - old.?spec.?reclaimPolicy.orValue('') != new.?spec.?reclaimPolicy.orValue('')
+                                                              - not: new.?spec.?reclaimPolicy.orValue('') == 'Retain'
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
                                                                   - and:
                                                                       - kind == 'GarageBucket'
-                                                                      - oldObject.?status.?bucketId.orValue('') != ''
+                                                                      - old.?status.?bucketId.orValue('') != ''
                                                                       - or:
-                                                                          - oldObject.?spec.?clusterRef.?name != object.?spec.?clusterRef.?name
+                                                                          - old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
                                                                           - and:
-                                                                              - oldObject.?spec.?clusterRef[?'namespace'] != object.?spec.?clusterRef[?'namespace']
-                                                                              - not: "[oldObject.?spec.?clusterRef[?'namespace'].orValue(''), object.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n == '' || n == request.namespace)"
-                                                                          - oldObject.?status.?bucketId.orValue('') != object.?status.?bucketId.orValue('')
+                                                                              - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
+                                                                              - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
+                                                                          - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
                                                                           - and:
-                                                                              - oldObject.?spec.?bucketId != object.?spec.?bucketId
-                                                                              - object.?spec.?bucketId.orValue('') != ''
-                                                                              - object.?spec.?bucketId.orValue('') != oldObject.?status.?bucketId.orValue('')
+                                                                              - old.?spec.?bucketId != new.?spec.?bucketId
+                                                                              - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                                   - and:
                                                                       - kind == 'Bucket.v1alpha2'
-                                                                      - oldObject.?status.?bucketID.orValue('') != ''
-                                                                      - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                      - old.?status.?bucketID.orValue('') != ''
+                                                                      - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
                                                                   - and:
                                                                       - <anySidecars>
                                                                       - kind == 'Bucket.v1alpha1'
                                                                       - or:
-                                                                          - oldObject.?status.?bucketID.orValue('') != ''
-                                                                          - oldObject.?spec.?existingBucketID.orValue('') != ''
+                                                                          - old.?status.?bucketID.orValue('') != ''
+                                                                          - old.?spec.?existingBucketID.orValue('') != ''
                                                                       - or:
-                                                                          - oldObject.?spec.?driverName.orValue('') != object.?spec.?driverName.orValue('')
-                                                                          - oldObject.?spec.?bucketClaim.?name.orValue('') != object.?spec.?bucketClaim.?name.orValue('')
-                                                                          - oldObject.?spec.?bucketClaim[?'namespace'].orValue('') != object.?spec.?bucketClaim[?'namespace'].orValue('')
+                                                                          - old.?spec.?driverName.orValue('') != new.?spec.?driverName.orValue('')
+                                                                          - old.?spec.?bucketClaim.?name.orValue('') != new.?spec.?bucketClaim.?name.orValue('')
+                                                                          - old.?spec.?bucketClaim[?'namespace'].orValue('') != new.?spec.?bucketClaim[?'namespace'].orValue('')
                                                                           - and:
-                                                                              - oldObject.?spec.?bucketClaim.?uid.orValue('') != object.?spec.?bucketClaim.?uid.orValue('')
-                                                                              - object.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                          - oldObject.?status.?bucketID.orValue('') != object.?status.?bucketID.orValue('')
+                                                                              - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
+                                                                              - new.?spec.?bucketClaim.?uid.orValue('') != ''
+                                                                          - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
                                                                           - and:
-                                                                              - oldObject.?status.?bucketID.orValue('') != ''
-                                                                              - oldObject.?spec.?existingBucketID != object.?spec.?existingBucketID
-                                                                              - object.?spec.?existingBucketID.orValue('') != ''
-                                                                              - object.?spec.?existingBucketID.orValue('') != oldObject.?status.?bucketID.orValue('')
+                                                                              - old.?status.?bucketID.orValue('') != ''
+                                                                              - old.?spec.?existingBucketID != new.?spec.?existingBucketID
+                                                                              - not: new.?spec.?existingBucketID.orValue('') in [dyn(''), old.?status.?bucketID.orValue('')]
                                                                           - and:
-                                                                              - oldObject.?status.?bucketID.orValue('') == ''
-                                                                              - has(oldObject.metadata.deletionTimestamp)
-                                                                              - oldObject.?spec.?existingBucketID.orValue('') != object.?spec.?existingBucketID.orValue('')
+                                                                              - old.?status.?bucketID.orValue('') == ''
+                                                                              - has(old.metadata.deletionTimestamp)
+                                                                              - old.?spec.?existingBucketID.orValue('') != new.?spec.?existingBucketID.orValue('')
                                                                   - and:
                                                                       - <anyProvisioners>
                                                                       - kind == 'ObjectBucket'
-                                                                      - oldObject.?spec.?endpoint.?bucketName.orValue('') != ''
+                                                                      - old.?spec.?endpoint.?bucketName.orValue('') != ''
                                                                       - or:
-                                                                          - oldObject.?spec.?endpoint.?bucketName.orValue('') != object.?spec.?endpoint.?bucketName.orValue('')
-                                                                          - oldObject.?spec.?storageClassName.orValue('') != object.?spec.?storageClassName.orValue('')
-                                                                          - oldObject.?spec.?claimRef[?'namespace'].orValue('') != object.?spec.?claimRef[?'namespace'].orValue('')
-                                                                          - oldObject.?spec.?claimRef.?name.orValue('') != object.?spec.?claimRef.?name.orValue('')
-                                                                          - oldObject.?spec.?claimRef.?uid.orValue('') != object.?spec.?claimRef.?uid.orValue('')
-                                                                          - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') != object.metadata.?labels[?'bucket-provisioner'].orValue('')
+                                                                          - old.?spec.?endpoint.?bucketName.orValue('') != new.?spec.?endpoint.?bucketName.orValue('')
+                                                                          - old.?spec.?storageClassName.orValue('') != new.?spec.?storageClassName.orValue('')
+                                                                          - old.?spec.?claimRef[?'namespace'].orValue('') != new.?spec.?claimRef[?'namespace'].orValue('')
+                                                                          - old.?spec.?claimRef.?name.orValue('') != new.?spec.?claimRef.?name.orValue('')
+                                                                          - old.?spec.?claimRef.?uid.orValue('') != new.?spec.?claimRef.?uid.orValue('')
+                                                                          - old.metadata.?labels[?'bucket-provisioner'].orValue('') != new.metadata.?labels[?'bucket-provisioner'].orValue('')
                                                           - and:
                                                               - caller != 'controller'
                                                               - or:
@@ -2841,7 +2483,7 @@ term:
                                                                       - text:
                                                                           - "'objectbucket.io/finalizer' in "
                                                                           - dropped
-                                                                      - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                                           - and:
                                                               - <anyProvisioners>
                                                               - kind == 'ObjectBucketClaim'
@@ -2849,10 +2491,8 @@ term:
                                                               - text:
                                                                   - "'objectbucket.io/finalizer' in "
                                                                   - dropped
-                                                              - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                          - and:
-                                                              - kind != 'CustomResourceDefinition'
-                                                              - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                          - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
                                                           - and:
                                                               - <authorizes>
                                                               - or:
@@ -2862,17 +2502,17 @@ term:
                                                                           - and:
                                                                               - labelled
                                                                               - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                           - and:
                                                                               - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                   - and:
                                                                       - kind in ['GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1']
                                                                       - labelled
                                                                       - not: terminating
-                                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                   - and:
                                                                       - <anySidecars>
                                                                       - kind == 'Bucket.v1alpha1'
@@ -2880,701 +2520,611 @@ term:
                                                                           - and:
                                                                               - labelled
                                                                               - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                           - and:
                                                                               - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyPurges>
-                                                                              - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                              - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyPurges>
-                                                                              - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                              - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - old.?spec.?deletionPolicy.orValue('') == 'Delete'
                                                                               - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                               - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                                  - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - and:
                                                                       - kind == 'BucketClaim.v1alpha1'
                                                                       - or:
                                                                           - and:
                                                                               - labelled
                                                                               - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                           - and:
                                                                               - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyPurges>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyPurges>
                                                                               - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                               - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                                  - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - and:
                                                                       - kind == 'ObjectBucket'
                                                                       - or:
                                                                           - and:
                                                                               - labelled
                                                                               - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                           - and:
                                                                               - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyProvisioners>
-                                                                              - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                              - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyProvisioners>
-                                                                              - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                              - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
                                                                               - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                               - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                                  - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                                   - and:
                                                                       - kind == 'ObjectBucketClaim'
                                                                       - or:
                                                                           - and:
                                                                               - labelled
                                                                               - not: terminating
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                           - and:
                                                                               - <protectsByDefault>
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyProvisioners>
                                                                               - or:
-                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                                  - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                                                  - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                                               - not: terminating
                                                                           - and:
                                                                               - <anyProvisioners>
                                                                               - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                                  - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
                                                                               - terminating
-                                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
+                                                                              - old.metadata.?labels[?'bucket-guard/protect'] != new.metadata.?labels[?'bucket-guard/protect']
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('false') == 'false'
                                                                               - or:
-                                                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                                                                                  - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                                  - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                                                                                  - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                           - and:
                                                               - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                               - <authorizes>
-                                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                              - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                           - and:
                                                               - kind == 'GarageBucket'
                                                               - <authorizes>
-                                                              - caller != 'controller'
-                                                              - object.?spec.?lifecycle.hasValue()
                                                               - or:
-                                                                  - oldObject.?spec.?lifecycle != object.?spec.?lifecycle
                                                                   - and:
-                                                                      - object.?spec.?bucketId.orValue('') != ''
-                                                                      - oldObject.?spec.?bucketId != object.?spec.?bucketId
+                                                                      - caller != 'controller'
+                                                                      - old.?spec.?lifecycle != new.?spec.?lifecycle
+                                                                  - and:
+                                                                      - caller != 'controller'
+                                                                      - old.?spec.?bucketId != new.?spec.?bucketId
+                                                              - new.?spec.?lifecycle.hasValue()
                                                               - or:
                                                                   - and:
                                                                       - labelled
                                                                       - not: terminating
                                                                   - <protectsByDefault>
                                                                   - shadow
-                                                                  - object.?spec.?bucketId.orValue('') != ''
+                                                                  - and:
+                                                                      - caller != 'controller'
+                                                                      - new.?spec.?bucketId.orValue('') != ''
                                                   - and:
                                                       - <anyProvisioners>
                                                       - kind == 'ObjectBucket'
                                                       - has(request.subResource)
-                                                      - object.?status.?phase.orValue('') == 'Released'
-                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                      - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                      - new.?status.?phase.orValue('') == 'Released'
+                                                      - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                      - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
                                                   - and:
-                                                      - kind in ['GarageCluster', 'Namespace']
+                                                      - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
                                                       - <mixedModes>
-                                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])
+                                                      - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k])
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyAuthorizes>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                      - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyTwoPerson>
                                                       - caller != 'controller'
                                                       - or:
-                                                          - oldObject.?spec.?deletionPolicy != object.?spec.?deletionPolicy
-                                                          - oldObject.?spec.?remoteClusters != object.?spec.?remoteClusters
+                                                          - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
+                                                          - old.?spec.?remoteClusters != new.?spec.?remoteClusters
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyTwoPerson>
                                                       - caller != 'controller'
                                                       - or:
-                                                          - oldObject.?spec.?database.?engine != object.?spec.?database.?engine
-                                                          - object.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
-                                                          - oldObject.?spec.?replication.?factor != object.?spec.?replication.?factor
-                                                          - oldObject.?spec.?storage.?pvcRetentionPolicy != object.?spec.?storage.?pvcRetentionPolicy
-                                          note: and the enforce entry does not get it
-                    - and:
-                        - request.operation == 'DELETE'
-                        - bind: terminating
-                          to: has(oldObject.metadata.deletionTimestamp)
-                          term:
-                            bind: labelled
-                            to: oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                            term:
-                              bind: shadow
-                              to:
-                                and:
-                                  - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                                  - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                                  - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                              term:
-                                and:
-                                  - or:
-                                      - and:
-                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketAccess.v1alpha2', 'Bucket.v1alpha1', 'ObjectBucket']
-                                          - terminating
-                                          - caller in ['person', 'apiserver']
-                                        note: BucketBlocked, AccessHeld
-                                      - and:
-                                          - not: terminating
-                                          - caller != 'controller'
-                                          - caller != 'namespace-controller'
-                                        note: every delete that starts a deletion
-                                      - and:
-                                          - not: terminating
-                                          - or:
-                                              - and:
-                                                  - kind == 'GarageBucket'
-                                                  - labelled
-                                                  - not:
-                                                      and:
-                                                        - caller == 'controller'
-                                                        - shadow
-                                              - and:
-                                                  - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
-                                                  - labelled
-                                              - and:
-                                                  - <anySidecars>
-                                                  - kind == 'BucketAccess.v1alpha1'
-                                                  - labelled
-                                                  - not:
-                                                      or:
-                                                        - caller == 'controller'
-                                                        - request.userInfo.username in <sidecars>
-                                              - and:
-                                                  - kind == 'ObjectBucket'
-                                                  - labelled
-                                                  - not:
-                                                      and:
-                                                        - <anyProvisioners>
-                                                        - caller == 'controller'
-                                              - and:
-                                                  - kind == 'GarageBucket'
-                                                  - <protectsByDefault>
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - not: shadow
-                                              - and:
-                                                  - kind == 'GarageBucket'
-                                                  - <twoPerson>
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                  - not: shadow
-                                              - and:
-                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                  - <twoPerson>
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              - and:
-                                                  - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                  - <protectsByDefault>
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              - and:
-                                                  - <anySidecars>
-                                                  - kind == 'Bucket.v1alpha1'
-                                                  - <anyPurges>
-                                                  - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                  - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              - and:
-                                                  - kind == 'BucketClaim.v1alpha1'
-                                                  - <anyPurges>
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              - and:
-                                                  - kind == 'ObjectBucket'
-                                                  - <anyProvisioners>
-                                                  - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                  - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                              - and:
-                                                  - kind == 'ObjectBucketClaim'
-                                                  - <anyProvisioners>
-                                                  - or:
-                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                      - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                  - caller != 'controller'
-                                                  - caller != 'namespace-controller'
-                                                  - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                        note: DeleteProtected
-                                      - and:
-                                          - kind == 'GarageBucket'
-                                          - not: terminating
-                                          - caller in ['person', 'apiserver']
-                                          - shadow
-                                        note: ShadowManaged
-                                      - and:
-                                          - <anySidecars>
-                                          - kind == 'Bucket.v1alpha1'
-                                          - <delaysPurge>
-                                          - not: terminating
-                                          - caller != 'controller'
-                                          - caller != 'namespace-controller'
-                                          - <anyPurges>
-                                          - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                          - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                        note: PurgeHeld
-                                      - and:
-                                          - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
-                                          - <deniesNonEmpty>
-                                          - not: terminating
-                                          - caller in ['person', 'apiserver']
-                                        note: BucketNotEmpty
-                                  - and:
-                                      - not:
-                                          or:
+                                                          - old.?spec.?database.?engine != new.?spec.?database.?engine
+                                                          - new.metadata.?annotations.orValue({}).exists(k, k.matches('/(purge-|allow-missing-data)'))
+                                                          - old.?spec.?replication.?factor != new.?spec.?replication.?factor
+                                                          - old.?spec.?storage.?pvcRetentionPolicy != new.?spec.?storage.?pvcRetentionPolicy
+                                          note: unless enforce gets it
+                                    - and:
+                                        - request.operation == 'DELETE'
+                                        - or:
                                             - and:
+                                                - terminating
+                                                - caller in ['person', 'apiserver']
+                                              note: BucketBlocked, AccessHeld
+                                            - and:
+                                                - not: terminating
+                                                - caller != 'controller'
+                                                - caller != 'namespace-controller'
+                                              note: every delete that starts a deletion
+                                            - and:
+                                                - labelled
+                                                - not: terminating
                                                 - or:
-                                                    - <failsClosed>
-                                                    - and:
-                                                        - <mixedModes>
-                                                        - or:
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - shadow
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - <anyProvisioners>
-                                                                - subject.?spec.?claimRef.?name.orValue('') == ''
-                                                - or:
-                                                    - and:
-                                                        - not: terminating
-                                                        - or:
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - labelled
-                                                                - not:
-                                                                    and:
-                                                                      - caller == 'controller'
-                                                                      - shadow
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
-                                                                - labelled
-                                                            - and:
-                                                                - <anySidecars>
-                                                                - kind == 'BucketAccess.v1alpha1'
-                                                                - labelled
-                                                                - not:
-                                                                    or:
-                                                                      - caller == 'controller'
-                                                                      - request.userInfo.username in <sidecars>
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - labelled
-                                                                - not:
-                                                                    and:
-                                                                      - <anyProvisioners>
-                                                                      - caller == 'controller'
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - <protectsByDefault>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                - not: shadow
-                                                            - and:
-                                                                - kind == 'GarageBucket'
-                                                                - <twoPerson>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                                - not: shadow
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
-                                                                - <twoPerson>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
-                                                                - <protectsByDefault>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - <anySidecars>
-                                                                - kind == 'Bucket.v1alpha1'
-                                                                - <anyPurges>
-                                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'BucketClaim.v1alpha1'
-                                                                - <anyPurges>
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'ObjectBucket'
-                                                                - <anyProvisioners>
-                                                                - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                - oldObject.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
-                                                            - and:
-                                                                - kind == 'ObjectBucketClaim'
-                                                                - <anyProvisioners>
-                                                                - or:
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - oldObject.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                - caller != 'controller'
-                                                                - caller != 'namespace-controller'
-                                                                - oldObject.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                     - and:
                                                         - kind == 'GarageBucket'
-                                                        - not: terminating
-                                                        - caller in ['person', 'apiserver']
-                                                        - shadow
+                                                        - not:
+                                                            and:
+                                                              - caller == 'controller'
+                                                              - shadow
+                                                    - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketAccess.v1alpha1'
+                                                        - not:
+                                                            or:
+                                                              - caller == 'controller'
+                                                              - request.userInfo.username in <sidecars>
+                                                    - and:
+                                                        - kind == 'ObjectBucket'
+                                                        - not:
+                                                            and:
+                                                              - <anyProvisioners>
+                                                              - caller == 'controller'
+                                              note: DeleteProtected, by its label
+                                            - and:
+                                                - kind == 'GarageBucket'
+                                                - not: terminating
+                                                - caller in ['person', 'apiserver']
+                                                - shadow
+                                              note: ShadowManaged
+                                            - and:
+                                                - not: terminating
+                                                - caller != 'controller'
+                                                - caller != 'namespace-controller'
+                                                - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                - or:
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - <protectsByDefault>
+                                                        - not: shadow
+                                                    - and:
+                                                        - kind == 'GarageBucket'
+                                                        - <twoPerson>
+                                                        - not: shadow
+                                                    - and:
+                                                        - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                        - <twoPerson>
+                                                    - and:
+                                                        - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                        - <protectsByDefault>
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
-                                                        - <delaysPurge>
-                                                        - not: terminating
-                                                        - caller != 'controller'
-                                                        - caller != 'namespace-controller'
                                                         - <anyPurges>
-                                                        - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                        - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                        - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                        - old.?spec.?deletionPolicy.orValue('') == 'Delete'
                                                     - and:
-                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
-                                                        - <deniesNonEmpty>
-                                                        - not: terminating
-                                                        - caller in ['person', 'apiserver']
+                                                        - <anySidecars>
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - <anyPurges>
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                        - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - or:
+                                                            - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                            - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                              note: DeleteProtected
                                             - and:
                                                 - <anySidecars>
                                                 - kind == 'Bucket.v1alpha1'
+                                                - <delaysPurge>
                                                 - not: terminating
-                                                - caller == 'controller'
+                                                - caller != 'controller'
+                                                - caller != 'namespace-controller'
                                                 - <anyPurges>
-                                                - oldObject.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                - oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                              note: PurgeHeld
                                             - and:
+                                                - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                - <deniesNonEmpty>
                                                 - not: terminating
+                                                - caller in ['person', 'apiserver']
+                                              note: BucketNotEmpty
+                                        - and:
+                                            - not:
+                                                or:
+                                                  - and:
+                                                      - or:
+                                                          - <failsClosed>
+                                                          - and:
+                                                              - <mixedModes>
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - shadow
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - <anyProvisioners>
+                                                                      - old.?spec.?claimRef.?name.orValue('') == ''
+                                                      - or:
+                                                          - and:
+                                                              - labelled
+                                                              - not: terminating
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - not:
+                                                                          and:
+                                                                            - caller == 'controller'
+                                                                            - shadow
+                                                                  - not: kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'BucketAccess.v1alpha1'
+                                                                      - not:
+                                                                          or:
+                                                                            - caller == 'controller'
+                                                                            - request.userInfo.username in <sidecars>
+                                                                  - and:
+                                                                      - kind == 'ObjectBucket'
+                                                                      - not:
+                                                                          and:
+                                                                            - <anyProvisioners>
+                                                                            - caller == 'controller'
+                                                          - and:
+                                                              - kind == 'GarageBucket'
+                                                              - not: terminating
+                                                              - caller in ['person', 'apiserver']
+                                                              - shadow
+                                                          - and:
+                                                              - not: terminating
+                                                              - caller != 'controller'
+                                                              - caller != 'namespace-controller'
+                                                              - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
+                                                              - or:
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - <protectsByDefault>
+                                                                      - not: shadow
+                                                                  - and:
+                                                                      - kind == 'GarageBucket'
+                                                                      - <twoPerson>
+                                                                      - not: shadow
+                                                                  - and:
+                                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'CustomResourceDefinition']
+                                                                      - <twoPerson>
+                                                                  - and:
+                                                                      - not: kind in ['GarageBucket', 'GarageCluster', 'GarageKey', 'BucketAccess.v1alpha2', 'BucketAccess.v1alpha1', 'CustomResourceDefinition']
+                                                                      - <protectsByDefault>
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - <anyPurges>
+                                                                      - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                      - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'BucketClaim.v1alpha1'
+                                                                      - <anyPurges>
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                      - old.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucketClaim'
+                                                                      - or:
+                                                                          - old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                          - old.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                          - and:
+                                                              - <anySidecars>
+                                                              - kind == 'Bucket.v1alpha1'
+                                                              - <delaysPurge>
+                                                              - not: terminating
+                                                              - caller != 'controller'
+                                                              - caller != 'namespace-controller'
+                                                              - <anyPurges>
+                                                              - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                              - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                          - and:
+                                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2']
+                                                              - <deniesNonEmpty>
+                                                              - not: terminating
+                                                              - caller in ['person', 'apiserver']
+                                                  - and:
+                                                      - <anySidecars>
+                                                      - kind == 'Bucket.v1alpha1'
+                                                      - not: terminating
+                                                      - caller == 'controller'
+                                                      - <anyPurges>
+                                                      - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                      - old.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                  - and:
+                                                      - not: terminating
+                                                      - or:
+                                                          - and:
+                                                              - kind == 'GarageCluster'
+                                                              - <anyProtects>
+                                                              - caller != 'controller'
+                                                              - caller != 'namespace-controller'
+                                                          - and:
+                                                              - kind == 'CustomResourceDefinition'
+                                                              - caller in ['person', 'apiserver']
+                                                              - old.metadata.name != 'leftovers.bucket-guard.internal'
+                                          note: unless enforce gets it
+                                    - and:
+                                        - request.operation == 'CREATE'
+                                        - or:
+                                            - and:
+                                                - new.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                                - new.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
+                                                - request.?dryRun.orValue(false)
+                                              note: ProbeAnswered
+                                            - and:
+                                                - kind == 'BucketClaim.v1alpha1'
+                                                - <anySidecars>
+                                                - caller != 'controller'
+                                                - or:
+                                                    - new.?spec.?existingBucketName.orValue('') != ''
+                                                    - new.?status.?bucketName.orValue('') != ''
+                                              note: IdentityLocked
+                                            - and:
+                                                - <anyProvisioners>
+                                                - kind == 'ObjectBucketClaim'
+                                                - or:
+                                                    - new.?spec.?bucketName.orValue('') != ''
+                                                    - (request.namespace + new.metadata.?name.orValue('')).contains('-')
+                                                - caller != 'controller'
+                                              note: BucketShared
+                                            - and:
+                                                - caller != 'controller'
                                                 - or:
                                                     - and:
-                                                        - kind == 'GarageCluster'
-                                                        - <anyProtects>
-                                                        - caller != 'controller'
-                                                        - caller != 'namespace-controller'
+                                                        - kind == 'GarageBucket'
+                                                        - new.?spec.?bucketId.orValue('') != ''
                                                     - and:
-                                                        - kind == 'CustomResourceDefinition'
-                                                        - caller in ['person', 'apiserver']
-                                                        - oldObject.metadata.name != 'leftovers.bucket-guard.internal'
-                                    note: and the enforce entry does not get it
-                    - and:
-                        - request.operation == 'CREATE'
-                        - bind: probe
-                          to:
-                            and:
-                              - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                              - has(request.dryRun)
-                              - request.dryRun
-                          term:
-                            and:
-                              - or:
-                                  - and:
-                                      - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                      - probe
-                                      - object.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
-                                    note: ProbeAnswered
-                                  - and:
-                                      - kind == 'BucketClaim.v1alpha1'
-                                      - <anySidecars>
-                                      - caller != 'controller'
-                                      - or:
-                                          - object.?spec.?existingBucketName.orValue('') != ''
-                                          - object.?status.?bucketName.orValue('') != ''
-                                    note: IdentityLocked
-                                  - and:
-                                      - <anyProvisioners>
-                                      - kind == 'ObjectBucketClaim'
-                                      - or:
-                                          - object.?spec.?bucketName.orValue('') != ''
-                                          - (request.namespace + object.metadata.?name.orValue('')).contains('-')
-                                      - caller != 'controller'
-                                    note: BucketShared
-                                  - and:
-                                      - caller != 'controller'
-                                      - or:
-                                          - and:
-                                              - kind == 'GarageBucket'
-                                              - object.?spec.?bucketId.orValue('') != ''
-                                              - object.?spec.?deletionPolicy.orValue('Delete') == 'Delete'
-                                          - and:
-                                              - <anySidecars>
-                                              - kind == 'Bucket.v1alpha1'
-                                              - object.?spec.?existingBucketID.orValue('') != ''
-                                              - object.?spec.?deletionPolicy.orValue('Retain') == 'Delete'
-                                    note: AdoptedWithDelete
-                                  - and:
-                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                      - <anyAuthorizes>
-                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                      - caller != 'controller'
-                                    note: a loss is confirmed
-                                  - and:
-                                      - kind == 'GarageBucket'
-                                      - caller != 'controller'
-                                      - object.?spec.?lifecycle.hasValue()
-                                      - object.?spec.?bucketId.orValue('') != ''
-                                    note: ExpiryAdded
-                                  - and:
-                                      - kind != 'CustomResourceDefinition'
-                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                    note: Approved
-                                  - and:
-                                      - <authorizes>
-                                      - or:
-                                          - and:
-                                              - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                              - <protectsByDefault>
-                                              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                              - caller != 'controller'
-                                          - and:
-                                              - <anySidecars>
-                                              - kind == 'Bucket.v1alpha1'
-                                              - or:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - new.?spec.?existingBucketID.orValue('') != ''
+                                              note: AdoptedWithDelete, ExpiryAdded
+                                            - and:
+                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                - <anyAuthorizes>
+                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - caller != 'controller'
+                                              note: a loss is confirmed
+                                            - and:
+                                                - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                              note: Approved
+                                            - and:
+                                                - <authorizes>
+                                                - or:
+                                                    - and:
+                                                        - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                        - <protectsByDefault>
+                                                        - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                        - caller != 'controller'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'Bucket.v1alpha1'
+                                                        - or:
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                    - and:
+                                                        - <anySidecars>
+                                                        - kind == 'BucketClaim.v1alpha1'
+                                                        - or:
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                            - and:
+                                                                - <anyPurges>
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucket'
+                                                        - or:
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                    - and:
+                                                        - <anyProvisioners>
+                                                        - kind == 'ObjectBucketClaim'
+                                                        - or:
+                                                            - and:
+                                                                - <protectsByDefault>
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                                            - and:
+                                                                - <anyProvisioners>
+                                                                - or:
+                                                                    - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                    - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                - caller != 'controller'
+                                              note: UnprotectNotAuthorized
+                                            - and:
+                                                - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                - <authorizes>
+                                                - <anyAuthorizes>
+                                                - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                - caller != 'controller'
+                                              note: a loss is confirmed
+                                        - and:
+                                            - not:
+                                                or:
                                                   - and:
-                                                      - <protectsByDefault>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                                  - and:
-                                                      - <anyPurges>
-                                                      - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                      - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                          - and:
-                                              - <anySidecars>
-                                              - kind == 'BucketClaim.v1alpha1'
-                                              - or:
-                                                  - and:
-                                                      - <protectsByDefault>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                                  - and:
-                                                      - <anyPurges>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                          - and:
-                                              - <anyProvisioners>
-                                              - kind == 'ObjectBucket'
-                                              - or:
-                                                  - and:
-                                                      - <protectsByDefault>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                                  - and:
-                                                      - <anyProvisioners>
-                                                      - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                      - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                          - and:
-                                              - <anyProvisioners>
-                                              - kind == 'ObjectBucketClaim'
-                                              - or:
-                                                  - and:
-                                                      - <protectsByDefault>
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                                  - and:
-                                                      - <anyProvisioners>
+                                                      - <failsClosed>
                                                       - or:
-                                                          - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                          - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                      - caller != 'controller'
-                                    note: UnprotectNotAuthorized
-                                  - and:
-                                      - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                      - <authorizes>
-                                      - <anyAuthorizes>
-                                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                      - caller != 'controller'
-                                    note: a loss is confirmed
-                              - and:
-                                  - not:
-                                      or:
+                                                          - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                                          - and:
+                                                              - <authorizes>
+                                                              - or:
+                                                                  - and:
+                                                                      - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
+                                                                      - <protectsByDefault>
+                                                                      - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                      - caller != 'controller'
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'Bucket.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - new.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
+                                                                              - new.?spec.?deletionPolicy.orValue('') == 'Delete'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                  - and:
+                                                                      - <anySidecars>
+                                                                      - kind == 'BucketClaim.v1alpha1'
+                                                                      - or:
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                          - and:
+                                                                              - <anyPurges>
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucket'
+                                                                      - or:
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                              - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                  - and:
+                                                                      - <anyProvisioners>
+                                                                      - kind == 'ObjectBucketClaim'
+                                                                      - or:
+                                                                          - and:
+                                                                              - <protectsByDefault>
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                                          - and:
+                                                                              - <anyProvisioners>
+                                                                              - or:
+                                                                                  - new.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
+                                                                                  - new.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
+                                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                                              - caller != 'controller'
+                                                          - and:
+                                                              - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
+                                                              - <authorizes>
+                                                              - <anyAuthorizes>
+                                                              - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                                                              - caller != 'controller'
+                                                  - and:
+                                                      - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
+                                                      - request.?dryRun.orValue(false)
+                                                  - and:
+                                                      - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
+                                                      - <mixedModes>
+                                                      - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                          note: unless enforce gets it
+                                - and:
+                                    - or:
+                                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                                        - <anySidecars>
+                                    - or:
                                         - and:
-                                            - <failsClosed>
                                             - or:
-                                                - and:
-                                                    - kind != 'CustomResourceDefinition'
-                                                    - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                                - and:
-                                                    - <authorizes>
-                                                    - or:
-                                                        - and:
-                                                            - kind in ['GarageBucket', 'Bucket.v1alpha2', 'BucketClaim.v1alpha2', 'Namespace']
-                                                            - <protectsByDefault>
-                                                            - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                            - caller != 'controller'
-                                                        - and:
-                                                            - <anySidecars>
-                                                            - kind == 'Bucket.v1alpha1'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyPurges>
-                                                                    - object.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
-                                                                    - object.?spec.?deletionPolicy.orValue('') == 'Delete'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                        - and:
-                                                            - <anySidecars>
-                                                            - kind == 'BucketClaim.v1alpha1'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyPurges>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                        - and:
-                                                            - <anyProvisioners>
-                                                            - kind == 'ObjectBucket'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyProvisioners>
-                                                                    - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                    - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                        - and:
-                                                            - <anyProvisioners>
-                                                            - kind == 'ObjectBucketClaim'
-                                                            - or:
-                                                                - and:
-                                                                    - <protectsByDefault>
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                                - and:
-                                                                    - <anyProvisioners>
-                                                                    - or:
-                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                                                                        - object.metadata.?labels[?'bucket-provisioner'].orValue('') == ''
-                                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                                    - caller != 'controller'
-                                                - and:
-                                                    - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
-                                                    - <authorizes>
-                                                    - <anyAuthorizes>
-                                                    - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                                                    - caller != 'controller'
-                                        - and:
-                                            - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                            - probe
-                                            - object.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                                        - and:
-                                            - kind in ['GarageCluster', 'Namespace']
-                                            - <mixedModes>
-                                            - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                                note: and the enforce entry does not get it
-                - and:
-                    - or:
-                        - kind != 'Bucket.v1alpha2'
-                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
-                        - <anySidecars>
-                    - or:
-                        - kind != 'Bucket.v1alpha1'
-                        - not: <anySidecars>
-                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
-                    - or:
-                        - kind != 'BucketAccess.v1alpha2'
-                        - subject.?status.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - kind != 'CustomResourceDefinition'
-                        - subject.metadata.name in ['garagebuckets.garage.rajsingh.info', 'garageclusters.garage.rajsingh.info', 'garagekeys.garage.rajsingh.info', 'buckets.objectstorage.k8s.io', 'bucketaccesses.objectstorage.k8s.io', 'bucketclaims.objectstorage.k8s.io', 'objectbuckets.objectbucket.io', 'objectbucketclaims.objectbucket.io', 'garagenodes.garage.rajsingh.info', 'leftovers.bucket-guard.internal']
-                    - or:
-                        - and:
-                            - or:
-                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
-                                - <anyProvisioners>
-                            - or:
-                                - kind != 'ObjectBucket'
-                                - not: <anyProvisioners>
-                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                            - or:
-                                - kind != 'BucketClaim.v1alpha1'
-                                - <anySidecars>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                  note: and the guard may cover the object
+                                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                                - <anyProvisioners>
+                                            - or:
+                                                - kind != 'BucketClaim.v1alpha1'
+                                                - <anySidecars>
+                                        - labelled
+                                        - old.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                                  note: and it may be covered
 {{- end }}
 
 {{- define "bucket-guard.advise.mixed.labels" -}}
@@ -3646,220 +3196,127 @@ term:
 
 {{- define "bucket-guard.repair.term" -}}
 term:
-  and:
-    - or:
-        - request.operation != 'UPDATE'
-        - object.?spec.?deletionPolicy.orValue('') == ''
-        - oldObject.metadata.?finalizers != object.metadata.?finalizers
-        - and:
-            - oldObject.metadata.?annotations != object.metadata.?annotations
-            - or:
-                - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
-                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
-        - and:
-            - <anyProvisioners>
-            - request.kind.kind == 'ObjectBucket'
-    - bind: subject
-      to: "oldObject == null ? object : oldObject"
-      term:
-        bind: kind
-        to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
+  bind: inControllers
+  to: request.userInfo.username in <controllers>
+  term:
+    and:
+      - or:
+          - request.operation != 'UPDATE'
+          - object.?spec.?deletionPolicy.orValue('') == ''
+          - oldObject.metadata.?finalizers != object.metadata.?finalizers
+          - oldObject.metadata.?annotations != object.metadata.?annotations
+          - and:
+              - <anyProvisioners>
+              - request.kind.kind == 'ObjectBucket'
+      - bind: old
+        to: "oldObject == null ? object : oldObject"
         term:
-          bind: caller
-          to:
-            text:
-              - or:
-                  - request.userInfo.username in <controllers>
-                  - and:
-                      - <anySidecars>
-                      - kind == 'Bucket.v1alpha1'
-                      - "[request.userInfo.username, subject.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
-                  - and:
-                      - kind == 'ObjectBucket'
-                      - <anyProvisioners>
-                      - "[request.userInfo.username, subject.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
-                  - and:
-                      - kind == 'ObjectBucketClaim'
-                      - <anyProvisioners>
-                      - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && subject.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
-              - |2-
-                 ? 'controller'
-                 : 
-              - "'person'"
+          bind: new
+          to: "object == null ? old : object"
           term:
-            bind: settings
-            to: <settings>
+            bind: kind
+            to: "request.kind.kind + (request.kind.group in ['objectstorage.k8s.io'] ? '.' + request.kind.version : '')"
             term:
-              and:
-                - or:
-                    - and:
-                        - request.operation == 'UPDATE'
-                        - bind: dropped
-                          to: oldObject.metadata.?finalizers.orValue([]).filter(f, !(f in object.metadata.?finalizers.orValue([])))
-                          term:
-                            or:
-                              - and:
-                                  - object.?spec.?deletionPolicy.orValue('') == ''
-                                  - or:
-                                      - and:
-                                          - kind == 'GarageBucket'
-                                          - caller != 'controller'
-                                      - kind == 'Bucket.v1alpha2'
-                                note: PolicyDefaulted
-                              - and:
-                                  - not: has(oldObject.metadata.deletionTimestamp)
-                                  - caller != 'controller'
-                                  - or:
-                                      - and:
-                                          - kind == 'GarageBucket'
-                                          - text:
-                                              - "'garagebucket.garage.rajsingh.info/finalizer' in "
-                                              - dropped
-                                          - or:
-                                              - <enforces>
-                                              - and:
-                                                  - <mixedModes>
-                                                  - and:
-                                                      - oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')
-                                                      - oldObject.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true'
-                                                      - oldObject.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''
-                                      - and:
-                                          - kind == 'GarageKey'
-                                          - text:
-                                              - "'garagekey.garage.rajsingh.info/finalizer' in "
-                                              - dropped
-                                          - <enforces>
-                                      - and:
-                                          - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
-                                          - or:
-                                              - text:
-                                                  - "'garage.rajsingh.info/cosi-protection' in "
-                                                  - dropped
-                                              - text:
-                                                  - "'objectstorage.k8s.io/protection' in "
-                                                  - dropped
-                                          - <enforces>
-                                      - and:
-                                          - <anySidecars>
-                                          - kind == 'Bucket.v1alpha1'
-                                          - or:
-                                              - text:
-                                                  - "'cosi.objectstorage.k8s.io/bucket-protection' in "
-                                                  - dropped
-                                              - text:
-                                                  - "'cosi.objectstorage.k8s.io/bucketaccess-bucket-protection' in "
-                                                  - dropped
-                                          - <enforces>
-                                      - and:
-                                          - <anySidecars>
-                                          - kind == 'BucketAccess.v1alpha1'
-                                          - text:
-                                              - "'cosi.objectstorage.k8s.io/bucketaccess-protection' in "
-                                              - dropped
-                                          - <enforces>
-                                      - and:
-                                          - <anySidecars>
-                                          - kind == 'BucketClaim.v1alpha1'
-                                          - text:
-                                              - "'cosi.objectstorage.k8s.io/bucketclaim-protection' in "
-                                              - dropped
-                                          - <enforces>
-                                      - and:
-                                          - <anyProvisioners>
-                                          - kind == 'ObjectBucket'
-                                          - text:
-                                              - "'objectbucket.io/finalizer' in "
-                                              - dropped
-                                          - or:
-                                              - <enforces>
-                                              - and:
-                                                  - <mixedModes>
-                                                  - <anyProvisioners>
-                                                  - subject.?spec.?claimRef.?name.orValue('') == ''
-                                      - and:
-                                          - <anyProvisioners>
-                                          - kind == 'ObjectBucketClaim'
-                                          - text:
-                                              - "'objectbucket.io/finalizer' in "
-                                              - dropped
-                                          - <enforces>
-                                note: FinalizerKept
-                              - and:
-                                  - kind != 'CustomResourceDefinition'
-                                  - oldObject.metadata.?annotations != object.metadata.?annotations
-                                  - or:
-                                      - oldObject.metadata.?annotations[?'bucket-guard/approve'].hasValue()
-                                      - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
-                                note: Approved
-                              - and:
-                                  - <anyProvisioners>
-                                  - kind == 'ObjectBucket'
-                                  - caller == 'controller'
-                                  - or:
-                                      - <enforces>
-                                      - and:
-                                          - <mixedModes>
-                                          - <anyProvisioners>
-                                          - subject.?spec.?claimRef.?name.orValue('') == ''
-                                  - or:
-                                      - and:
-                                          - oldObject.?spec.?reclaimPolicy.orValue('') != 'Delete'
-                                          - object.?spec.?reclaimPolicy.orValue('') == 'Delete'
-                                      - oldObject.metadata.?labels.orValue({}).exists(k, !(k in object.metadata.?labels.orValue({})))
-                                      - oldObject.metadata.?annotations.orValue({}).exists(k, !(k in object.metadata.?annotations.orValue({})))
-                                note: a controller undoes an edit
-                    - and:
-                        - request.operation == 'CREATE'
-                        - or:
-                            - and:
-                                - object.?spec.?deletionPolicy.orValue('') == ''
-                                - or:
-                                    - and:
-                                        - kind == 'GarageBucket'
-                                        - caller != 'controller'
-                                    - kind == 'Bucket.v1alpha2'
-                              note: PolicyDefaulted
-                            - and:
-                                - kind in ['GarageBucket', 'BucketClaim.v1alpha2', 'BucketClaim.v1alpha1', 'ObjectBucketClaim']
-                                - and:
-                                    - object.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                                    - has(request.dryRun)
-                                    - request.dryRun
-                                - object.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-                              note: ProbeAnswered
-                            - and:
-                                - kind != 'CustomResourceDefinition'
-                                - object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
-                              note: Approved
-                - and:
-                    - or:
-                        - kind != 'Bucket.v1alpha2'
-                        - subject.?spec.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - kind != 'BucketAccess.v1alpha2'
-                        - subject.?status.?driverName.orValue('') in <plainDrivers>
-                    - or:
-                        - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
-                        - <anySidecars>
-                    - or:
-                        - kind != 'Bucket.v1alpha1'
-                        - not: <anySidecars>
-                        - subject.?spec.?driverName.orValue('').lowerAscii() in <sidecarDrivers>
+              bind: caller
+              to:
+                text:
+                  - or:
+                      - inControllers
+                      - and:
+                          - <anySidecars>
+                          - kind == 'Bucket.v1alpha1'
+                          - "[request.userInfo.username, old.?spec.?driverName.orValue('').lowerAscii()] in <sidecarPairs>"
+                      - and:
+                          - kind == 'ObjectBucket'
+                          - <anyProvisioners>
+                          - "[request.userInfo.username, old.metadata.?labels[?'bucket-provisioner'].orValue('')] in <provisionerPairs>"
+                      - and:
+                          - kind == 'ObjectBucketClaim'
+                          - <anyProvisioners>
+                          - <provisionerPairs>.exists(p, p[0] == request.userInfo.username && old.metadata.?labels[?'bucket-provisioner'].orValue('') in ['', p[1]])
+                  - " ? 'controller' : 'person'"
+              term:
+                bind: settings
+                to: <settings>
+                term:
+                  and:
                     - or:
                         - and:
+                            - request.operation == 'UPDATE'
                             - or:
-                                - kind != 'BucketClaim.v1alpha1'
-                                - <anySidecars>
+                                - and:
+                                    - new.?spec.?deletionPolicy.orValue('') == ''
+                                    - or:
+                                        - and:
+                                            - kind == 'GarageBucket'
+                                            - caller != 'controller'
+                                        - kind == 'Bucket.v1alpha2'
+                                  note: PolicyDefaulted
+                                - and:
+                                    - not: kind in ['GarageCluster', 'Namespace']
+                                    - text:
+                                        - old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))
+                                        - " != []"
+                                    - not: has(old.metadata.deletionTimestamp)
+                                    - caller != 'controller'
+                                    - <anyEnforces>
+                                  note: FinalizerKept
+                                - and:
+                                    - old.metadata.?annotations != new.metadata.?annotations
+                                    - or:
+                                        - old.metadata.?annotations[?'bucket-guard/approve'].hasValue()
+                                        - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+                                  note: Approved
+                                - and:
+                                    - <anyProvisioners>
+                                    - kind == 'ObjectBucket'
+                                    - caller == 'controller'
+                                    - or:
+                                        - <enforces>
+                                        - and:
+                                            - <mixedModes>
+                                            - <anyProvisioners>
+                                            - old.?spec.?claimRef.?name.orValue('') == ''
+                                    - or:
+                                        - and:
+                                            - old.?spec.?reclaimPolicy.orValue('') != 'Delete'
+                                            - new.?spec.?reclaimPolicy.orValue('') == 'Delete'
+                                        - old.metadata.?labels.orValue({}).exists(k, !(k in new.metadata.?labels.orValue({})))
+                                        - old.metadata.?annotations.orValue({}).exists(k, !(k in new.metadata.?annotations.orValue({})))
+                                  note: a controller undoes an edit
+                        - and:
+                            - request.operation == 'CREATE'
                             - or:
-                                - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
-                                - <anyProvisioners>
-                            - or:
-                                - kind != 'ObjectBucket'
-                                - not: <anyProvisioners>
-                                - subject.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
-                        - subject.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
-                        - subject.metadata.?labels[?'bucket-guard/probe'].hasValue()
-                  note: and the guard may cover the object
+                                - and:
+                                    - new.?spec.?deletionPolicy.orValue('') == ''
+                                    - or:
+                                        - and:
+                                            - kind == 'GarageBucket'
+                                            - caller != 'controller'
+                                        - kind == 'Bucket.v1alpha2'
+                                  note: PolicyDefaulted
+                                - and:
+                                    - new.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
+                                    - request.?dryRun.orValue(false)
+                                  note: ProbeAnswered
+                                - and:
+                                    - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))
+                                  note: Approved
+                    - and:
+                        - or:
+                            - not: kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']
+                            - <anySidecars>
+                        - or:
+                            - and:
+                                - or:
+                                    - kind != 'BucketClaim.v1alpha1'
+                                    - <anySidecars>
+                                - or:
+                                    - not: kind in ['ObjectBucket', 'ObjectBucketClaim']
+                                    - <anyProvisioners>
+                            - old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                            - old.metadata.?labels[?'bucket-guard/probe'].hasValue()
+                      note: and it may be covered
 {{- end }}
 
 {{- define "bucket-guard.repair.labels" -}}

@@ -1,10 +1,11 @@
-// The names that every condition binds before its terms: `subject`, `kind`, `caller` and `settings`.
+// The names that every condition binds before its terms: `old`, `new`, `kind`, `caller` and `settings`.
 import {
   and,
   bind,
   celList,
   field,
   fromPolicy,
+  mapParts,
   not,
   or,
   quote,
@@ -16,7 +17,23 @@ import type { ResourceType } from '../../model/resource-type.js';
 import { API_SERVER, GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS } from '../../model/users.js';
 
 const USERNAME = 'request.userInfo.username';
-export const BY_LISTED_CONTROLLER = `${USERNAME} in ${fromPolicy('controllers')}`;
+export const BY_LISTED_CONTROLLER = 'inControllers';
+
+/** Goes round a whole condition, so that the long list of `controllers` stands in it once. */
+export const withControllers = (term: Cel): Cel =>
+  bind(BY_LISTED_CONTROLLER, `${USERNAME} in ${fromPolicy('controllers')}`, term);
+
+/** Where a request has only one object, `old` and `new` are both that one, so no term can fail on a null. */
+function withOldAndNew(term: Cel): Cel {
+  const renamed = (part: Cel): Cel => {
+    if (typeof part === 'string')
+      return part.replace(/\boldObject(?=\.)/g, SUBJECT).replace(/\bobject(?=\.)/g, 'new');
+    const isBinding = typeof part === 'object' && 'bind' in part;
+    return isBinding ? bind(part.bind, renamed(part.to), renamed(part.term)) : mapParts(part, renamed);
+  };
+  const withNew = bind('new', 'object == null ? old : object', renamed(term));
+  return bind(SUBJECT, 'oldObject == null ? object : oldObject', withNew);
+}
 
 /** Two APIs may share a kind, so the version is a part of its name where that tells them apart. */
 const kindOf = ({ kind, exactVersion, versions }: ResourceType): string =>
@@ -39,26 +56,22 @@ export function isOneOf(
   return and(or(...some.map(matters)), test);
 }
 
+const BUILT_IN: [string, CallerClass][] = [
+  ...NAMESPACE_CONTROLLERS.map((name): [string, CallerClass] => [name, 'namespace-controller']),
+  [GARBAGE_COLLECTOR, 'garbage-collector'],
+  [API_SERVER, 'apiserver'],
+];
+const BUILT_IN_CALLER = `{${BUILT_IN.map(([name, caller]) => `\n ${quote(name)}: ${quote(caller)}`).join()}}[?${USERNAME}].orValue('person')`;
+
 /** `byWhom` is false for a term that asks only whether the caller is a controller. */
 export function withRequest(term: Cel, types: readonly ResourceType[], byWhom: boolean): Cel {
   const versioned = [...new Set(types.filter((type) => type.exactVersion).map(({ group }) => group))];
   const kind = `request.kind.kind + (request.kind.group in ${celList(versioned)} ? '.' + request.kind.version : '')`;
   const byOwn = types.map((type) => and(isOneOf([type], types), type.cel?.byOwnController ?? false));
-  const cases: [Cel, CallerClass][] = [
-    [or(BY_LISTED_CONTROLLER, ...byOwn), 'controller'],
-    [`${USERNAME} in ${celList(NAMESPACE_CONTROLLERS)}`, 'namespace-controller'],
-    [`${USERNAME} == ${quote(GARBAGE_COLLECTOR)}`, 'garbage-collector'],
-    [`${USERNAME} == ${quote(API_SERVER)}`, 'apiserver'],
-  ];
-  const caller = cases
-    .slice(0, byWhom ? undefined : 1)
-    .flatMap(([test, name]) => [test, ` ? ${quote(name)}\n : `]);
+  const byController = or(BY_LISTED_CONTROLLER, ...byOwn);
+  const caller = { text: [byController, ` ? 'controller' : ${byWhom ? BUILT_IN_CALLER : "'person'"}`] };
   const withSettings = bind('settings', fromPolicy('settings'), term);
-  return bind(
-    SUBJECT,
-    'oldObject == null ? object : oldObject',
-    bind('kind', kind, bind('caller', { text: [...caller, "'person'"] }, withSettings)),
-  );
+  return withOldAndNew(bind('kind', kind, bind('caller', caller, withSettings)));
 }
 
 /** The twin of `homeNamespace`. */

@@ -1,9 +1,20 @@
 // Writes many rules' terms for many types as one short expression that a person can audit.
-import { and, bind, not, optional, or, SUBJECT, termsOf, withNote, type Cel } from '../../model/cel.js';
+import {
+  and,
+  bind,
+  mapParts,
+  not,
+  optional,
+  or,
+  SUBJECT,
+  termsOf,
+  withNote,
+  type Cel,
+} from '../../model/cel.js';
 import { PROBE_LABEL } from '../../model/names.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { isAmong, isOneOf } from './bindings.js';
-import { isLabelled, mayBeListed } from './terms.js';
+import { LABELLED, mayBeListed } from './terms.js';
 export interface TypedTerm {
   id: string;
   anyDriver?: boolean;
@@ -33,56 +44,49 @@ function anyOf(terms: Cel[]): Cel {
   return and(...common, or(...rests));
 }
 
-/** One clause for each rule, in which the types that share a term share its text. `noted` labels it with the rule. */
+/** The types that share a term share its text. */
+function clauseOf(ofRule: [TypedTerm, ...TypedTerm[]], all: readonly ResourceType[]): Cel {
+  const split = ofRule.flatMap(({ type, term }) => termsOf('or', term).map((part) => ({ type, part })));
+  const matters = (type: ResourceType): Cel =>
+    and(type.cel?.enabled ?? true, ofRule[0].anyDriver === true || mayBeListed(type));
+  return anyOf(
+    groupBy(split, ({ part }) => keyOf(part)).map((same) => {
+      const types = same.map(({ type }) => type);
+      return and(isOneOf(types, all, matters), same[0].part);
+    }),
+  );
+}
+
+/** One clause for each rule, or for several rules that need the same requests. `noted` labels it with the rules. */
 export function clausesOf(terms: TypedTerm[], all: readonly ResourceType[], noted: boolean): Cel {
-  const clauses = groupBy(terms, ({ id }) => id).map((ofRule) => {
-    const split = ofRule.flatMap(({ type, term }) => termsOf('or', term).map((part) => ({ type, part })));
-    const clause = anyOf(
-      groupBy(split, ({ part }) => keyOf(part)).map((same) =>
-        and(
-          isOneOf(
-            same.map(({ type }) => type),
-            all,
-            (type) => and(type.cel?.enabled ?? true, ofRule[0].anyDriver === true || mayBeListed(type)),
-          ),
-          same[0].part,
-        ),
-      ),
-    );
-    return noted ? withNote(ofRule[0].id, clause) : clause;
-  });
+  const byRule = groupBy(terms, ({ id }) => id).map((ofRule) => ({
+    id: ofRule[0].id,
+    clause: clauseOf(ofRule, all),
+  }));
+  const clauses = groupBy(byRule, ({ clause }) => keyOf(clause)).map((same) =>
+    noted ? withNote(same.map(({ id }) => id).join(', '), same[0].clause) : same[0].clause,
+  );
   return or(...clauses);
 }
 
-const HAS_LABEL = or(
-  isLabelled(SUBJECT),
-  `${optional(SUBJECT, ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
-);
+const HAS_LABEL = or(LABELLED, `${optional(SUBJECT, ['metadata', 'labels', PROBE_LABEL])}.hasValue()`);
 
 /** Each type's own test that the guard may cover the object. The types that share a part of it share its text. */
-function eachCovered(types: readonly ResourceType[]): Cel {
+function eachCovered(types: readonly ResourceType[], isExact: boolean): Cel {
   const tests = types.flatMap((type) => {
     const { enabled = true, mayBeCovered = true } = type.cel ?? {};
-    const [first = true, ...rest] = termsOf('and', and(enabled, mayBeCovered));
+    const [first = true, ...rest] = termsOf('and', and(enabled, isExact ? mayBeCovered : mayBeListed(type)));
     return [first, or(rest.length === 0 || not(first), and(...rest))].map((test) => ({ type, test }));
   });
   const groups = groupBy(tests, ({ test }) => keyOf(test));
   return and(...groups.map((same) => or(not(isAmong(same.map(({ type }) => type))), same[0].test)));
 }
 
-export function coverageClause(types: readonly ResourceType[]): Cel {
+/** Unless `isExact`, it rules out only the APIs of which the policy lists no driver at all. */
+export function coverageClause(types: readonly ResourceType[], isExact: boolean): Cel {
   const byLabel = types.filter((type) => type.cel?.isCoveredByLabel);
-  return and(
-    eachCovered(types.filter((type) => !byLabel.includes(type))),
-    or(eachCovered(byLabel), HAS_LABEL),
-  );
-}
-
-function mapParts(term: Cel, change: (part: Cel) => Cel): Cel {
-  if (typeof term !== 'object' || 'name' in term || 'bind' in term) return term;
-  if ('not' in term) return { not: change(term.not) };
-  if ('or' in term) return { or: term.or.map(change) };
-  return 'and' in term ? { ...term, and: term.and.map(change) } : { text: term.text.map(change) };
+  const others = types.filter((type) => !byLabel.includes(type));
+  return and(eachCovered(others, isExact), or(eachCovered(byLabel, isExact), HAS_LABEL));
 }
 
 /** Binds each named term that is used twice, and writes out the others. */

@@ -6,7 +6,7 @@ import { REPAIRS } from '../repairs.js';
 import type { WebhookEntry, WebhookRule } from './entry.js';
 import type { Routed, Terms } from '../rule.js';
 import { RULES } from '../validate.js';
-import { BY_LISTED_CONTROLLER, isOneOf, withRequest } from './bindings.js';
+import { BY_LISTED_CONTROLLER, isOneOf, withControllers, withRequest } from './bindings.js';
 import { clausesOf, coverageClause, withNames, type TypedTerm } from './clauses.js';
 import { storagePartEntries } from './storage-parts.js';
 import {
@@ -14,8 +14,8 @@ import {
   hidesHome,
   ifSetting,
   IS_TERMINATING,
+  LABEL_CHANGED,
   ON_SUBRESOURCE,
-  PROTECT_PATH,
   SPEC_CHANGED,
 } from './terms.js';
 
@@ -24,6 +24,12 @@ type Verb = (typeof OPERATIONS)[number];
 type Failure = Exclude<keyof Terms, 'subresources' | 'unusual'>;
 type RulesByVerb = Partial<Record<Verb, readonly Routed[]>>;
 
+/** The requests that an entry's rules pass to its condition, which need not rule out any other type. */
+interface Arrivals {
+  verb: Verb;
+  types: ResourceType[];
+}
+
 /**
  * An update is ordinary unless it changes what most rules look at, or someone who is no controller writes a status or
  * a terminating object. Nearly every request is ordinary, so this comes first, and has to be cheap.
@@ -31,7 +37,7 @@ type RulesByVerb = Partial<Record<Verb, readonly Routed[]>>;
 const MORE_THAN_ORDINARY = or(
   SPEC_CHANGED,
   differs(FINALIZERS),
-  differs(PROTECT_PATH),
+  LABEL_CHANGED,
   and(or(ON_SUBRESOURCE, IS_TERMINATING), not(BY_LISTED_CONTROLLER)),
 );
 
@@ -58,11 +64,16 @@ class TermTable {
     );
   }
 
-  term(verb: Verb, failure: Failure, noted: boolean): Cel {
-    const rows = this.having([failure]).filter((row) => row.verb === verb);
+  /** The types whose requests with this verb reach the condition of an entry for these failures. */
+  typesSent(verb: Verb, failures: Failure[]): ResourceType[] {
+    return [...new Set(this.having(failures).flatMap((row) => (row.verb === verb ? row.type : [])))];
+  }
+
+  term({ verb, types }: Arrivals, failure: Failure, noted: boolean): Cel {
+    const rows = this.having([failure]).filter((row) => row.verb === verb && types.includes(row.type));
     return clausesOf(
       rows.map((row) => ({ ...row, term: row.terms[failure] ?? false })),
-      this.types,
+      types,
       noted,
     );
   }
@@ -70,7 +81,8 @@ class TermTable {
   /** That the guard may cover the object, for the types that come to it. */
   coverage(failures: Failure[]): Cel {
     const types = [...new Set(this.having(failures).map(({ type }) => type))];
-    return withNote('and the guard may cover the object', coverageClause(types));
+    // What fails open costs nothing in an outage, so its entry may send more than it needs.
+    return withNote('and it may be covered', coverageClause(types, !failures.includes('failOpen')));
   }
 
   first(failures: Failure[], moreThanOrdinary: Cel): Cel {
@@ -115,33 +127,41 @@ class TermTable {
 /** `advise.mixed` takes the place of `advise` when some namespaces enforce and some do not. */
 export function webhookEntries(types: readonly ResourceType[]): Record<string, WebhookEntry> {
   const [judged, repaired] = [new TermTable(RULES, types), new TermTable(REPAIRS, types)];
-  const entry = (table: TermTable, failures: Failure[], termFor: (verb: Verb) => Cel): WebhookEntry => {
-    const term = or(...OPERATIONS.map((verb) => and(isVerb(verb), withNames(termFor(verb)))));
+  const entry = (table: TermTable, failures: Failure[], termFor: (sent: Arrivals) => Cel): WebhookEntry => {
+    const byVerb = OPERATIONS.map((verb) =>
+      and(isVerb(verb), termFor({ verb, types: table.typesSent(verb, failures) })),
+    );
     const first = table.first(failures, table === judged && MORE_THAN_ORDINARY);
-    const rest = withRequest(and(term, table.coverage(failures)), types, table === judged);
-    return { rules: table.rules(failures), condition: and(first, rest) };
+    const rest = withRequest(
+      withNames(and(or(...byVerb), table.coverage(failures))),
+      types,
+      table === judged,
+    );
+    return { rules: table.rules(failures), condition: withControllers(and(first, rest)) };
   };
-  const enforced = (verb: Verb, noted: boolean): Cel => {
-    const hidden = types.map((type) => and(verb !== 'CREATE', isOneOf([type], types), hidesHome(type)));
+  const enforced = (sent: Arrivals, noted: boolean): Cel => {
+    const hidden = sent.types.map((type) =>
+      and(sent.verb !== 'CREATE', isOneOf([type], sent.types), hidesHome(type)),
+    );
     const failsClosed = or(ifSetting('failsClosed'), ifSetting('mixedModes', or(...hidden)));
     return or(
-      and(failsClosed, judged.term(verb, 'failClosed', noted)),
-      judged.term(verb, 'failClosedEverywhere', noted),
+      and(failsClosed, judged.term(sent, 'failClosed', noted)),
+      judged.term(sent, 'failClosedEverywhere', noted),
     );
   };
   // The guard would answer a request that came through both entries twice, and log it twice.
   const advised = (failures: Failure[]): WebhookEntry =>
-    entry(judged, failures, (verb) =>
+    entry(judged, failures, (sent) =>
       and(
-        or(...failures.map((failure) => judged.term(verb, failure, true))),
-        withNote('and the enforce entry does not get it', not(enforced(verb, false))),
+        or(...failures.map((failure) => judged.term(sent, failure, true))),
+        withNote('unless enforce gets it', not(enforced(sent, false))),
       ),
     );
   return {
-    enforce: entry(judged, ['failClosed', 'failClosedEverywhere'], (verb) => enforced(verb, true)),
+    enforce: entry(judged, ['failClosed', 'failClosedEverywhere'], (sent) => enforced(sent, true)),
     advise: advised(['failOpen']),
     'advise.mixed': advised(['failOpen', 'failClosed']),
-    repair: entry(repaired, ['failOpen'], (verb) => repaired.term(verb, 'failOpen', true)),
+    repair: entry(repaired, ['failOpen'], (sent) => repaired.term(sent, 'failOpen', true)),
     ...storagePartEntries(STORAGE_PARTS),
   };
 }

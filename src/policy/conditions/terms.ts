@@ -29,6 +29,7 @@ export type PolicyTest =
   | 'delaysPurge'
   /** Its refusable requests go to the enforce entry: it enforces, or no namespace does and that entry fails open. */
   | 'failsClosed'
+  | 'anyEnforces'
   /** Some namespaces enforce, and some do not. */
   | 'mixedModes'
   /** Some namespace enforces, and protects by default or asks for two people. */
@@ -72,6 +73,15 @@ export const becomesRetain = (type: BucketType): Cel =>
     ),
   );
 
+/** It comes to name an existing bucket, or may. */
+export const mayAdopt = (type: ResourceType, isUpdate: boolean): Cel =>
+  type.role === 'bucket' &&
+  type.adoptedIdPath !== undefined &&
+  and(
+    NOT_BY_CONTROLLER,
+    isUpdate ? differs(type.adoptedIdPath) : `${field('object', type.adoptedIdPath)} != ''`,
+  );
+
 export const mayPurge = (type: ResourceType, side: CelObject): Cel => type.cel?.mayPurge?.(side) ?? false;
 /** The stored object may be only a controller's record of another. */
 export const isControllerRecord = (type: ResourceType): Cel =>
@@ -85,11 +95,14 @@ export const mayEnforce = (type: ResourceType): Cel =>
 
 export const isLabelled = (side: CelObject): Cel => `${field(side, PROTECT_PATH, "'false'")} != 'false'`;
 export const optedOut = (side: CelObject): Cel => `${field(side, PROTECT_PATH)} == 'false'`;
-export const PROTECTED = and(named('labelled', isLabelled('oldObject')), LIVE);
+export const LABEL_CHANGED = differs(PROTECT_PATH);
+export const LABELLED = named('labelled', isLabelled('oldObject'));
+export const PROTECTED = and(LABELLED, LIVE);
 
 const finalizersOf = (side: CelObject): string => field(side, FINALIZERS, '[]');
 const DROPPED = named('dropped', `${finalizersOf('oldObject')}.filter(f, !(f in ${finalizersOf('object')}))`);
 
+export const DROPS_ANY_FINALIZER: Cel = { text: [DROPPED, ' != []'] };
 export const dropsFinalizer = ({ finalizers }: ResourceType): Cel =>
   or(...finalizers.map((finalizer) => ({ text: [`${quote(finalizer)} in `, DROPPED] })));
 

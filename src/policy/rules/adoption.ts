@@ -1,39 +1,26 @@
 // Protects data that someone chose to keep from being adopted by an object that would delete it.
 import { policyFor } from '../../impact/home.js';
 import { asAdopter, keeperOf } from '../../impact/sharing.js';
-import { and, differs, field, type Cel } from '../../model/cel.js';
 import type { Bucket } from '../../model/objects.js';
-import { policyNameOf, type ResourceType } from '../../model/resource-type.js';
+import { policyNameOf } from '../../model/resource-type.js';
 import { line } from '../../text/line.js';
 import { retainSetting } from '../advice/keep.js';
 import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
-import { NOT_BY_CONTROLLER, policyOf } from '../conditions/terms.js';
+import { mayAdopt } from '../conditions/terms.js';
 import { refuse, warn, type Finding } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
-function adoptsWithDelete(type: ResourceType, isUpdate: boolean): Cel {
-  if (type.role !== 'bucket' || !type.adoptedIdPath) return false;
-  const path = type.adoptedIdPath;
-  const isNew = !isUpdate || differs(path);
-  return and(
-    isNew,
-    `${field('object', path)} != ''`,
-    `${policyOf(type, 'object')} == 'Delete'`,
-    NOT_BY_CONTROLLER,
-  );
-}
-
 export const createdToAdopt: Rule<Create> = {
   id: 'AdoptedWithDelete',
-  terms: (type) => ({ failOpen: adoptsWithDelete(type, false) }),
+  terms: (type) => ({ failOpen: mayAdopt(type, false) }),
   judge: ({ next, byController }, context) =>
     byController || next.role !== 'bucket' ? undefined : judgeAdoption(next, '', context),
 };
 
 export const changedToAdopt: Rule<Update> = {
   id: 'AdoptedWithDelete',
-  terms: (type) => ({ failOpen: adoptsWithDelete(type, true) }),
+  terms: (type) => ({ failOpen: mayAdopt(type, true) }),
   judge({ stored, next, byController }, context) {
     if (byController || stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
     return judgeAdoption(next, stored.adoptedId, context);

@@ -1,7 +1,7 @@
 // Protects people from believing that a terminating bucket is fine: a pipeline that applies over it
 // reports success, and the bucket then vanishes as soon as it is empty.
 import { assess } from '../../impact/assessment.js';
-import { and, not } from '../../model/cel.js';
+import { and } from '../../model/cel.js';
 import { holderOf } from '../../model/holder.js';
 import type { Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
@@ -10,7 +10,7 @@ import { line } from '../../text/line.js';
 import { retainSetting } from '../advice/keep.js';
 import { heldHeadline, notEmptyHeadline, untilReleased } from '../advice/notices.js';
 import { undoEndingsFor } from '../advice/undo.js';
-import { BY_PERSON, NOT_BY_CLEANUP, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
+import { BY_PERSON, NOT_BY_CLEANUP, TERMINATING } from '../conditions/terms.js';
 import { warn } from '../finding.js';
 import type { Delete, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -22,7 +22,7 @@ function sameFinalizers(stored: Resource, next: Resource): boolean {
 
 export const writtenWhileDeleting: Rule<Update> = {
   id: 'AlreadyDeleting',
-  terms: ({ role }) => ({ failOpen: and(role === 'bucket', TERMINATING, BY_PERSON, not(ON_SUBRESOURCE)) }),
+  terms: () => ({ failOpen: and(TERMINATING, BY_PERSON) }),
   judge({ stored, next, user, byController, subResource }, context) {
     if (byController || isKubernetes(user) || subResource !== '' || !stored.terminating) return undefined;
     if (stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
@@ -49,9 +49,7 @@ export const writtenWhileDeleting: Rule<Update> = {
 
 export const deletedAgain: Rule<Delete> = {
   id: 'BucketBlocked, AccessHeld',
-  terms: (type) => ({
-    failOpen: and(type.role === 'bucket' || 'isHeldBy' in type, TERMINATING, NOT_BY_CLEANUP),
-  }),
+  terms: () => ({ failOpen: and(TERMINATING, NOT_BY_CLEANUP) }),
   judge({ stored }, context) {
     if (!stored.terminating || !isGuarded(stored)) return undefined;
     const assessment = assess(stored, context);

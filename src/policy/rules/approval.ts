@@ -48,8 +48,7 @@ const HAD_APPROVAL = `${optional('oldObject', [...ANNOTATIONS, PREFIX])}.hasValu
 const reachesFar = ({ role }: { role: Role }): boolean => !['bucket', 'claim', 'access'].includes(role);
 
 function failingClosed(type: ResourceType, term: Cel): Terms {
-  const writes = and(isApprovable(type), term);
-  return { failClosed: writes, failClosedEverywhere: ifSetting('mixedModes', reachesFar(type), writes) };
+  return { failClosed: term, failClosedEverywhere: ifSetting('mixedModes', reachesFar(type), term) };
 }
 
 /** A controller that copies annotations gives nobody's word. */
@@ -84,7 +83,7 @@ export const stampOnUpdate: Repair<Update> = {
   anyDriver: true,
   terms(type) {
     const touches = and(differs(ANNOTATIONS), or(HAD_APPROVAL, HAS_APPROVAL));
-    return { failOpen: and(isApprovable(type), touches), unusual: touches };
+    return { failOpen: and(isApprovable(type), touches), unusual: differs(ANNOTATIONS) };
   },
   mend: stamp,
 };
@@ -128,7 +127,7 @@ export const approvalWritten: Rule<Update> = {
   anyDriver: true,
   terms: (type) => ({
     ...failingClosed(type, WRITES_APPROVAL),
-    unusual: WRITES_APPROVAL,
+    unusual: differs(ANNOTATIONS),
     subresources: metadataSubresources(type),
   }),
   judge(change, context) {

@@ -1,7 +1,7 @@
 // Protects a protected or Retain bucket from being emptied by its own lifecycle rules, which takes no delete.
 import { protectionsOf } from '../../impact/protections.js';
 import { asAdopter, otherHolders } from '../../impact/sharing.js';
-import { and, differs, field, optional, or } from '../../model/cel.js';
+import { and, differs, optional, or } from '../../model/cel.js';
 import { isWithinExpiry } from '../../model/expiry.js';
 import { UNPROTECT_VERB } from '../../model/names.js';
 import type { Bucket } from '../../model/objects.js';
@@ -9,32 +9,34 @@ import type { ResourceType } from '../../model/resource-type.js';
 import type { User } from '../../model/users.js';
 import { line } from '../../text/line.js';
 import { unlessUnauthorized } from '../authority.js';
-import { ifSetting, isControllerRecord, NOT_BY_CONTROLLER, PROTECTED } from '../conditions/terms.js';
+import {
+  ifSetting,
+  isControllerRecord,
+  mayAdopt,
+  NOT_BY_CONTROLLER,
+  PROTECTED,
+} from '../conditions/terms.js';
 import { warn, type Finding } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule, Terms } from '../rule.js';
 
-function termsFor(type: ResourceType, isUpdate: boolean): Terms | undefined {
+function updateTerms(type: ResourceType): Terms | undefined {
   if (type.role !== 'bucket' || !type.cel.lifecyclePath) return undefined;
-  const {
-    adoptedIdPath,
-    cel: { lifecyclePath },
-  } = type;
-  const adopts = adoptedIdPath !== undefined && `${field('object', adoptedIdPath)} != ''`;
-  const isExpiring = and(NOT_BY_CONTROLLER, `${optional('object', lifecyclePath)}.hasValue()`);
-  if (!isUpdate) return { failOpen: and(isExpiring, adopts) };
-  const isNew = or(
-    differs(lifecyclePath),
-    adoptedIdPath !== undefined && and(adopts, differs(adoptedIdPath)),
+  const { lifecyclePath } = type.cel;
+  const failOpen = or(and(NOT_BY_CONTROLLER, differs(lifecyclePath)), mayAdopt(type, true));
+  const hasExpiry = `${optional('object', lifecyclePath)}.hasValue()`;
+  const mayBeProtected = or(
+    PROTECTED,
+    ifSetting('protectsByDefault'),
+    isControllerRecord(type),
+    mayAdopt(type, false),
   );
-  const failOpen = and(isExpiring, isNew);
-  const mayBeProtected = or(PROTECTED, ifSetting('protectsByDefault'), isControllerRecord(type), adopts);
-  return { failOpen, failClosed: ifSetting('authorizes', failOpen, mayBeProtected) };
+  return { failOpen, failClosed: ifSetting('authorizes', failOpen, hasExpiry, mayBeProtected) };
 }
 
 export const expiryChanged: Rule<Update> = {
   id: 'ExpiryAdded',
-  terms: (type) => termsFor(type, true),
+  terms: updateTerms,
   judge({ stored, next, user, byController }, context) {
     if (byController || stored.role !== 'bucket' || next.role !== 'bucket') return undefined;
     const isNew = next.expiries?.some(
@@ -50,7 +52,7 @@ export const expiryChanged: Rule<Update> = {
 /** A new bucket has nothing to lose, unless it adopts one that another object protects. */
 export const createdWithExpiry: Rule<Create> = {
   id: 'ExpiryAdded',
-  terms: (type) => termsFor(type, false),
+  terms: (type) => ({ failOpen: mayAdopt(type, false) }),
   judge: ({ next, user, byController }, context) =>
     !byController && next.role === 'bucket' && next.expiries
       ? judgeExpiry(next, [], user, context)

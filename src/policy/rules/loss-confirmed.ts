@@ -11,7 +11,13 @@ import type { Resource } from '../../model/objects.js';
 import { isKubernetes, type User } from '../../model/users.js';
 import { line } from '../../text/line.js';
 import { unlessUnauthorized } from '../authority.js';
-import { ifSetting, metadataSubresources, NOT_BY_CONTROLLER, optedOut } from '../conditions/terms.js';
+import {
+  ifSetting,
+  LABEL_CHANGED,
+  metadataSubresources,
+  NOT_BY_CONTROLLER,
+  optedOut,
+} from '../conditions/terms.js';
 import { warn, type Finding } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -28,7 +34,7 @@ export const lossConfirmed: Rule<Update> = {
   terms(type) {
     const labels = and(standsUnderBuckets(type), optedOut('object'), not(optedOut('oldObject')));
     return {
-      failOpen: labels,
+      failOpen: LABEL_CHANGED,
       failClosed: ifSetting('authorizes', labels),
       // A label that is set during an outage would go on confirming the loss of other namespaces' buckets.
       failClosedEverywhere: ifSetting('anyAuthorizes', type.role === 'cluster', labels),

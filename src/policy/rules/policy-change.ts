@@ -9,7 +9,7 @@ import { capitalize } from '../../text/printable.js';
 import { reallyDeleteRemedies, retainRemedy, retainSetting } from '../advice/keep.js';
 import { retained } from '../advice/notices.js';
 import { retainedLate } from '../advice/purge.js';
-import { becomesRetain, policyChanged, policyOf } from '../conditions/terms.js';
+import { becomesRetain, policyChanged } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
 import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -27,10 +27,7 @@ export const policyChange: Rule<Update> = {
     if (type.role !== 'bucket') return undefined;
     return {
       failClosed: and(policyChanged(type), not(becomesRetain(type))),
-      failOpen: and(
-        !type.policy.isLenient || `${policyOf(type, 'oldObject')} == 'Delete'`,
-        becomesRetain(type),
-      ),
+      failOpen: policyChanged(type),
     };
   },
   judge({ stored, next, byController }, context) {

@@ -1,6 +1,6 @@
 // Lets `doctor` see that the API server really reaches the guard, through each webhook entry.
 import type { ClusterView } from '../../inventory/view.js';
-import { and, field, named, not, optional, quote, type Cel } from '../../model/cel.js';
+import { and, field, not, optional, quote, type Cel } from '../../model/cel.js';
 import { GUARD_NAME, PROBE_LABEL } from '../../model/names.js';
 import { policyIn } from '../../model/policy.js';
 import {
@@ -10,22 +10,15 @@ import {
   probeName,
   type ProbeQuestion,
 } from '../../model/probe.js';
-import type { ResourceType } from '../../model/resource-type.js';
+import { isProtectable, type ResourceType } from '../../model/resource-type.js';
 import { line } from '../../text/line.js';
 import { someOf } from '../../text/printable.js';
 import { warn, type Finding } from '../finding.js';
 import type { Change, Context, Create } from '../request.js';
 import type { Repair, Rule } from '../rule.js';
 
-const IS_PROBE = named(
-  'probe',
-  and(
-    `${optional('object', ['metadata', 'labels', PROBE_LABEL])}.hasValue()`,
-    'has(request.dryRun)',
-    'request.dryRun',
-  ),
-);
-const isProbe = (type: ResourceType): Cel => and(type.probeSpec !== undefined, IS_PROBE);
+const IS_DRY_RUN = 'request.?dryRun.orValue(false)';
+const HAS_LABEL = `${optional('object', ['metadata', 'labels', PROBE_LABEL])}.hasValue()`;
 const asks = (question: ProbeQuestion): Cel =>
   `${field('object', ['metadata', 'name'])} == ${quote(probeName(question))}`;
 
@@ -53,9 +46,9 @@ function answer(change: Change, { policy, view }: Context, mutating: boolean): F
 export const probe: Rule<Create> = {
   id: 'ProbeAnswered',
   anyDriver: true,
-  terms: (type) => ({
-    failClosedEverywhere: and(isProbe(type), asks('enforce')),
-    failOpen: and(isProbe(type), not(asks('repair'))),
+  terms: () => ({
+    failClosedEverywhere: and(asks('enforce'), IS_DRY_RUN),
+    failOpen: and(HAS_LABEL, not(asks('repair')), IS_DRY_RUN),
   }),
   judge: (change, context) => answer(change, context, false),
 };
@@ -63,6 +56,6 @@ export const probe: Rule<Create> = {
 export const probeRepair: Repair<Create> = {
   id: 'ProbeAnswered',
   anyDriver: true,
-  terms: (type) => ({ failOpen: and(isProbe(type), asks('repair')) }),
+  terms: (type) => ({ failOpen: and(isProtectable(type), asks('repair'), IS_DRY_RUN) }),
   mend: (_object, change, context) => ({ finding: answer(change, context, true) }),
 };

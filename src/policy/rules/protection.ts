@@ -29,7 +29,7 @@ import { atTheRoot, type Rule } from '../rule.js';
 
 /** An object's own label refuses everyone, and needs nothing from the cluster. */
 export const labelledDeleted: Rule<Delete> = {
-  id: 'DeleteProtected',
+  id: 'DeleteProtected, by its label',
   anyDriver: true,
   terms: (type) => ({
     failClosed: and(type.role !== 'definition', PROTECTED, not(type.cel?.mayBeCleanup ?? false)),

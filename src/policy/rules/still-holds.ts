@@ -3,7 +3,7 @@
 import { assess } from '../../impact/assessment.js';
 import { dependentsOf } from '../../impact/cascade.js';
 import { policyFor } from '../../impact/home.js';
-import { and, differs } from '../../model/cel.js';
+import { and } from '../../model/cel.js';
 import type { Guarded, Resource } from '../../model/objects.js';
 import { droppedFinalizers, guardedFinalizers } from '../../model/relations.js';
 import { releaseCommand, type Remedy } from '../../model/remedy.js';
@@ -14,7 +14,7 @@ import { firstFew, strictestOf } from '../advice/first-few.js';
 import { refusedUnchecked } from '../advice/not-checked.js';
 import { saveDataRemedies } from '../advice/storage.js';
 import { waysOut } from '../advice/ways-out.js';
-import { BY_PERSON, FINALIZERS, ON_SUBRESOURCE, TERMINATING } from '../conditions/terms.js';
+import { BY_PERSON, TERMINATING } from '../conditions/terms.js';
 import { refuse, type Finding } from '../finding.js';
 import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
@@ -27,15 +27,7 @@ const FINALIZED_THROUGH: Partial<Record<Role, string[]>> = {
 
 export const stillHolds: Rule<Update> = {
   id: 'StillHoldsBuckets',
-  terms: (type) => ({
-    failOpen: and(
-      isContainer(type),
-      TERMINATING,
-      BY_PERSON,
-      type.role === 'namespace' ? ON_SUBRESOURCE : differs(FINALIZERS),
-    ),
-    subresources: FINALIZED_THROUGH[type.role],
-  }),
+  terms: ({ role }) => ({ failOpen: and(TERMINATING, BY_PERSON), subresources: FINALIZED_THROUGH[role] }),
   judge({ stored, next, user, byController }, context) {
     if (byController || isKubernetes(user) || !isContainer(stored)) return undefined;
     if (!stored.terminating || droppedFinalizers(stored, next).length === 0) return undefined;

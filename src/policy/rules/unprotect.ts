@@ -2,7 +2,7 @@
 import { policyFor } from '../../impact/home.js';
 import { hasDefaultProtection } from '../../impact/protections.js';
 import { awaitsPurge } from '../../impact/purge-hold.js';
-import { and, differs, not, or, type Cel } from '../../model/cel.js';
+import { and, not, or, type Cel } from '../../model/cel.js';
 import { holderBehind, holderOf } from '../../model/holder.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
@@ -13,12 +13,12 @@ import { unlessUnauthorized } from '../authority.js';
 import {
   ifSetting,
   isLabelled,
+  LABEL_CHANGED,
   LIVE,
   mayPurge,
   metadataSubresources,
   NOT_BY_CONTROLLER,
   optedOut,
-  PROTECT_PATH,
   PROTECTED,
   TERMINATING,
 } from '../conditions/terms.js';
@@ -55,21 +55,20 @@ export const protectionRemoved: Rule<Update> = {
   id: 'ProtectionRemoved',
   anyDriver: true,
   terms(type) {
-    if (type.role === 'definition') return undefined;
     const lifts = or(
       and(PROTECTED, not(isLabelled('object'))),
       optsOut(type, not(optedOut('oldObject')), LIVE),
       and(
         mayPurge(type, 'oldObject'),
         TERMINATING,
-        differs(PROTECT_PATH),
+        LABEL_CHANGED,
         not(isLabelled('object')),
         or(isLabelled('oldObject'), optedOut('object')),
       ),
     );
     return {
-      failOpen: lifts,
-      failClosed: ifSetting('authorizes', lifts),
+      failOpen: LABEL_CHANGED,
+      failClosed: ifSetting('authorizes', type.role !== 'definition', lifts),
       subresources: metadataSubresources(type),
     };
   },

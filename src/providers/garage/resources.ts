@@ -26,7 +26,7 @@ const CLUSTER_REF: LockedField = {
   isChanged: ({ cluster: was }, { cluster: is }) => (was && refKey(was)) !== (is && refKey(is)),
   changed: or(
     differs(['spec', 'clusterRef', 'name']),
-    and(differs(CLUSTER_NAMESPACE), not(`${clusterNamespaces}.all(n, n == '' || n == request.namespace)`)),
+    and(differs(CLUSTER_NAMESPACE), not(`${clusterNamespaces}.all(n, n in ['', request.namespace])`)),
   ),
   advice: 'To move the data, create a new bucket on the other cluster and copy it over S3.',
 };

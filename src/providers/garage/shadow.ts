@@ -28,10 +28,10 @@ export const SHADOW_TERMS = {
   is: named(
     'shadow',
     and(
-      "oldObject.metadata.name.matches('^cosi-[0-9a-f]{16}$')",
+      `${field('oldObject', ['metadata', 'name'])}.matches('^cosi-[0-9a-f]{16}$')`,
       `${field('oldObject', LABEL)} == 'true'`,
       `${field('oldObject', OWNER)} != ''`,
     ),
   ),
-  marksChanged: or(differs(LABEL), differs(OWNER)),
+  marksChanged: or(`${field('object', LABEL)} != 'true'`, differs(OWNER)),
 };
