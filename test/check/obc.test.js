@@ -108,6 +108,13 @@ t.test('a pruned claim is said to lose all its data', async (t) => {
   t.match(message, /all its data would be destroyed/);
 });
 
+t.test('an approved prune passes --strict where the policy has an undo window', async (t) => {
+  const approved = claim({ metadata: { annotations: { 'bucket-guard/approve': 'not needed' } } });
+  const policy = { obcProvisioners: b.LISTED, purgeDelay: 3_600_000 };
+  const found = await findings([standard(), approved], [standard()], policy);
+  t.same([brief(found), found.some(failsStrict)], [[PRUNED], false]);
+});
+
 t.test('classes of volumes are not read, even where two of one name differ', async (t) => {
   const volumes = ['rook-ceph.rbd.csi.ceph.com', 'rancher.io/local-path'].map((provisioner) =>
     standard({ provisioner }),

@@ -8,6 +8,8 @@ import { findingAt, type CheckFinding } from './finding.js';
 import type { Step, Version } from './plan.js';
 import { offlineMessage } from './wording.js';
 
+// As a warning, it only tells whoever has just deleted a claim how to undo that.
+const FOR_THE_DELETER = ['PurgeHeld'];
 const PIPELINE = { username: 'pipeline' };
 const ABOUT_POLICY = ['PolicyLocked', 'BucketRetained'];
 
@@ -37,6 +39,7 @@ export async function admissionFindings(
   const world = { view: new ClusterView(setting.source), policy: setting.policy };
   return [...outcomes, ...verdict.outcomes]
     .filter(({ decision }) => decision !== 'audit')
+    .filter(({ finding }) => finding.refuses || !FOR_THE_DELETER.includes(finding.reason))
     .map((outcome) => {
       const {
         decision,
