@@ -840,6 +840,7 @@ webhooks:
              || (// a guarded finalizer is removed
               caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !has(old.metadata.deletionTimestamp))
                || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
              || (// Approved
               new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
@@ -984,7 +985,7 @@ webhooks:
              || (// AdoptedWithDelete
               caller != 'controller' && (kind == 'GarageBucket' && old.?spec.?bucketId != new.?spec.?bucketId))
              || (// a guarded finalizer is removed
-              caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped))
+              caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && has(old.metadata.deletionTimestamp)))
              || (// StillHoldsBuckets, AlreadyDeleting
               terminating && caller == 'person')
              || (// ProtectionRemoved, a loss is confirmed
@@ -1018,6 +1019,7 @@ webhooks:
                || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue(''))))
              || (caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
+               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !has(old.metadata.deletionTimestamp))
                || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
              || new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
            || (request.operation == 'DELETE'
@@ -1097,7 +1099,5 @@ webhooks:
         garage.rajsingh.info/tier: storage
     matchConditions:
       - name: takes-or-confirms
-        expression: |-
-          (!has(oldObject.metadata.deletionTimestamp)
-           && (object == null || oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect'])
-           && !(object != null && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))))
+        expression: (!has(oldObject.metadata.deletionTimestamp) && (object == null || oldObject.metadata.?labels[?'bucket-guard/protect']
+          != object.metadata.?labels[?'bucket-guard/protect']))

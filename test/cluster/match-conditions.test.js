@@ -179,7 +179,8 @@ function closesForStorage({ request }, policy) {
       isDeepStrictEqual(o.merge(object, edit), object) &&
       !isDeepStrictEqual(o.merge(oldObject, edit), oldObject),
   );
-  return (confirms && authorizes) || (isEdit && twoPerson && !isController) || undefined;
+  if (isEdit) return twoPerson && !isController;
+  return (confirms && authorizes && !isController) || undefined;
 }
 
 /** The outage table of docs/rules.md: whether the request must be refused while the guard is down. */

@@ -184,9 +184,10 @@ onRealCrds('what the data stands on', async (t, plane) => {
         [`${o.GARBAGE_COLLECTOR},owned,DataWouldBeLost`],
       );
       t.match(
-        await printed('explain ns/owned'),
+        await printed('explain ns/owned', 'admin'),
         /DataWouldBeLost.*garbage collector is waiting.*ClusterRole tenant/s,
       );
+      t.match(await printed('explain ns/owned'), 'an owner that could not be read: ClusterRole tenant');
     },
   );
 
@@ -240,6 +241,7 @@ onRealCrds('what the data stands on', async (t, plane) => {
 
   await t.test('explain and audit see the volumes and the keys', async (t) => {
     t.match(await printed('explain pvc/data-garage-0-0 -n store'), /would be refused.*DataWouldBeLost/s);
+    t.match(await printed('explain gc/garage -n store'), /garage +Live +its data goes with it/);
     const [{ storage }] = JSON.parse(await printed('audit -n store -o json', 'admin')).items;
     t.match(storage, { onVolumeDelete: 'refused', keys: [/store\/next/] });
 

@@ -356,6 +356,12 @@ term:
                                                                   - "'garagebucket.garage.rajsingh.info/finalizer' in "
                                                                   - dropped
                                                           - and:
+                                                              - kind == 'GarageKey'
+                                                              - text:
+                                                                  - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                                  - dropped
+                                                              - not: has(old.metadata.deletionTimestamp)
+                                                          - and:
                                                               - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                               - or:
                                                                   - text:
@@ -533,6 +539,7 @@ term:
                                                   - and:
                                                       - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                       - <authorizes>
+                                                      - caller != 'controller'
                                                       - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                     note: a loss is confirmed
@@ -573,6 +580,7 @@ term:
                                           - and:
                                               - kind == 'GarageCluster'
                                               - <anyAuthorizes>
+                                              - caller != 'controller'
                                               - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                               - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                             note: a loss is confirmed
@@ -1074,6 +1082,7 @@ term:
                                                       - text:
                                                           - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                           - dropped
+                                                      - has(old.metadata.deletionTimestamp)
                                                   - and:
                                                       - <anySidecars>
                                                       - kind == 'BucketAccess.v1alpha1'
@@ -1241,6 +1250,12 @@ term:
                                                                     - text:
                                                                         - "'garagebucket.garage.rajsingh.info/finalizer' in "
                                                                         - dropped
+                                                                - and:
+                                                                    - kind == 'GarageKey'
+                                                                    - text:
+                                                                        - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                                        - dropped
+                                                                    - not: has(old.metadata.deletionTimestamp)
                                                                 - and:
                                                                     - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                                     - or:
@@ -1414,6 +1429,7 @@ term:
                                                         - and:
                                                             - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                             - <authorizes>
+                                                            - caller != 'controller'
                                                             - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                             - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                         - and:
@@ -1450,6 +1466,7 @@ term:
                                                 - and:
                                                     - kind == 'GarageCluster'
                                                     - <anyAuthorizes>
+                                                    - caller != 'controller'
                                                     - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                     - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                 - and:
@@ -2005,6 +2022,7 @@ term:
                                                         - text:
                                                             - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                             - dropped
+                                                        - has(old.metadata.deletionTimestamp)
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'BucketAccess.v1alpha1'
@@ -2157,6 +2175,12 @@ term:
                                                         - text:
                                                             - "'garagebucket.garage.rajsingh.info/finalizer' in "
                                                             - dropped
+                                                    - and:
+                                                        - kind == 'GarageKey'
+                                                        - text:
+                                                            - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                            - dropped
+                                                        - not: has(old.metadata.deletionTimestamp)
                                                     - and:
                                                         - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                         - or:
@@ -2335,6 +2359,7 @@ term:
                                             - and:
                                                 - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                 - <authorizes>
+                                                - caller != 'controller'
                                                 - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                 - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                               note: a loss is confirmed
@@ -2458,6 +2483,12 @@ term:
                                                                       - text:
                                                                           - "'garagebucket.garage.rajsingh.info/finalizer' in "
                                                                           - dropped
+                                                                  - and:
+                                                                      - kind == 'GarageKey'
+                                                                      - text:
+                                                                          - "'garagekey.garage.rajsingh.info/finalizer' in "
+                                                                          - dropped
+                                                                      - not: has(old.metadata.deletionTimestamp)
                                                                   - and:
                                                                       - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                                       - or:
@@ -2631,6 +2662,7 @@ term:
                                                           - and:
                                                               - kind in ['GarageCluster', 'GarageKey', 'Namespace', 'CustomResourceDefinition']
                                                               - <authorizes>
+                                                              - caller != 'controller'
                                                               - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                               - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                           - and:
@@ -2667,6 +2699,7 @@ term:
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyAuthorizes>
+                                                      - caller != 'controller'
                                                       - new.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                                                       - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                   - and:
@@ -3341,15 +3374,15 @@ term:
   or:
     - and:
         - object != null
+        - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
+    - and:
+        - object != null
+        - <anyAuthorizes>
+        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
         - or:
-            - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
-            - and:
-                - <anyAuthorizes>
-                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                - or:
-                    - oldObject == null
-                    - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+            - oldObject == null
+            - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+        - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
     - and:
         - <anyTwoPerson>
         - object == null
@@ -3386,15 +3419,12 @@ term:
         or:
           - and:
               - object != null
+              - <anyAuthorizes>
+              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
               - or:
-                  - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
-                  - and:
-                      - <anyAuthorizes>
-                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
-                      - or:
-                          - oldObject == null
-                          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-                      - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+                  - oldObject == null
+                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+              - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
           - and:
               - <anyTwoPerson>
               - object == null

@@ -2,9 +2,11 @@
 import { assess, type Assessment } from '../../impact/assessment.js';
 import type { Dependent } from '../../impact/cascade.js';
 import type { Impact } from '../../impact/impact.js';
+import { storageFate } from '../../impact/storage.js';
 import type { Remark } from '../../model/diagnostics.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
+import type { StorageCluster } from '../../model/storage.js';
 import { absenceOf } from '../../model/view.js';
 import { holdSummary } from '../../policy/advice/held-purge.js';
 import type { Context } from '../../policy/request.js';
@@ -77,6 +79,15 @@ export function chainOf(impact: Impact, context: Context): Chain {
   return { tree, nodes: [...byKey.values()], hidden: all.length - below.length, failure };
 }
 
+const STORAGE_CASES = {
+  drained: 'the other sites keep its data',
+  destroyed: 'its data goes with it',
+  kept: 'its PVCs are kept when it goes',
+};
+
+const storageCase = (cluster: StorageCluster): string =>
+  cluster.ownsStorage ? STORAGE_CASES[storageFate(cluster, cluster)] : 'holds no data itself';
+
 /** The facts behind an object's state. */
 export function factsOf({ object, assessment, remark, claimGone }: TreeNode): string {
   const { state, stall, usage, recordOf, stale } = assessment ?? {};
@@ -85,6 +96,7 @@ export function factsOf({ object, assessment, remark, claimGone }: TreeNode): st
   const facts = [
     bucket && (recordOf ? 'shadow' : bucket.policy),
     usage ? formatUsage(usage) : count,
+    object.role === 'cluster' && storageCase(object),
     stall,
     stale && 'not confirmed',
     claimGone && 'its claim has gone',

@@ -10,8 +10,8 @@ import type { Section } from './ways-out.js';
 
 const MOST_OWNERS = 8;
 
-/** False too if the owner cannot be read. */
-async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise<boolean> {
+/** Undefined if the owner cannot be read. */
+async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise<boolean | undefined> {
   const [apiVersion, name] = [textAt(owner, 'apiVersion'), textAt(owner, 'name')];
   if (!/^([a-z0-9][a-z0-9.-]*\/)?v\w+$/.test(apiVersion)) return false;
   try {
@@ -33,7 +33,7 @@ async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise
         listAt(metadata, 'finalizers').includes('foregroundDeletion'))
     );
   } catch (error) {
-    if (error instanceof ApiError) return false;
+    if (error instanceof ApiError) return undefined;
     throw error;
   }
 }
@@ -47,6 +47,10 @@ export async function waitingCollector(root: Resource, api: KubeApi): Promise<Se
   const gone = await Promise.all(owners.map((owner) => hasGone(owner, root.namespace, api)));
   if (gone.includes(false)) return [];
   const names = someOf(owners.map((owner) => showName(`${textAt(owner, 'kind')} ${textAt(owner, 'name')}`)));
+  if (gone.includes(undefined)) {
+    const say = 'If that has been deleted, the garbage collector is waiting to delete this object too.';
+    return [{ title: `It has an owner that could not be read: ${names}.`, remedies: [remedy(say)] }];
+  }
   const disown = { do: 'patch', object: root, patch: { metadata: { ownerReferences: null } } } as const;
   return [
     {

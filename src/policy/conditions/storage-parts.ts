@@ -34,16 +34,20 @@ export function storagePartEntries(types: readonly ResourceType[]): Record<strin
     byPerson,
   );
   // The buckets on a volume may be in any namespace, so the settings of all count.
-  const failsClosed = or(
-    and(not(IS_DELETE), or(BRINGS_OR_WRITES, confirms)),
+  const byPolicy = or(
+    and(not(IS_DELETE), confirms),
     ifSetting('anyTwoPerson', IS_DELETE, not(IS_TERMINATING), not(optedOut('oldObject')), byPerson),
   );
   return {
-    'volumes-enforce': entry(['CREATE', 'UPDATE', 'DELETE'], failsClosed),
-    // Their deletes are rare, so the guard is left to tell who asks.
+    'volumes-enforce': entry(
+      ['CREATE', 'UPDATE', 'DELETE'],
+      or(and(not(IS_DELETE), BRINGS_OR_WRITES), byPolicy),
+    ),
+    // Their deletes are rare, so the guard is left to tell who asks. A write of both the label and an approval comes
+    // through two entries, which costs a second log line and saves half of this condition.
     volumes: entry(
       ['UPDATE', 'DELETE'],
-      and(not(IS_TERMINATING), or(IS_DELETE, differs(PROTECT_PATH)), not(failsClosed)),
+      and(not(IS_TERMINATING), or(IS_DELETE, differs(PROTECT_PATH)), not(byPolicy)),
     ),
     'volumes-repair': entry(['CREATE', 'UPDATE'], annotates),
   };

@@ -32,7 +32,12 @@ function unlessAllowed(object: Resource, user: User, context: Context): Finding 
 export const lossConfirmed: Rule<Update> = {
   id: 'a loss is confirmed',
   terms(type) {
-    const labels = and(standsUnderBuckets(type), optedOut('object'), not(optedOut('oldObject')));
+    const labels = and(
+      standsUnderBuckets(type),
+      NOT_BY_CONTROLLER,
+      optedOut('object'),
+      not(optedOut('oldObject')),
+    );
     return {
       failOpen: LABEL_CHANGED,
       failClosed: ifSetting('authorizes', labels),
