@@ -204,8 +204,8 @@ export interface AccessType extends TypeOf<Access> {
 export interface ClusterType extends TypeOf<StorageCluster> {
   words: Words & StorageWords;
   destructiveEdits?: readonly DestructiveEdit[];
-  /** That an update may change whether it `drains`. */
-  drainMayChange?: Cel;
+  /** That an update may change whether it `drains` or `ownsStorage`, or what it `connectsTo`. */
+  roleMayChange?: Cel;
   /** The name of the CRD whose objects own its workloads. */
   nodeDefinition?: string;
 }

@@ -36,6 +36,8 @@ export interface DestructiveEdit {
 interface OfStorage extends Common {
   /** Undefined unless it is labelled as a storage cluster's. That cluster may have gone. */
   cluster: Named<ClusterType> | undefined;
+  /** What would have the garbage collector delete volumes: its owners, and the events that its retention policy names. */
+  goesWith: readonly string[];
 }
 
 /** A PersistentVolumeClaim. */

@@ -11,6 +11,9 @@ export interface User {
 const CONTROLLER_MANAGER = 'system:kube-controller-manager';
 export const GARBAGE_COLLECTOR = 'system:serviceaccount:kube-system:generic-garbage-collector';
 
+/** It gives a PVC its owner when the StatefulSet's retention policy asks for that. */
+export const STATEFUL_SET_CONTROLLER = 'system:serviceaccount:kube-system:statefulset-controller';
+
 export const API_SERVER = 'system:apiserver';
 export const NAMESPACE_CONTROLLERS = [
   'system:serviceaccount:kube-system:namespace-controller',

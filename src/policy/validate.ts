@@ -15,7 +15,7 @@ import { claimHeld } from './rules/claim-held.js';
 import { recordDeleted, recordEdited } from './rules/controller-record.js';
 import { dataLoss } from './rules/data-loss.js';
 import { destructiveEdit } from './rules/destructive-edit.js';
-import { switchedToDrain } from './rules/drain.js';
+import { storageHidden } from './rules/storage-hidden.js';
 import { createdWithExpiry, expiryChanged } from './rules/expiry.js';
 import { finalizerRemoval } from './rules/finalizer-removal.js';
 import { identity } from './rules/identity.js';
@@ -61,7 +61,7 @@ export const RULES: { CREATE: Rule<Create>[]; UPDATE: Rule<Update>[]; DELETE: Ru
     approvalWritten,
     protectionRemoved,
     lossConfirmed,
-    switchedToDrain,
+    storageHidden,
     destructiveEdit,
     expiryChanged,
     aliasChanged,

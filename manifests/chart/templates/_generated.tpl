@@ -591,7 +591,10 @@ term:
                                               - or:
                                                   - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
                                                   - old.?spec.?remoteClusters != new.?spec.?remoteClusters
-                                            note: a cluster is switched to Drain
+                                                  - old.?spec.?connectTo != new.?spec.?connectTo
+                                                  - old.?spec.?gateway != new.?spec.?gateway
+                                                  - old.?spec.?storage.hasValue() != new.?spec.?storage.hasValue()
+                                            note: a cluster gives up its volumes
                                           - and:
                                               - kind == 'GarageCluster'
                                               - <anyTwoPerson>
@@ -1476,6 +1479,9 @@ term:
                                                     - or:
                                                         - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
                                                         - old.?spec.?remoteClusters != new.?spec.?remoteClusters
+                                                        - old.?spec.?connectTo != new.?spec.?connectTo
+                                                        - old.?spec.?gateway != new.?spec.?gateway
+                                                        - old.?spec.?storage.hasValue() != new.?spec.?storage.hasValue()
                                                 - and:
                                                     - kind == 'GarageCluster'
                                                     - <anyTwoPerson>
@@ -2709,6 +2715,9 @@ term:
                                                       - or:
                                                           - old.?spec.?deletionPolicy != new.?spec.?deletionPolicy
                                                           - old.?spec.?remoteClusters != new.?spec.?remoteClusters
+                                                          - old.?spec.?connectTo != new.?spec.?connectTo
+                                                          - old.?spec.?gateway != new.?spec.?gateway
+                                                          - old.?spec.?storage.hasValue() != new.?spec.?storage.hasValue()
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyTwoPerson>
@@ -3377,12 +3386,23 @@ term:
         - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
     - and:
         - object != null
-        - <anyAuthorizes>
-        - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
         - or:
-            - oldObject == null
-            - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-        - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+            - and:
+                - <anyAuthorizes>
+                - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                - or:
+                    - oldObject == null
+                    - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+            - and:
+                - <anyTwoPerson>
+                - oldObject != null
+                - or:
+                    - oldObject.metadata.?labels != object.metadata.?labels
+                    - oldObject.metadata.?ownerReferences != object.metadata.?ownerReferences
+                    - oldObject.?spec.?persistentVolumeClaimRetentionPolicy != object.?spec.?persistentVolumeClaimRetentionPolicy
+                - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+                - request.userInfo.username != 'system:serviceaccount:kube-system:statefulset-controller'
     - and:
         - <anyTwoPerson>
         - object == null
@@ -3419,12 +3439,23 @@ term:
         or:
           - and:
               - object != null
-              - <anyAuthorizes>
-              - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
               - or:
-                  - oldObject == null
-                  - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
-              - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+                  - and:
+                      - <anyAuthorizes>
+                      - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
+                      - or:
+                          - oldObject == null
+                          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                      - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+                  - and:
+                      - <anyTwoPerson>
+                      - oldObject != null
+                      - or:
+                          - oldObject.metadata.?labels != object.metadata.?labels
+                          - oldObject.metadata.?ownerReferences != object.metadata.?ownerReferences
+                          - oldObject.?spec.?persistentVolumeClaimRetentionPolicy != object.?spec.?persistentVolumeClaimRetentionPolicy
+                      - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
+                      - request.userInfo.username != 'system:serviceaccount:kube-system:statefulset-controller'
           - and:
               - <anyTwoPerson>
               - object == null

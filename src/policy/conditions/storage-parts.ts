@@ -2,13 +2,19 @@
 // select by labels, which the API server tests before any condition.
 import { and, differs, fromPolicy, not, or, quote, type Cel } from '../../model/cel.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import { GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS } from '../../model/users.js';
+import { GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS, STATEFUL_SET_CONTROLLER } from '../../model/users.js';
 import { BRINGS_OR_WRITES, HAS_APPROVAL } from '../rules/approval.js';
 import type { WebhookEntry, WebhookRule } from './entry.js';
 import { ifSetting, IS_TERMINATING, optedOut, PROTECT_PATH } from './terms.js';
 
 const IS_CREATE = 'oldObject == null';
 const IS_DELETE = 'object == null';
+/** What rules/storage-hidden.ts looks at. */
+const HIDING_FIELDS = [
+  ['metadata', 'labels'],
+  ['metadata', 'ownerReferences'],
+  ['spec', 'persistentVolumeClaimRetentionPolicy'],
+];
 
 /** The three entries do for these types what `enforce`, `advise` and `repair` do for the others. */
 export function storagePartEntries(types: readonly ResourceType[]): Record<string, WebhookEntry> {
@@ -33,9 +39,16 @@ export function storagePartEntries(types: readonly ResourceType[]): Record<strin
     or(IS_CREATE, differs(PROTECT_PATH)),
     byPerson,
   );
+  const mayHide = ifSetting(
+    'anyTwoPerson',
+    not(IS_CREATE),
+    or(...HIDING_FIELDS.map(differs)),
+    byPerson,
+    `request.userInfo.username != ${quote(STATEFUL_SET_CONTROLLER)}`,
+  );
   // The buckets on a volume may be in any namespace, so the settings of all count.
   const byPolicy = or(
-    and(not(IS_DELETE), confirms),
+    and(not(IS_DELETE), or(confirms, mayHide)),
     ifSetting('anyTwoPerson', IS_DELETE, not(IS_TERMINATING), not(optedOut('oldObject')), byPerson),
   );
   return {

@@ -1,5 +1,5 @@
 // GarageCluster: a store, a gateway to one, or a handle by which the operator manages one.
-import { differs, or } from '../../model/cel.js';
+import { differs, optional, or } from '../../model/cel.js';
 import { at, isUnset, listAt, textAt } from '../../model/json.js';
 import type { Named } from '../../model/objects.js';
 import { kubectlCommand, remedy } from '../../model/remedy.js';
@@ -36,7 +36,10 @@ export const GARAGE_CLUSTER: ClusterType = {
       ),
   },
   destructiveEdits: DESTRUCTIVE_EDITS,
-  drainMayChange: or(differs(['spec', 'deletionPolicy']), differs(['spec', 'remoteClusters'])),
+  roleMayChange: or(
+    ...['deletionPolicy', 'remoteClusters', 'connectTo', 'gateway'].map((key) => differs(['spec', key])),
+    `${optional('oldObject', ['spec', 'storage'])}.hasValue() != ${optional('object', ['spec', 'storage'])}.hasValue()`,
+  ),
   nodeDefinition: `garagenodes.${GARAGE_GROUP}`,
   refersTo: () => [GARAGE_CLUSTER],
   references: ({ connectsTo }) => [connectsTo],

@@ -1,5 +1,5 @@
 // The PVCs and StatefulSets of Garage's storage nodes. The operator labels them, in their cluster's namespace.
-import { textAt, type Json } from '../../model/json.js';
+import { listAt, textAt, type Json } from '../../model/json.js';
 import type { Named } from '../../model/objects.js';
 import type { ClusterType, Coverage, VolumeType, WorkloadType } from '../../model/resource-type.js';
 import { clusterNamed } from './cluster.js';
@@ -13,6 +13,12 @@ function clusterOf(object: Json, namespace: string): Named<ClusterType> | undefi
   const name = label(CLUSTER_LABEL);
   return label(TIER) === 'storage' && name !== '' ? clusterNamed({ name }, namespace) : undefined;
 }
+
+const ownersOf = (object: Json): string[] =>
+  listAt(object, 'metadata', 'ownerReferences').map((owner) => textAt(owner, 'uid'));
+
+const deletesVolumes = (object: Json, when: string): boolean =>
+  textAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', when) === 'Delete';
 
 const OF_STORAGE_NODE = {
   versions: ['v1'],
@@ -31,6 +37,7 @@ export const GARAGE_VOLUME: VolumeType = {
   shortNames: ['pvc'],
   read: (object, namespace) => ({
     cluster: clusterOf(object, namespace),
+    goesWith: ownersOf(object),
     // Whoever makes the claim may write anything there.
     boundTo: /^[a-z0-9][a-z0-9.-]{0,252}$/.exec(textAt(object, 'spec', 'volumeName'))?.[0] ?? '',
   }),
@@ -45,7 +52,10 @@ export const GARAGE_WORKLOAD: WorkloadType = {
   shortNames: ['sts'],
   read: (object, namespace) => ({
     cluster: clusterOf(object, namespace),
-    deletesVolumes:
-      textAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete',
+    goesWith: [
+      ...ownersOf(object),
+      ...['whenDeleted', 'whenScaled'].filter((when) => deletesVolumes(object, when)),
+    ],
+    deletesVolumes: deletesVolumes(object, 'whenDeleted'),
   }),
 };
