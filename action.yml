@@ -1,5 +1,7 @@
 name: bucket-guard check
-description: Fail a pull request that would prune or re-create an object-storage bucket
+description: >-
+  Fail a pull request that would prune or re-create an object-storage bucket.
+  The runner needs kustomize or kubectl for kustomizations, and helm for charts and Go templates
 inputs:
   path:
     description: The folder whose findings are wanted. The pipeline is followed from the top all the same
