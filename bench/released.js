@@ -6,9 +6,9 @@ import { ROOT } from '../test/support/processes.js';
 import { binary } from '../tools/binaries.js';
 
 export const RELEASED_COMMIT = 'e8ee05c';
-const FOLDER = join(ROOT, '.cache', `released-${RELEASED_COMMIT}`);
 const NEEDED = ['src', 'manifests', 'Dockerfile', 'package.json', 'tsconfig.json'];
 
+const rootOf = (commit) => join(ROOT, '.cache', `released-${commit}`);
 const mainOf = (root) => join(root, 'dist/cli/main.js');
 
 /** The server in the folder `app`, on the image's Node, with the flags of the checkout's Dockerfile. */
@@ -18,24 +18,25 @@ export function imageCommand(root, app = root) {
 }
 
 /** Why there can be no copy, if so. */
-export function whyNoReleased() {
-  if (spawnSync('git', ['cat-file', '-e', `${RELEASED_COMMIT}^{commit}`], { cwd: ROOT }).status === 0)
+export function whyNoReleased(commit = RELEASED_COMMIT) {
+  if (spawnSync('git', ['cat-file', '-e', `${commit}^{commit}`], { cwd: ROOT }).status === 0)
     return undefined;
-  return `The benchmark and the upgrade tests run commit ${RELEASED_COMMIT}, which git cannot find here. They need a clone with its history: in a shallow one, run \`git fetch --unshallow\`.`;
+  return `The benchmark and the upgrade tests run commit ${commit}, which git cannot find here. They need a clone with its history: in a shallow one, run \`git fetch --unshallow\`.`;
 }
 
 /** Renames `made` into place afterwards, so that an interrupted step is never taken for a whole one. */
-function prepare(made, files, make) {
-  const target = join(FOLDER, made);
+function prepare(commit, made, files, make) {
+  const root = rootOf(commit);
+  const target = join(root, made);
   if (existsSync(target)) return;
-  mkdirSync(FOLDER, { recursive: true });
-  const draft = mkdtempSync(join(FOLDER, 'draft-'));
+  mkdirSync(root, { recursive: true });
+  const draft = mkdtempSync(join(root, 'draft-'));
   try {
-    const input = execFileSync('git', ['archive', RELEASED_COMMIT, ...files], {
+    const input = execFileSync('git', ['archive', commit, ...files], {
       cwd: ROOT,
       maxBuffer: 2 ** 28,
     });
-    for (const folder of [draft, FOLDER]) execFileSync('tar', ['-x', '-C', folder], { input });
+    for (const folder of [draft, root]) execFileSync('tar', ['-x', '-C', folder], { input });
     make({ cwd: draft, stdio: ['ignore', 'ignore', 'inherit'] });
     if (!existsSync(target)) renameSync(join(draft, made), target);
   } finally {
@@ -44,20 +45,21 @@ function prepare(made, files, make) {
 }
 
 /** Builds it on first use, with the packages of its own lock file, as its image has them. */
-export function released() {
-  const problem = whyNoReleased();
+export function released(commit = RELEASED_COMMIT) {
+  const root = rootOf(commit);
+  const problem = whyNoReleased(commit);
   if (problem) throw new Error(problem);
-  prepare('node_modules', ['package.json', 'package-lock.json'], (options) =>
+  prepare(commit, 'node_modules', ['package.json', 'package-lock.json'], (options) =>
     execFileSync('npm', ['ci', '--ignore-scripts', '--omit=dev'], options),
   );
-  prepare('dist', NEEDED, (options) =>
+  prepare(commit, 'dist', NEEDED, (options) =>
     execFileSync(join(ROOT, 'node_modules/.bin/tsc'), ['--noCheck'], options),
   );
   return {
-    root: FOLDER,
-    main: mainOf(FOLDER),
+    root,
+    main: mainOf(root),
     get command() {
-      return imageCommand(FOLDER);
+      return imageCommand(root);
     },
   };
 }

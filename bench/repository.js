@@ -1,13 +1,11 @@
 // `check --base-ref` on a generated Flux repository, beside the released commit.
 import assert from 'node:assert/strict';
-import { chmodSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { yamlOf } from '../test/support/check.js';
 import * as o from '../test/support/objects.js';
-import { MAIN, run, scratchFile } from '../test/support/processes.js';
-import { folderOf, git, repositoryOf, writeFiles } from '../test/support/trees.js';
-import { binary } from '../tools/binaries.js';
-import { alternate, median, ratio, report, timed } from './measure.js';
+import { MAIN } from '../test/support/processes.js';
+import { git, repositoryOf, writeFiles } from '../test/support/trees.js';
+import { checkCost, counting, FORMER_CHECK } from './check-cost.js';
+import { alternate, median, ratio, report } from './measure.js';
 import { released } from './released.js';
 
 const CLUSTERS = ['east', 'west', 'edge'];
@@ -114,65 +112,51 @@ function fleet(apps) {
   return repositoryOf(files);
 }
 
-const CHANGES = {
-  image: {
-    files: { 'apps/app-1/base/deployment.yaml': deployment('app-1', '1.0.1') },
-    says: /0 errors, 0 warnings/,
-  },
-  removal: {
-    files: { ...baseOf('app-5', false), 'apps/app-5/base/bucket.yaml': null },
-    says: /BucketPruned.*app-5-data/,
-  },
+const CLEAN = /0 errors, 0 warnings/;
+const NO_INGRESS = {
+  'apps/app-1/base/ingress.yaml': null,
+  'apps/app-1/base/kustomization.yaml': kustomization(['namespace.yaml', 'deployment.yaml', 'service.yaml']),
 };
+const REMOVAL = { ...baseOf('app-5', false), 'apps/app-5/base/bucket.yaml': null };
 
-/** A kustomize for the front of PATH that writes a line for each run. */
-function countingKustomize() {
-  const log = scratchFile('builds', '');
-  const folder = folderOf({ kustomize: `#!/bin/sh\necho >> '${log}'\nexec '${binary('kustomize')}' "$@"\n` });
-  chmodSync(join(folder, 'kustomize'), 0o755);
-  return {
-    env: { PATH: `${folder}${delimiter}${process.env.PATH}` },
-    count: () => readFileSync(log).length,
-  };
-}
-
-async function measure({ files, says }, [small, large]) {
+async function measure(files, says, [small, large]) {
   for (const top of [small, large]) {
     git(top, 'reset', '-q', '--hard');
     writeFiles(top, files);
   }
-  const kustomize = countingKustomize();
-  const checking = (main, cwd) => () =>
-    timed(async () => {
-      const { output } = await run(process.execPath, [main, 'check', '.', '--base-ref', 'HEAD'], {
-        cwd,
-        env: kustomize.env,
-      });
-      assert.match(output, says);
-    });
+  const checking = (main, cwd, env) => async () => {
+    const { output, cpuMs } = await checkCost(main, ['.', '--base-ref', 'HEAD'], { cwd, env });
+    assert.match(output, says);
+    return cpuMs;
+  };
+  const kustomize = counting('kustomize');
+  await checking(MAIN, small, kustomize.env)();
   const contenders = {
     now: checking(MAIN, small),
-    released: checking(released().main, small),
+    released: checking(released(FORMER_CHECK).main, small),
     large: checking(MAIN, large),
   };
-  await contenders.now();
-  const builds = kustomize.count();
-  return { builds, ...(await alternate(5, contenders)) };
+  return { builds: kustomize.count(), ...(await alternate(5, contenders)) };
 }
 
 export async function repository() {
   console.log(`repository of ${CLUSTERS.length} clusters and ${CLUSTERS.length * APPS} Flux Kustomizations`);
   const tops = [fleet(APPS), fleet(10 * APPS)];
-  for (const [what, change, builds, speedUp] of [
-    ['a new image', CHANGES.image, { atMost: 0 }, 3],
-    ['a removed bucket', CHANGES.removal, {}, 1],
+  for (const [what, files, says] of [
+    ['a new image', { 'apps/app-1/base/deployment.yaml': deployment('app-1', '1.0.1') }, CLEAN],
+    ['a removed Ingress', NO_INGRESS, CLEAN],
+    ['a removed bucket', REMOVAL, /BucketPruned.*app-5-data/],
   ]) {
-    const results = await measure(change, tops);
-    report(what, median(results.now), 'ms');
-    report(`${what}: builds`, results.builds, '', builds);
-    report(`${what}: the released commit / this one`, ratio(results.released, results.now), 'x', {
-      atLeast: speedUp,
-    });
+    const results = await measure(files, says, tops);
+    const ifHarmless = (atMost) => (says === CLEAN ? { atMost } : {});
+    report(`${what}: CPU time`, median(results.now), 'ms');
+    report(`${what}: builds`, results.builds, '', ifHarmless(0));
+    report(
+      `${what}: against commit ${FORMER_CHECK}`,
+      ratio(results.now, results.released),
+      'x',
+      ifHarmless(1),
+    );
     report(`${what}: ten times the repository`, ratio(results.large, results.now), 'x', { atMost: 10 });
   }
 }

@@ -4,6 +4,7 @@ import t from 'tap';
 import { binary } from '../../tools/binaries.js';
 import { chart } from '../support/charts.js';
 import * as o from '../support/objects.js';
+import { table } from '../support/change-table.js';
 import {
   application,
   brief,
@@ -12,7 +13,6 @@ import {
   configMap,
   REPOSITORY,
   service,
-  table,
   withPath,
 } from '../support/pipelines.js';
 

@@ -8,6 +8,7 @@ import { binary } from '../../tools/binaries.js';
 import { BUCKETS, chart, chartApplication, chartFile, helmRelease } from '../support/charts.js';
 import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
+import { table } from '../support/change-table.js';
 import {
   application,
   brief,
@@ -20,7 +21,6 @@ import {
   kustomization,
   REPOSITORY,
   service,
-  table,
   withPath,
 } from '../support/pipelines.js';
 import { folderOf } from '../support/trees.js';

@@ -2,6 +2,7 @@
 import t from 'tap';
 import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
+import { table } from '../support/change-table.js';
 import {
   application,
   bucket,
@@ -14,7 +15,6 @@ import {
   namespace,
   REPOSITORY,
   service,
-  table,
 } from '../support/pipelines.js';
 
 const APP = { 'app/bucket.yaml': bucket(), 'app/service.yaml': service('web') };

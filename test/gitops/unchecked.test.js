@@ -4,6 +4,7 @@ import t from 'tap';
 import { helmRelease } from '../support/charts.js';
 import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
+import { table } from '../support/change-table.js';
 import {
   application,
   brief,
@@ -18,7 +19,6 @@ import {
   namespace,
   REPOSITORY,
   service,
-  table,
 } from '../support/pipelines.js';
 import { repositoryOf, writeFiles } from '../support/trees.js';
 

@@ -1,6 +1,5 @@
 // Small GitOps repositories, and `check` run on a change to one without starting a process.
 import { delimiter, dirname, join } from 'node:path';
-import t from 'tap';
 import { runCheck } from '../../dist/commands/check/run.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { binary } from '../../tools/binaries.js';
@@ -95,21 +94,6 @@ export const brief = ({ findings }) =>
         .join(' '),
     )
     .sort();
-
-/** Each row is [behaviour, base, change, findings, what one of them says]. */
-export function table(topic, rows) {
-  t.test(topic, { timeout: 0 }, async (t) => {
-    const results = await Promise.all(
-      rows.map(([, base, change]) => checkChange(base, change).catch(String)),
-    );
-    for (const [index, [behaviour, , , expected, says]] of rows.entries()) {
-      const result = results[index];
-      t.same(result.findings ? brief(result) : result, expected, behaviour);
-      if (says)
-        t.match(result.findings?.map(({ message }) => message).join(), says, `${behaviour}, in those words`);
-    }
-  });
-}
 
 export async function withPath(path, work) {
   const saved = process.env.PATH;
