@@ -220,6 +220,12 @@ table('a HelmRelease', [
     /spec.postRenderers/,
   ],
   [
+    'a failed upgrade would now uninstall it',
+    FLUX,
+    released({ upgrade: { remediation: { strategy: 'uninstall' } } }),
+    UNKNOWN,
+  ],
+  [
     "its valuesFiles replace the chart's own",
     { ...FLUX, 'chart/prod.yaml': { image: 'web' } },
     released({ chart: { spec: { valuesFiles: ['./chart/prod.yaml'] } } }),
@@ -331,6 +337,12 @@ table('other ways to a chart', [
     { ...chart('chart', {}), 'chart/values-prod.yaml': { buckets: ['data'] } },
     { 'chart/values-prod.yaml': {} },
     ['BucketPruned default/data in chart'],
+  ],
+  [
+    'a chart that nothing applies gets back a template that was commented out',
+    { ...chart(), ...template(BUCKETS.replace(/^/gm, '# ').replaceAll(/[{}]/g, '')) },
+    template(BUCKETS),
+    [],
   ],
   ['helmfile moves a release', { ...chart(), ...helmfile('a') }, helmfile('b'), ['NotChecked helmfile.yaml']],
   [

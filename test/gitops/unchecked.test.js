@@ -252,6 +252,39 @@ table('what no known source reaches', [
   ["the guard's release takes the place of its webhooks", { ...FLEET, ...WEBHOOKS }, GUARD, []],
 ]);
 
+const overlay = (more, resources = ['bucket.yaml']) => ({
+  'app/kustomization.yaml': kustomization(resources, more),
+});
+const PATCHED = { ...FLEET, 'app/patch.yaml': bucket('data', { metadata: { labels: { team: 'docs' } } }) };
+const ENCRYPTED = {
+  ...FLEET,
+  ...overlay({ generators: ['ksops.yaml'] }),
+  'app/ksops.yaml': { apiVersion: 'viaduct.ai/v1', kind: 'ksops', files: ['secret.yaml'] },
+  'app/secret.yaml': bucket('ENC[AES256_GCM,data:a,type:str]'),
+};
+
+table('what only an older kustomize or a plugin builds', [
+  [
+    'a bare path under patches is read',
+    { ...PATCHED, ...overlay({ patches: ['patch.yaml'] }) },
+    overlay({ patches: ['patch.yaml'], namePrefix: 'new-' }),
+    PRUNED,
+  ],
+  [
+    'a bucket leaves beside one whose name is encrypted',
+    ENCRYPTED,
+    overlay({ generators: ['ksops.yaml'] }, []),
+    PRUNED,
+  ],
+  [
+    'a bucket whose name is encrypted leaves',
+    ENCRYPTED,
+    overlay(),
+    APP_UNKNOWN,
+    /the encrypted app\/secret.yaml/,
+  ],
+]);
+
 t.test('a change of the policy file is judged by the stricter of the two', async (t) => {
   const since = async (before, after) => {
     const top = repositoryOf({ ...APP, 'policy.yaml': before });

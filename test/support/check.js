@@ -4,7 +4,7 @@ import { checkManifests } from '../../dist/commands/check/check.js';
 import { checkPlain } from '../../dist/commands/check/plain.js';
 import { parseText } from '../../dist/gitops/files/documents.js';
 import { StoredFile } from '../../dist/gitops/files/file.js';
-import { identityOf, manifestOf } from '../../dist/gitops/files/manifest.js';
+import { identityOf, manifestOf } from '../../dist/commands/check/input/manifest.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { stringify } from 'yaml';
 import { asWritten, merge } from './objects.js';

@@ -1,6 +1,6 @@
 // Judges a change of one cluster's manifests, offline.
-import type { Manifest } from '../../gitops/files/manifest.js';
-import { isVariable } from '../../gitops/files/policy-field.js';
+import type { Manifest } from './input/manifest.js';
+import { isVariable } from './input/policy-field.js';
 import { withValue } from '../../model/json.js';
 import type { Policy } from '../../model/policy.js';
 import type { Setting } from '../../policy/request.js';

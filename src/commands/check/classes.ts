@@ -1,6 +1,6 @@
 // What a class gives to a claim or an access, and whether the guard's policy lists that driver.
-import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
-import { isVariable } from '../../gitops/files/policy-field.js';
+import { identityOf, type Manifest } from './input/manifest.js';
+import { isVariable } from './input/policy-field.js';
 import { textAt } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
 import type { Policy } from '../../model/policy.js';

@@ -1,10 +1,10 @@
 // Judges what each cluster is given, with the untouched objects that the verdict depends on.
 import { InputError } from '../../config/text-file.js';
 import { READ_TYPES } from '../../gitops/files/kinds.js';
-import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
+import { identityOf, type Manifest } from './input/manifest.js';
 import { forceMark, hookMark, replaceMark } from '../../gitops/marks.js';
 import type { Comparison } from '../../gitops/pipeline/comparison.js';
-import { doesNotBuild, uncheckedIn } from '../../gitops/pipeline/unknowns.js';
+import { doesNotBuild, uncheckedIn } from './unchecked/sources.js';
 import { textAt } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
 import type { Policy } from '../../model/policy.js';

@@ -1,5 +1,5 @@
 // What `check` reports. This shape is its JSON output.
-import type { Manifest } from '../../gitops/files/manifest.js';
+import type { Manifest } from './input/manifest.js';
 import type { Reason } from '../../policy/finding.js';
 import { showName } from '../../text/printable.js';
 import { refKey } from '../../model/objects.js';

@@ -1,5 +1,5 @@
 // Guessed entry points may be parts of one cluster, so an object that one loses and another gains has moved.
-import type { Manifest } from '../../gitops/files/manifest.js';
+import type { Manifest } from './input/manifest.js';
 import type { Given } from '../../gitops/pipeline/stage.js';
 import type { FindingsReport } from './report.js';
 import type { ManifestReader, Share } from './shares.js';

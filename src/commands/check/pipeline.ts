@@ -2,7 +2,7 @@
 import { Comparison, type BothSettings } from '../../gitops/pipeline/comparison.js';
 import { declaredEntryPoints } from '../../gitops/pipeline/entry-points.js';
 import { guessedEntryPoints } from '../../gitops/pipeline/guesses.js';
-import { unreadChanges } from '../../gitops/pipeline/unread.js';
+import { unreadChanges } from './unchecked/files.js';
 import { Programs } from '../../gitops/renderers/programs.js';
 import type { Catalog } from '../../gitops/sources/catalog.js';
 import type { CheckOutcome, CheckSettings, TreeChange } from './change.js';

@@ -1,6 +1,6 @@
 // Judges named files and standard input: one source of manifests as a cluster would be given them.
-import { assertManifests, type NamedFile } from '../../gitops/files/named.js';
-import { lineThatMayWriteAnything } from '../../gitops/files/templates.js';
+import { assertManifests, type NamedFile } from './input/named.js';
+import { lineThatMayWriteAnything } from './input/templates.js';
 import { looksLikeObject } from '../../gitops/files/traits.js';
 import { Comparison } from '../../gitops/pipeline/comparison.js';
 import { Catalog } from '../../gitops/sources/catalog.js';
@@ -12,7 +12,7 @@ import { judgeClusters } from './clusters.js';
 import { fileNotChecked } from './finding.js';
 import { settingsOf } from './pipeline.js';
 import { FindingsReport } from './report.js';
-import type { PlainSides } from './sides.js';
+import type { PlainSides } from './input/sides.js';
 
 const UNBUILT =
   'has changed, but kustomizations are built only when each side is one folder. Name the top of each.';

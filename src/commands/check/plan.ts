@@ -1,8 +1,8 @@
 // The requests that a pipeline would send to get from one set of manifests to another, with the objects
 // as the API server would hand them to admission.
 import { InputError } from '../../config/text-file.js';
-import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
-import { isVariable } from '../../gitops/files/policy-field.js';
+import { identityOf, type Manifest } from './input/manifest.js';
+import { isVariable } from './input/policy-field.js';
 import { isDump, isSpared } from '../../gitops/marks.js';
 import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
 import { fixedSource, type Source } from '../../inventory/source.js';

@@ -1,6 +1,6 @@
 // What the controllers have added to the manifests in the cluster, where the rules depend on it: the Bucket
 // of each claim, the links between the two, and the bucket's ID.
-import { identityOf, type Manifest } from '../../gitops/files/manifest.js';
+import { identityOf, type Manifest } from './input/manifest.js';
 import { isDump } from '../../gitops/marks.js';
 import { textAt, withValue, type Json } from '../../model/json.js';
 import { refKey, type Ref } from '../../model/objects.js';

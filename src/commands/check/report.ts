@@ -2,8 +2,9 @@
 import type { Parsed } from '../../gitops/files/documents.js';
 import { labelOf } from '../../gitops/files/kinds.js';
 import type { Stage } from '../../gitops/pipeline/stage.js';
-import type { Unchecked } from '../../gitops/pipeline/unknowns.js';
+import type { Unchecked } from './unchecked/sources.js';
 import type { Rendered } from '../../gitops/renderers/recipe.js';
+import { UNKNOWN } from '../../gitops/sources/generators.js';
 import { isKustomizationFile, type Tree } from '../../gitops/trees/tree.js';
 import { textAt, type Json } from '../../model/json.js';
 import { capitalize, showName } from '../../text/printable.js';
@@ -89,7 +90,7 @@ export class FindingsReport {
     };
     this.findings.set(key, known);
     if (severity === 'error' && known.finding.severity !== 'error') known.finding = finding;
-    if (cluster !== '' && cluster !== '.') known.clusters.add(cluster);
+    if (cluster !== '' && cluster !== '.' && !cluster.includes(UNKNOWN)) known.clusters.add(cluster);
     if (finding.file !== known.finding.file) known.others.add(finding.file);
   }
 

@@ -7,7 +7,7 @@ import { Catalog } from '../../gitops/sources/catalog.js';
 import { changedFiles, type Tree } from '../../gitops/trees/tree.js';
 import type { Policy } from '../../model/policy.js';
 import type { CheckOutcome, CheckSettings, TreeChange } from './change.js';
-import { sidesOf, type CheckPaths } from './sides.js';
+import { sidesOf, type CheckPaths } from './input/sides.js';
 
 const NOT_REACHED = 'The change reaches no bucket, so nothing was built.';
 const TWO_POLICIES =

@@ -1,10 +1,10 @@
 // From what an entry point gives to the manifests of each cluster.
 import { InputError } from '../../config/text-file.js';
 import { typeOf } from '../../gitops/files/kinds.js';
-import { addManifest, identityOf, manifestOf } from '../../gitops/files/manifest.js';
-import type { Deletion, Delivery, Manifest } from '../../gitops/files/manifest.js';
+import { addManifest, identityOf, manifestOf, type Delivery, type Manifest } from './input/manifest.js';
 import { hasSyncOption } from '../../gitops/marks.js';
 import type { Comparison } from '../../gitops/pipeline/comparison.js';
+import type { Deletion } from '../../gitops/pipeline/deletions.js';
 import type { Given } from '../../gitops/pipeline/stage.js';
 import { textAt } from '../../model/json.js';
 import { printable } from '../../text/printable.js';

@@ -3,9 +3,13 @@ import { YAMLException } from 'js-yaml';
 import { hasKnownCause, yamlProblem } from '../../config/yaml-problem.js';
 import { messageOf } from '../../model/errors.js';
 import { at, isRecord, textAt, type Json } from '../../model/json.js';
-import { hasAction, UNRENDERED } from './templates.js';
 import { splitDocuments } from './traits.js';
 import { newAllowance, parseYaml, type YamlDocument } from './yaml.js';
+
+export const UNRENDERED =
+  'an unrendered template that may hold a bucket. Render it first, as in: helm template CHART | bucket-guard check -';
+
+export const hasAction = (text: string): boolean => /\{\{|\{%/.test(text);
 
 export interface Parsed {
   object: Json;

@@ -2,9 +2,8 @@
 import { at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { showName } from '../../text/printable.js';
-import { parseText } from './documents.js';
+import { hasAction, parseText } from './documents.js';
 import { BUCKET_GROUPS, holdsData, typeOf } from './kinds.js';
-import { hasAction } from './templates.js';
 import { SIGNS, splitDocuments } from './traits.js';
 
 /** Every value at any depth, with the key that it stands under. */

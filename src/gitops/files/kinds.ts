@@ -3,15 +3,10 @@ import { textAt, type Json } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
 import { refKey } from '../../model/objects.js';
 import { ALL_TYPES } from '../../providers/index.js';
-import { API_TYPES, findManifestType, traitsOf } from '../../providers/manifests.js';
+import { API_TYPES, findManifestType } from '../../providers/manifests.js';
 import { showName } from '../../text/printable.js';
 
 export const READ_TYPES: readonly ManifestType[] = [...new Set([...API_TYPES, ...ALL_TYPES])];
-
-/** The keys by which any API's objects say Delete or Retain. */
-export const POLICY_KEYS = [
-  ...new Set(API_TYPES.flatMap((type) => traitsOf(type).policy?.path.at(-1) ?? [])),
-];
 
 /** The groups that have buckets. Kubernetes' own kinds, such as a class of volumes, matter only beside those. */
 export const BUCKET_GROUPS = [

@@ -1,9 +1,8 @@
 // What one entry point gives its cluster before and after a change.
 import { textAt, type Json } from '../../model/json.js';
 import { typeOf } from '../files/kinds.js';
-import type { Deletion } from '../files/manifest.js';
 import type { Declaration } from '../sources/source.js';
-import { Deletions } from './deletions.js';
+import { Deletions, type Deletion } from './deletions.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
 import type { Given, Stage } from './stage.js';
 

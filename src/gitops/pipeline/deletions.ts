@@ -1,10 +1,17 @@
 // Whether a change has the pipeline delete an object, and by which step.
 import { showName } from '../../text/printable.js';
-import type { Deletion } from '../files/manifest.js';
 import { isSpared, SPARING_MARKS } from '../marks.js';
 import { isKustomizationFile } from '../trees/tree.js';
 import type { Rollout } from './rollout.js';
 import { Stage, type Given } from './stage.js';
+
+/** How a pipeline comes to delete an object of the base. */
+export interface Deletion {
+  /** A clause that names what unwires it. */
+  step: string;
+  /** The head has it too, but it may be deleted first. Two full sentences. */
+  race?: { why: string; safely: string };
+}
 
 const pathsOf = ({ source }: Stage): string => source.paths.map((path) => showName(`./${path}`)).join(', ');
 
@@ -19,7 +26,7 @@ function handover(from: Stage, to: Stage | undefined, step: string): Deletion {
 }
 
 /** What it took from this repository now comes from elsewhere, where it may or may not be the same. */
-export function turnsElsewhere({ source: was }: Stage, { source: is }: Stage): boolean {
+function turnsElsewhere({ source: was }: Stage, { source: is }: Stage): boolean {
   return is.paths.length < was.paths.length && (is.elsewhere ?? 0) > (was.elsewhere ?? 0);
 }
 

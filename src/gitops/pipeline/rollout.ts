@@ -1,5 +1,6 @@
 // The sources that one entry point runs, found by following them down. Only what may lead on is rendered on the way.
 import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../../model/errors.js';
 import { textAt, type Json } from '../../model/json.js';
 import { nameOf } from '../files/kinds.js';
 import { declarationOf } from '../sources/index.js';
@@ -92,7 +93,8 @@ export class Rollout {
   private place(declarations: Declaration[], parent: Stage | undefined): Stage[] {
     return declarations.flatMap((declaration) => {
       const known = this.stages.get(declaration.id);
-      if (!known && this.stages.size >= MOST_STAGES) return [];
+      if (!known && this.stages.size >= MOST_STAGES)
+        throw new UserError(`${declaration.label} is past the limit of ${MOST_STAGES} sources in a cluster`);
       const stage = known ?? new Stage(declaration, parent, this.setting);
       // A root that applies itself runs as it was applied, patches included.
       if (known && !known.parent && known.owners.length === 0 && known.id === this.known.root?.id)

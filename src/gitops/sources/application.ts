@@ -4,6 +4,7 @@ import { mapTexts, merged } from '../files/embedded.js';
 import { valuesIn } from '../files/yaml.js';
 import { localChart, remoteChart, type Release } from '../renderers/helm.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
+import { editsIn } from '../renderers/kustomize/kustomization.js';
 import { combined, type Recipe } from '../renderers/recipe.js';
 import { argoMatcher } from '../trees/glob.js';
 import { childOf, joinPath, resolved } from '../trees/names.js';
@@ -47,14 +48,9 @@ class Application {
     const { tree, catalog } = this.surroundings;
     const path = joinPath('', textAt(written, 'path'));
     if (!catalog.isOwnUrl(textAt(written, 'repoURL'), path) || written.chart) {
+      const chart = textAt(written, 'chart') || path;
       const version = [sameForm(textAt(written, 'repoURL')), written.targetRevision];
-      return remoteChart(
-        tree,
-        this.releaseOf(written),
-        textAt(written, 'chart') || path,
-        version,
-        this.declaration.file,
-      );
+      return remoteChart(tree, this.releaseOf(written), chart, version, this.declaration.file);
     }
     const overrides = ['', `-${this.name}`]
       .map((name) => childOf(path, `.argocd-source${name}.yaml`))
@@ -67,22 +63,9 @@ class Application {
       isRecord(source.kustomize) || (tree.kustomizations.has(path) && !isRecord(source.helm));
     if (tree.file(childOf(path, 'Chart.yaml')) && !isKustomized)
       return localChart(tree, this.releaseOf(source, path), path);
-    const { directory, kustomize } = source;
-    return kustomizeRecipe(tree, {
-      path,
-      directory: {
-        recurse: isTrue(at(directory, 'recurse')),
-        include: textAt(directory, 'include'),
-        exclude: textAt(directory, 'exclude'),
-      },
-      edits: {
-        namespace: textAt(kustomize, 'namespace'),
-        namePrefix: textAt(kustomize, 'namePrefix'),
-        nameSuffix: textAt(kustomize, 'nameSuffix'),
-        patches: listAt(kustomize, 'patches'),
-        components: listAt(kustomize, 'components'),
-      },
-    });
+    const { recurse, include, exclude } = recordAt(source, 'directory');
+    const directory = { recurse: isTrue(recurse), include: textAt(include), exclude: textAt(exclude) };
+    return kustomizeRecipe(tree, { path, directory, edits: editsIn(recordAt(source, 'kustomize')) });
   }
 
   /** `folder` is the chart's, if that is here. */

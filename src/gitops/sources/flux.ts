@@ -1,6 +1,7 @@
 // A Flux Kustomization, read as kustomize-controller reads it.
 import { at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
+import { editsIn } from '../renderers/kustomize/kustomization.js';
 import { combined } from '../renderers/recipe.js';
 import { joinPath, resolved } from '../trees/names.js';
 import { sameForm } from './catalog.js';
@@ -46,13 +47,8 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
   const path = joinPath(root, textAt(spec, 'path'));
   const isTaken = (component: unknown): boolean =>
     !isTrue(spec.ignoreMissingComponents) || tree.isFolder(resolved(path, String(component)));
-  const edits = {
-    namespace: textAt(spec, 'targetNamespace'),
-    namePrefix: textAt(spec, 'namePrefix'),
-    nameSuffix: textAt(spec, 'nameSuffix'),
-    patches: listAt(spec, 'patches'),
-    components: listAt(spec, 'components').filter(isTaken),
-  };
+  const components = listAt(spec, 'components').filter(isTaken);
+  const edits = editsIn({ ...spec, namespace: spec.targetNamespace, components });
   const isHere = catalog.isOwnOrigin(textAt(spec, 'sourceRef', 'name'));
   const prunes = isTrue(spec.prune);
   const policy = textAt(spec, 'deletionPolicy') || 'MirrorPrune';

@@ -14,8 +14,7 @@ const KNOWN = `chart.metadata chart.spec.chart chart.spec.sourceRef chart.spec.v
   values valuesFrom releaseName targetNamespace storageNamespace kubeConfig commonMetadata suspend
   interval timeout dependsOn maxHistory serviceAccountName persistentClient driftDetection test install rollback
   uninstall waitStrategy healthCheckExprs upgrade.crds upgrade.timeout upgrade.cleanupOnFail upgrade.disableWait
-  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation.retries upgrade.remediation.remediateLastFailure
-  upgrade.remediation.strategy`;
+  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation.retries upgrade.remediation.remediateLastFailure`;
 
 /** `unread` are the references whose values are encrypted, or not in the repository. */
 function valuesFrom(

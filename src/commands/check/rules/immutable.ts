@@ -1,6 +1,6 @@
 // Changes that are refused as immutable. The guard hears of few of them, since the refusal comes first.
-import type { Manifest } from '../../../gitops/files/manifest.js';
-import { isVariable } from '../../../gitops/files/policy-field.js';
+import type { Manifest } from '../input/manifest.js';
+import { isVariable } from '../input/policy-field.js';
 import { isDump } from '../../../gitops/marks.js';
 import { at, isRecord, isUnset } from '../../../model/json.js';
 import type { ImmutableField } from '../../../model/manifest-traits.js';

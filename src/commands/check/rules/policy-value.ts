@@ -1,6 +1,6 @@
 // A deletionPolicy that is wrong, or not known yet. Admission never sees either as it was written.
-import { identityOf, type Manifest } from '../../../gitops/files/manifest.js';
-import { isVariable } from '../../../gitops/files/policy-field.js';
+import { identityOf, type Manifest } from '../input/manifest.js';
+import { isVariable } from '../input/policy-field.js';
 import { textAt } from '../../../model/json.js';
 import { printable } from '../../../text/printable.js';
 import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';

@@ -1,5 +1,5 @@
 // A bucket that the pipeline deletes, or may. Admission hears of that only when it is too late to review.
-import type { Delivery } from '../../../gitops/files/manifest.js';
+import type { Delivery } from '../input/manifest.js';
 import { deletedWith, type Dependent } from '../../../impact/cascade.js';
 import { impactOfDelete, mayDestroy, type BucketImpact } from '../../../impact/impact.js';
 import { holderBehind, holderOf } from '../../../model/holder.js';

@@ -1,5 +1,5 @@
 // Changes of a bucket or a claim whose effect only the cluster could tell.
-import { isVariable } from '../../../gitops/files/policy-field.js';
+import { isVariable } from '../input/policy-field.js';
 import { isDump, isOnlyCreated } from '../../../gitops/marks.js';
 import { textAt } from '../../../model/json.js';
 import { policyNameOf } from '../../../model/resource-type.js';

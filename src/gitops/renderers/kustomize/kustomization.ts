@@ -1,5 +1,5 @@
 // Rewrites a kustomization so that it names nothing but copies of files in the tree. kustomize has no offline switch.
-import { isRecord, type Json } from '../../../model/json.js';
+import { isRecord, listAt, textAt, type Json } from '../../../model/json.js';
 import { showName } from '../../../text/printable.js';
 import type { Tree } from '../../trees/tree.js';
 import { takenByArgo, takenByFlux, type ArgoDirectory } from '../folder.js';
@@ -14,15 +14,17 @@ export interface BuildRequest {
   path: string;
   /** How Argo CD reads it if it has no kustomization file. Without this, it is read as Flux does. */
   directory?: ArgoDirectory;
-  /** As Flux makes them: texts replace the kustomization's own values, and lists are appended. */
-  edits?: {
-    namespace: string;
-    namePrefix: string;
-    nameSuffix: string;
-    patches: unknown[];
-    components: unknown[];
-  };
+  edits?: ReturnType<typeof editsIn>;
 }
+
+/** What a source does to its folder's kustomization: texts replace that one's values, and lists are appended. */
+export const editsIn = (fields: Json) => ({
+  namespace: textAt(fields, 'namespace'),
+  namePrefix: textAt(fields, 'namePrefix'),
+  nameSuffix: textAt(fields, 'nameSuffix'),
+  patches: listAt(fields, 'patches'),
+  components: listAt(fields, 'components'),
+});
 
 const NAME_FILES: Fields = {
   resources: each(resource),

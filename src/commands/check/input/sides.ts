@@ -1,15 +1,15 @@
 // From the paths that someone names to the two sides of a change: a repository's, or plain manifests.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { InputError } from '../../config/text-file.js';
-import { isManifestName, StoredFile } from '../../gitops/files/file.js';
-import { filesAt, type NamedFile } from '../../gitops/files/named.js';
-import { Repository } from '../../gitops/trees/git.js';
-import { globMatcher } from '../../gitops/trees/glob.js';
-import { isWithin } from '../../gitops/trees/names.js';
-import { folderTree, Tree } from '../../gitops/trees/tree.js';
-import { UserError } from '../../model/errors.js';
-import type { TreeChange } from './change.js';
+import { InputError } from '../../../config/text-file.js';
+import { isManifestName, StoredFile } from '../../../gitops/files/file.js';
+import { filesAt, type NamedFile } from './named.js';
+import { Repository } from '../../../gitops/trees/git.js';
+import { globMatcher } from '../../../gitops/trees/glob.js';
+import { isWithin } from '../../../gitops/trees/names.js';
+import { folderTree, Tree } from '../../../gitops/trees/tree.js';
+import { UserError } from '../../../model/errors.js';
+import type { TreeChange } from '../change.js';
 
 export interface CheckPaths {
   paths: string[];

@@ -1,12 +1,13 @@
 // The files that someone names or pipes in, which are taken for manifests as a cluster would be given them.
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, readBytes } from '../../config/text-file.js';
-import type { PathTest } from '../trees/glob.js';
-import { bytesOf, isSkipped, pathOf } from '../trees/names.js';
-import { attempt, FILE_LIMIT, isManifestName, StoredFile } from './file.js';
-import { lineThatMayWriteAnything, UNRENDERED } from './templates.js';
-import { looksLikeObject } from './traits.js';
+import { InputError, readBytes } from '../../../config/text-file.js';
+import type { PathTest } from '../../../gitops/trees/glob.js';
+import { bytesOf, isSkipped, pathOf } from '../../../gitops/trees/names.js';
+import { UNRENDERED } from '../../../gitops/files/documents.js';
+import { attempt, FILE_LIMIT, isManifestName, StoredFile } from '../../../gitops/files/file.js';
+import { lineThatMayWriteAnything } from './templates.js';
+import { looksLikeObject } from '../../../gitops/files/traits.js';
 
 // Input with no bucket is parsed only to tell a failed render from a good one, which is not worth much memory.
 const UNRELATED_LIMIT = 2 ** 20;

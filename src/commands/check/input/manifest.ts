@@ -1,25 +1,17 @@
 // One object that matters, with where it is written and what its pipeline does with it.
 import { isDeepStrictEqual } from 'node:util';
-import { InputError } from '../../config/text-file.js';
-import { at, isRecord, textAt, type Json } from '../../model/json.js';
-import type { ManifestType } from '../../model/manifest-traits.js';
-import { PROTECT_LABEL } from '../../model/names.js';
-import { refKey, type Ref } from '../../model/objects.js';
-import { resourceName } from '../../model/resource-type.js';
-import { CUSTOM_TYPES, DEFINITION } from '../../providers/index.js';
-import { API_TYPES, findManifestType, traitsOf } from '../../providers/manifests.js';
-import type { Parsed } from './documents.js';
-import { BUCKET_GROUPS } from './kinds.js';
+import { InputError } from '../../../config/text-file.js';
+import { at, isRecord, textAt, type Json } from '../../../model/json.js';
+import type { ManifestType } from '../../../model/manifest-traits.js';
+import { PROTECT_LABEL } from '../../../model/names.js';
+import { refKey, type Ref } from '../../../model/objects.js';
+import { resourceName } from '../../../model/resource-type.js';
+import { CUSTOM_TYPES, DEFINITION } from '../../../providers/index.js';
+import { API_TYPES, findManifestType, traitsOf } from '../../../providers/manifests.js';
+import { hasAction, UNRENDERED, type Parsed } from '../../../gitops/files/documents.js';
+import { BUCKET_GROUPS } from '../../../gitops/files/kinds.js';
+import type { Deletion } from '../../../gitops/pipeline/deletions.js';
 import { policyFault, type PolicyFault } from './policy-field.js';
-import { hasAction, UNRENDERED } from './templates.js';
-
-/** How a pipeline comes to delete an object of the base. */
-export interface Deletion {
-  /** A clause that names what unwires it. */
-  step: string;
-  /** The head has it too, but it may be deleted first. Two full sentences. */
-  race?: { why: string; safely: string };
-}
 
 /** What the pipeline that applies an object does with it. */
 export interface Delivery extends Partial<Deletion> {

@@ -1,13 +1,13 @@
 // What a change reaches on the way to a bucket, and that was neither rendered nor known to be harmless.
 import { isDeepStrictEqual } from 'node:util';
-import { textAt, type Json } from '../../model/json.js';
-import { printable, shorten, showName } from '../../text/printable.js';
-import { bucketsEmbeddedIn } from '../files/embedded.js';
-import { holdsData, isGuard, typeOf } from '../files/kinds.js';
-import { isSource } from '../sources/index.js';
-import type { Comparison, StagePair } from './comparison.js';
-import { lookUpKey } from './rollout.js';
-import type { Given, Stage } from './stage.js';
+import { textAt, type Json } from '../../../model/json.js';
+import { printable, shorten, showName } from '../../../text/printable.js';
+import { bucketsEmbeddedIn } from '../../../gitops/files/embedded.js';
+import { holdsData, isGuard, typeOf } from '../../../gitops/files/kinds.js';
+import { isSource } from '../../../gitops/sources/index.js';
+import type { Comparison, StagePair } from '../../../gitops/pipeline/comparison.js';
+import { lookUpKey } from '../../../gitops/pipeline/rollout.js';
+import type { Given, Stage } from '../../../gitops/pipeline/stage.js';
 
 export interface Unchecked {
   stage: Stage;

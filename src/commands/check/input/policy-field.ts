@@ -1,9 +1,12 @@
 // Finding a policy that does not do what its author thinks. The API server drops a misspelt or
 // misplaced key with at most a warning, and the bucket then has its API's default.
 import { isDeepStrictEqual } from 'node:util';
-import { at, isRecord, type Json } from '../../model/json.js';
-import type { PolicyField } from '../../model/resource-type.js';
-import { POLICY_KEYS } from './kinds.js';
+import { at, isRecord, type Json } from '../../../model/json.js';
+import type { PolicyField } from '../../../model/resource-type.js';
+import { API_TYPES, traitsOf } from '../../../providers/manifests.js';
+
+/** The keys by which any API's objects say Delete or Retain. */
+const POLICY_KEYS = [...new Set(API_TYPES.flatMap((type) => traitsOf(type).policy?.path.at(-1) ?? []))];
 
 // Below these the keys are anyone's to choose.
 const FREE_FORM = ['labels', 'annotations', 'parameters'];

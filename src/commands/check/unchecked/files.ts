@@ -1,11 +1,11 @@
 // The changed files that no followed source reads. Each is either dead, or read by something that was not followed.
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { printable, shorten, showName } from '../../text/printable.js';
-import { isManifestName } from '../files/file.js';
-import { isKustomizationFile, type Tree } from '../trees/tree.js';
-import { bucketFilesOfBundle, bundlesIn, isBundle } from './bundles.js';
-import type { Comparison } from './comparison.js';
+import { printable, shorten, showName } from '../../../text/printable.js';
+import { isManifestName } from '../../../gitops/files/file.js';
+import { isKustomizationFile, type Tree } from '../../../gitops/trees/tree.js';
+import { bucketFilesOfBundle, bundlesIn, isBundle } from '../../../gitops/pipeline/bundles.js';
+import type { Comparison } from '../../../gitops/pipeline/comparison.js';
 
 export interface UncheckedFile {
   file: string;

@@ -1,14 +1,10 @@
 // Telling an unrendered template that may hold a bucket from one that cannot.
-import { splitDocuments } from './traits.js';
+import { hasAction } from '../../../gitops/files/documents.js';
+import { splitDocuments } from '../../../gitops/files/traits.js';
 
 const LITERAL_KIND = /^kind: *["']?([A-Za-z0-9]+)["']? *(#.*)?$/m;
 // A line that only steers the template, where any other action at the margin may write whole documents.
 const CONTROL = /^(\{\{-? *(if|else|end|range|with|\/\*|\$\w+ *:?=)|\{%-? *(if|el|end|for|set)|#|\s*$)/;
-
-export const UNRENDERED =
-  'an unrendered template that may hold a bucket. Render it first, as in: helm template CHART | bucket-guard check -';
-
-export const hasAction = (text: string): boolean => /\{\{|\{%/.test(text);
 
 /** The first line whose action may write an object of any kind, if there is one. */
 export function lineThatMayWriteAnything(text: string): number | undefined {
