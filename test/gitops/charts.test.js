@@ -389,6 +389,30 @@ t.test('of many Applications on one chart, only the one that changes is rendered
   t.same(readFileSync(join(spy, 'helm.log'), 'utf8').match(/(?<= -- )\w+/g), ['b', 'b']);
 });
 
+t.test("a chart's new tag is followed only if its release has a bucket in its values", async (t) => {
+  const tagged = (name, tag) => ({
+    [`app/${name}-chart.yaml`]: {
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'OCIRepository',
+      metadata: { name, namespace: 'prod' },
+      spec: { url: `oci://example.com/${name}`, ref: { tag } },
+    },
+  });
+  const app = (name, values) => ({
+    ...tagged(name, '1'),
+    [`app/${name}.yaml`]: helmRelease(
+      { chart: null, chartRef: { kind: 'OCIRepository', name }, values },
+      name,
+    ),
+  });
+  const base = { ...cluster('east', flux('app', './app')), ...app('web', EXTRA), ...app('queue', {}) };
+  t.same(brief(await checkChange(base, tagged('web', '2'))), UNKNOWN);
+  t.match(await checkChange(base, tagged('queue', '2')), {
+    findings: { length: 0 },
+    notes: [/nothing was built/],
+  });
+});
+
 t.test('a release name stays text, and a file of values cannot lie outside the repository', async (t) => {
   const outside = folderOf({ 'values.yaml': { buckets: ['canary'] } });
   const written = join(outside, 'written');

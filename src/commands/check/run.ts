@@ -46,7 +46,7 @@ async function checkRepository(change: TreeChange, settings: CheckSettings): Pro
   if (!base) requireManifests(change);
   const catalog = new Catalog(base ? [head, base] : [head], change.remoteUrls);
   const changed = base ? changedFiles(base, head).filter((file) => !head.isExcluded(file)) : [];
-  const suspects = base ? suspectsAmong(changed, base, head, catalog) : [];
+  const suspects = base ? await suspectsAmong(changed, base, head, catalog) : [];
   const notes = base && suspects.length === 0 ? [NOT_REACHED] : [];
   if (notes.length > 0 && !hasOnlyPlainManifests(head)) return { findings: [], checked: 0, notes };
   const outcome = await (await import('./pipeline.js')).checkPipeline(change, catalog, suspects, settings);
@@ -55,12 +55,14 @@ async function checkRepository(change: TreeChange, settings: CheckSettings): Pro
 
 /** Those cost no build, and are judged whatever has changed. */
 function hasOnlyPlainManifests(tree: Tree): boolean {
-  const isLoose = (file: string): boolean =>
-    isManifestName(file) &&
-    !tree.isBesideKustomization(file) &&
-    tree.has(file, 'bucket') &&
-    tree.chartOf(file) === undefined;
-  return tree.files.some(isLoose) && tree.filesWith('source').length === 0;
+  const loose = tree.files.filter((file) => isManifestName(file) && !tree.isBesideKustomization(file));
+  const isBucket = (file: string): boolean => tree.has(file, 'bucket') && tree.chartOf(file) === undefined;
+  // The first test is the last one's quick case, which spares reading most files.
+  return (
+    !loose.some((file) => tree.has(file, 'source') && tree.chartOf(file) === undefined) &&
+    loose.some(isBucket) &&
+    tree.filesWith('source').length === 0
+  );
 }
 
 /** With no base, a folder that holds nothing to check is more likely a wrong path than a clean one. */

@@ -31,6 +31,7 @@ export class StoredFile {
   private readonly traits: Partial<Record<Trait, boolean>> = {};
   private decoded: { text: string; fault?: InputError } | undefined;
   private result: ParsedText | undefined;
+  private sizeOnDisk: number | undefined;
 
   /** `name` is for errors. `content` is the bytes, or gives their place on disk. */
   constructor(
@@ -40,7 +41,9 @@ export class StoredFile {
 
   get size(): number {
     const { content } = this;
-    return Buffer.isBuffer(content) ? content.length : attempt(this.name, () => statSync(content()).size);
+    return Buffer.isBuffer(content)
+      ? content.length
+      : (this.sizeOnDisk ??= attempt(this.name, () => statSync(content()).size));
   }
 
   read(): Buffer {

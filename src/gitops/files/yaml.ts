@@ -78,7 +78,8 @@ class Listener implements Omit<YamlDocument, 'value'> {
     const isAlias = kind === null && result !== null && node.size === 0;
     const size = isAlias ? this.expand(result) : node.size + 1;
     if (anchor) this.anchored.set(result, size);
-    if (isRecord(result) && node.size > 0 && !this.lines.has(result)) this.noteMap(result, node);
+    if (isRecord(result) && node.size > 0 && !this.lines.has(result) && Object.keys(result).length > 0)
+      this.noteMap(result, node);
     const parent = this.open.at(-1);
     if (!parent) return;
     parent.size += size;

@@ -1,5 +1,7 @@
-// Which charts and HelmReleases may have to do with a bucket. Most do not, and are never rendered or followed.
+// Which charts, HelmReleases and ConfigMaps may have to do with a bucket. Most do not, and are never rendered or followed.
+import { textAt, type Json } from '../../model/json.js';
 import { bucketsEmbeddedIn } from '../files/embedded.js';
+import { isManifestName } from '../files/file.js';
 import { typeOf } from '../files/kinds.js';
 import type { Trait } from '../files/traits.js';
 import { chartIn } from '../renderers/chart.js';
@@ -52,3 +54,50 @@ export function mayGiveSources(recipe: Recipe, tree: Tree): boolean {
     ) || leadsOnFromRelease(recipe.inline ?? '', tree)
   );
 }
+
+/** The names of the ConfigMaps and Secrets that variables, or the values of a release of concern, may come from. */
+export function settingsTakenIn(tree: Tree): string[] {
+  const take = (text: string): string[] => {
+    const field =
+      chartsOfConcern(tree).length + embeddersIn(tree).length > 0
+        ? /(substitute|values)From/
+        : /substituteFrom/;
+    const lists = text
+      .split(field)
+      .slice(1)
+      .map((rest) => /^[^]{0,1000}?(?=\n {0,2}\w|\n---|$)/.exec(rest)?.[0] ?? rest);
+    return lists.flatMap((list) => list.match(/(?<=\bname["']?: *["']?)[^\s"',]+/g) ?? []);
+  };
+  return tree.once('settings taken', () => [
+    ...new Set(
+      tree.files
+        .filter(isManifestName)
+        .map(tree.text)
+        .filter((text) => text.includes('From'))
+        .flatMap(take),
+    ),
+  ]);
+}
+
+/** Whether the file may define an object with one of the names, by itself or through a generator. */
+export function definesAny(tree: Tree, file: string, names: string[]): boolean {
+  const stem = (name: string): string => name.split('${')[0]?.replace(/\}$/, '') ?? '';
+  const text = tree.text(file);
+  if (!names.some((name) => text.includes(stem(name))) && !/\bname: .*\$\{/.test(text)) return false;
+  const own = tree
+    .objects(file)
+    .flatMap(({ kind, metadata, configMapGenerator, secretGenerator }) =>
+      [kind === 'Kustomization' ? [] : metadata, configMapGenerator, secretGenerator]
+        .flat()
+        .map((named) => textAt(named, 'name')),
+    );
+  const mayBe = (name: string, other: string): boolean =>
+    name.includes('${') ? other.startsWith(stem(name)) : name.replace(/\}$/, '') === other;
+  return own.some((name) => name !== '' && names.some((other) => mayBe(name, other) || mayBe(other, name)));
+}
+
+export const withoutWorkloads = (kustomization: Json): Json => ({
+  ...kustomization,
+  images: null,
+  replicas: null,
+});

@@ -1,28 +1,35 @@
 // The changed files that are known to be harmless. Most are, and if all are, nothing is rendered.
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { textAt, type Json } from '../../model/json.js';
+import { recordAt, textAt, type Json } from '../../model/json.js';
 import { isManifestName } from '../files/file.js';
 import { identityIn } from '../files/kinds.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { nestedLayer } from '../renderers/kustomize/kustomization.js';
 import { kustomizationsIn } from '../renderers/kustomize/layer.js';
-import { holds, type Recipe } from '../renderers/recipe.js';
-import { writtenIn, type Catalog } from '../sources/catalog.js';
-import { declarationOf } from '../sources/index.js';
+import { holds } from '../renderers/recipe.js';
+import type { Catalog } from '../sources/catalog.js';
 import { foldersAbove, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { bundlesIn, isBundle } from './bundles.js';
-import { chartsOfConcern, embeddersIn, LEADING, leadsOnFromRelease, mayGiveSources } from './concern.js';
+import { chartsOfConcern, definesAny, embeddersIn, LEADING, leadsOnFromRelease } from './concern.js';
+import { settingsTakenIn, withoutWorkloads } from './concern.js';
 
 /** The others, for which the pipeline has to be followed. */
-export function suspectsAmong(changed: string[], base: Tree, head: Tree, catalog: Catalog): string[] {
+export async function suspectsAmong(
+  changed: string[],
+  base: Tree,
+  head: Tree,
+  catalog: Catalog,
+): Promise<string[]> {
   const trees = [base, head];
-  return changed.filter(
-    (file) =>
-      trees.some((tree) => mattersItself(file, tree, catalog) || mayFeedTemplates(file, tree, trees)) ||
-      (!isRoutineEdit(file, base, head) && isReadOnTheWay(file, base, head, catalog)),
-  );
+  const matters = (file: string): boolean =>
+    trees.some((tree) => mattersItself(file, tree, catalog) || mayFeedTemplates(file, tree, trees));
+  const suspects = new Set(changed.filter(matters));
+  const open = changed.filter((file) => !suspects.has(file) && !isRoutineEdit(file, base, head));
+  if (open.length === 0) return [...suspects];
+  const { isReadOnTheWay } = await import('./readers.js');
+  return [...suspects, ...open.filter((file) => isReadOnTheWay(file, base, head, catalog))].sort();
 }
 
 function mattersItself(file: string, tree: Tree, catalog: Catalog): boolean {
@@ -35,52 +42,27 @@ function mattersItself(file: string, tree: Tree, catalog: Catalog): boolean {
   if (!isManifestName(file)) return false;
   if ([...LEADING, 'entry' as const, 'cluster' as const].some((trait) => tree.has(file, trait))) return true;
   if (tree.has(file, 'release') && leadsOnFromRelease(tree.text(file), tree)) return true;
-  const isOwn = (origin: Json): boolean =>
-    catalog.isOwnOrigin(textAt(origin, 'metadata', 'name'), origin.kind !== 'OCIRepository');
-  if (tree.has(file, 'origin') && (embeddersIn(tree).length > 0 || tree.objects(file).some(isOwn)))
-    return true;
+  const isUsed = (origin: Json): boolean => {
+    const name = textAt(origin, 'metadata', 'name');
+    return catalog.isOwnOrigin(name, origin.kind !== 'OCIRepository') || givesChartOfBucket(name, tree);
+  };
+  if (tree.has(file, 'origin') && tree.objects(file).some(isUsed)) return true;
   return tree.has(file, 'settings') && definesAny(tree, file, settingsTakenIn(tree));
 }
 
-/** The names of the ConfigMaps and Secrets that variables, or the values of a release of concern, may come from. */
-function settingsTakenIn(tree: Tree): string[] {
-  const take = (text: string): string[] => {
-    const field =
-      chartsOfConcern(tree).length + embeddersIn(tree).length > 0
-        ? /(substitute|values)From/
-        : /substituteFrom/;
-    const lists = text
-      .split(field)
-      .slice(1)
-      .map((rest) => /^[^]{0,1000}?(?=\n {0,2}\w|\n---|$)/.exec(rest)?.[0] ?? rest);
-    return lists.flatMap((list) => list.match(/(?<=\bname["']?: *["']?)[^\s"',]+/g) ?? []);
-  };
-  return tree.once('settings taken', () => [
-    ...new Set(
-      tree.files
-        .filter(isManifestName)
-        .map(tree.text)
-        .filter((text) => text.includes('From'))
-        .flatMap(take),
-    ),
-  ]);
-}
-
-/** Whether the file may define an object with one of the names, by itself or through a generator. */
-export function definesAny(tree: Tree, file: string, names: string[]): boolean {
-  const stem = (name: string): string => name.split('${')[0]?.replace(/\}$/, '') ?? '';
-  const text = tree.text(file);
-  if (!names.some((name) => text.includes(stem(name))) && !/\bname: .*\$\{/.test(text)) return false;
-  const own = tree
-    .objects(file)
-    .flatMap(({ kind, metadata, configMapGenerator, secretGenerator }) =>
-      [kind === 'Kustomization' ? [] : metadata, configMapGenerator, secretGenerator]
-        .flat()
-        .map((named) => textAt(named, 'name')),
+/** Whether a release may take its chart from there, and have a bucket in its values: its own, a patch's or a ConfigMap's. */
+function givesChartOfBucket(origin: string, tree: Tree): boolean {
+  const embedders = embeddersIn(tree).map(tree.text);
+  const mayHaveBucket = (release: Json): boolean =>
+    'valuesFrom' in recordAt(release, 'spec') ||
+    embedders.some(
+      (text) => text.includes('HelmRelease') && text.includes(textAt(release, 'metadata', 'name')),
     );
-  const mayBe = (name: string, other: string): boolean =>
-    name.includes('${') ? other.startsWith(stem(name)) : name.replace(/\}$/, '') === other;
-  return own.some((name) => name !== '' && names.some((other) => mayBe(name, other) || mayBe(other, name)));
+  const users =
+    embedders.length === 0
+      ? []
+      : tree.filesWith('release').filter((file) => tree.text(file).includes(origin));
+  return users.flatMap(tree.objects).some(mayHaveBucket);
 }
 
 /** Only following the pipeline tells which files a chart, a generator or another tool reads. */
@@ -89,13 +71,16 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
   if (foldersAbove(file).some((folder) => tree.charts.has(folder) && chartsOfConcern(tree).includes(folder)))
     return true;
   const isInFolderThatStays = trees.every((side) => side.isFolder(parentOf(file)));
+  // Values are YAML or JSON, unless some source names a file with that ending.
+  const ending = posix.extname(file) || posix.basename(file);
+  const namesEnding = (other: string): boolean =>
+    isManifestName(other) && tree.text(other).includes(ending) && tree.has(other, 'source');
+  if (isInFolderThatStays && !isManifestName(file) && (ending === '.md' || !tree.files.some(namesEnding)))
+    return false;
   const objects = isManifestName(file) && !file.includes('.argocd-source') ? tree.objects(file) : [];
   const isNoValues =
-    /\.(md|png|jpe?g|svg)$/.test(file) ||
-    isKustomizationFile(file) ||
-    (objects.length > 0 && objects.every((object) => 'apiVersion' in object));
-  if (isInFolderThatStays && isNoValues && trees.every((side) => side.file(file) ?? file.endsWith('.md')))
-    return false;
+    isKustomizationFile(file) || (objects.length > 0 && objects.every((object) => 'apiVersion' in object));
+  if (isInFolderThatStays && isNoValues && trees.every((side) => side.file(file))) return false;
   const hasGenerators = tree.filesWith('generator').length > 0;
   return (
     hasGenerators ||
@@ -104,8 +89,6 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
     file.includes('.argocd-source')
   );
 }
-
-const withoutWorkloads = (kustomization: Json): Json => ({ ...kustomization, images: null, replicas: null });
 
 /** An edit inside objects of other kinds, such as a new image. It takes little reading to tell. */
 function isRoutineEdit(file: string, base: Tree, head: Tree): boolean {
@@ -144,56 +127,4 @@ function isUsedByKustomization(file: string, kinds: string[], tree: Tree): boole
     if (others.includes(file) || problems.some(({ path }) => path === file)) return true;
     return copies && others.some((input) => kinds.some((kind) => tree.text(input).includes(kind)));
   });
-}
-
-/** The recipes of every kustomization, and of every source as it is written. */
-function recipesIn(tree: Tree, catalog: Catalog): Recipe[] {
-  return tree.once('recipes', () => {
-    const declared = writtenIn(tree).flatMap(({ object, file }) => declarationOf(object, file) ?? []);
-    return [
-      ...[...tree.kustomizations].map((path) => kustomizeRecipe(tree, { path })),
-      ...declared.map((one) => one.read(one, { tree, catalog, lookUp: () => undefined }).recipe),
-    ];
-  });
-}
-
-function isReadOnTheWay(file: string, base: Tree, head: Tree, catalog: Catalog): boolean {
-  const readers = (tree: Tree): Recipe[] =>
-    recipesIn(tree, catalog).filter(({ files, missing }) => files.includes(file) || missing.includes(file));
-  // A component may be patched into any Kustomization.
-  const isComponent = (input: string): boolean =>
-    isKustomizationFile(input) && base.objects(input)[0]?.kind === 'Component';
-  const mayLead = (recipe: Recipe, tree: Tree): boolean =>
-    holds(recipe, tree, 'bucket') ||
-    holds(recipe, tree, 'guard') ||
-    mayGiveSources(recipe, tree) ||
-    recipe.files.some(
-      (input) => tree.has(input, 'settings') && definesAny(tree, input, settingsTakenIn(tree)),
-    ) ||
-    // What was missing may have been a bucket.
-    (tree === base && (recipe.missing.length > 0 || isComponent(recipe.files[0] ?? '')));
-  if ([base, head].some((tree) => readers(tree).some((recipe) => mayLead(recipe, tree)))) return true;
-  // Beside a Namespace or a remote entry, only a plain manifest of another kind may come, go or change.
-  const isPlain = (tree: Tree): boolean =>
-    readers(tree).every(
-      (recipe) =>
-        recipe.manifests.includes(file) || !(recipe.hasRemotes === true || holds(recipe, tree, 'context')),
-    );
-  return !(isPlain(base) && isPlain(head)) && !onlyListsOtherFiles(file, base, head);
-}
-
-/** A kustomization that gains or loses plain files which are of no concern. */
-function onlyListsOtherFiles(file: string, base: Tree, head: Tree): boolean {
-  const essence = (tree: Tree): unknown => {
-    const { written, bases, manifests, remotes, problems } = nestedLayer(tree, parentOf(file));
-    const kept = manifests.filter((input) => tree.has(input, 'context'));
-    return [
-      { ...withoutWorkloads(written), resources: null, configmapgenerator: null },
-      bases,
-      kept,
-      remotes,
-      problems,
-    ];
-  };
-  return isKustomizationFile(file) && isDeepStrictEqual(essence(base), essence(head));
 }

@@ -5,8 +5,7 @@ import { textAt, type Json } from '../../model/json.js';
 import { nameOf } from '../files/kinds.js';
 import { declarationOf } from '../sources/index.js';
 import type { Declaration } from '../sources/source.js';
-import { mayGiveSources } from './concern.js';
-import { definesAny } from './reach.js';
+import { definesAny, mayGiveSources } from './concern.js';
 import { Stage, type StageSetting } from './stage.js';
 
 // A ConfigMap of variables may itself come from a Kustomization that has variables.

@@ -49,12 +49,14 @@ export class Repository {
     exclude: string[],
   ) {
     this.top = nearestFolder(pathInside);
-    this.top = this.git(['rev-parse', '--show-toplevel'], {
-      meaning: `${this.top} is not in a git repository`,
-    }).slice(0, -1);
-    this.commit = this.git(['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`], {
-      meaning: 'git has no such ref. In CI, fetch it first: a shallow clone has only one commit',
-    }).trim();
+    const found = this.git([
+      'rev-parse',
+      '--show-toplevel',
+      '--verify',
+      '--end-of-options',
+      `${ref}^{commit}`,
+    ]);
+    [, this.top = '', this.commit = ''] = /^(.*)\n(\w+)\n$/s.exec(found) ?? [];
     this.shownAs = relative('.', this.top);
     this.isExcluded = globMatcher(exclude);
     this.head = new Tree(this.listWorkTree('', new Map()), this.isExcluded);
@@ -82,17 +84,20 @@ export class Repository {
       yield this.base.once(parent, () => new Tree(this.listCommit('', parent, new Map()), this.isExcluded));
   }
 
-  /** `meaning` is what a failure tells the user, and `inside` is a submodule. */
-  private git(args: string[], { meaning = '', input = '', inside = '', env = {} } = {}): string {
+  /** `inside` is a submodule. */
+  private git(args: string[], { input = '', inside = '', env = {} } = {}): string {
     const { status, stdout, stderr, error } = spawnSync('git', ['--literal-pathspecs', ...args], {
       cwd: join(this.top, inside),
-      env: { ...process.env, ...(inside && NOT_OUTER), ...env },
+      env: { ...process.env, LC_ALL: 'C', ...(inside && NOT_OUTER), ...env },
       input: bytesOf(input),
       maxBuffer: 16 * FILE_LIMIT,
     });
     if (status === 0) return pathOf(stdout);
     const said = error ? `cannot run git: ${error.message}` : (stderr.toString().split('\n')[0] ?? '');
-    throw new UserError(`--base-ref ${this.ref}: ${meaning && !error ? `${meaning} (${said})` : said}`);
+    const meaning = /Needed a single revision/.test(said)
+      ? 'git has no such ref. In CI, fetch it first: a shallow clone has only one commit'
+      : /not a git repo/.test(said) && `${this.top} is not in a git repository`;
+    throw new UserError(`--base-ref ${this.ref}: ${meaning ? `${meaning} (${said})` : said}`);
   }
 
   private listWorkTree(inside: string, listing: Listing): Listing {

@@ -74,8 +74,8 @@ export const GENERATOR: Fields = { files: each(keyedInput), envs: each(input), e
 export function mappingsIn(file: string, layer: Layer): Json[] | undefined {
   const { tree } = layer;
   layer.files.push(tree.realPath(file) ?? file);
-  const values = valuesIn(tree.text(file));
-  if (tree.file(file) && values?.every(isRecord)) return values;
+  const stored = tree.file(file);
+  if (stored && !stored.parsed.fault && stored.parsed.isAllMaps) return stored.objects;
   layer.refuse(`${file} does not parse`, file);
   return undefined;
 }
