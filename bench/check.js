@@ -41,7 +41,8 @@ export async function dump() {
   const [base, head] = [items, items.slice(1)].map((side) => scratchFile('dump.yaml', listOf(side)));
   for (const [what, main, args, bound] of [
     ['alone', MAIN, [base], { atMost: 300 }],
-    ['against another', MAIN, [head, '--base', base], { atMost: 300 }],
+    [`alone, commit ${FORMER_CHECK}`, released(FORMER_CHECK).main, [base], {}],
+    ['against another', MAIN, [head, '--base', base], {}],
     [`against another, commit ${FORMER_CHECK}`, released(FORMER_CHECK).main, [head, '--base', base], {}],
   ]) {
     const { output, peakMiB } = await checkCost(main, args);

@@ -1,4 +1,5 @@
 // Judges named files and standard input: one source of manifests as a cluster would be given them.
+import { setFlagsFromString } from 'node:v8';
 import { assertManifests, type NamedFile } from './input/named.js';
 import { lineThatMayWriteAnything } from './input/templates.js';
 import { looksLikeObject } from '../../gitops/files/traits.js';
@@ -34,6 +35,8 @@ export async function checkPlain(
         ({ file, how }) => how !== 'piped' && file.has('onlyKeys') && file.parsed.fault,
       );
   const head = { ...sides.head, files: sides.head.files.filter((file) => !brokenKeys.includes(file)) };
+  // Left alone, V8 lets the garbage from a large dump grow to several times what is kept of it.
+  setFlagsFromString('--heap-growing-percent=15');
   assertManifests(head.files, head.paths);
   if (base?.paths) assertManifests(base.files, base.paths);
   const change = {

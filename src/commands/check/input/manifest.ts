@@ -87,12 +87,14 @@ export function manifestOf(parsed: Parsed, file: string, namespace: string): Man
   };
 }
 
-/** So that an unquoted `false` or `2024` equals a quoted one. */
+/** So that an unquoted `false` or `2024` equals a quoted one. What has neither is shared, not copied. */
 function withTextScalars(value: unknown): unknown {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
-  if (Array.isArray(value)) return value.map(withTextScalars);
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withTextScalars(child)]));
+  if (typeof value !== 'object' || value === null) return value;
+  const [keys, children] = [Object.keys(value), Object.values(value)];
+  const texts = children.map(withTextScalars);
+  if (texts.every((text, index) => text === children[index])) return value;
+  return Array.isArray(value) ? texts : Object.fromEntries(keys.map((key, index) => [key, texts[index]]));
 }
 
 /** The fields that a verdict rests on, apart from the policy. */
