@@ -20,8 +20,8 @@ export interface Parsed {
 
 export interface ParsedText {
   documents: Parsed[];
-  /** No document is a list or a scalar. */
-  isAllMaps?: boolean;
+  /** Each document as it is written, where a list is not yet its items. */
+  values?: unknown[];
   /** Of the first document that cannot be read. The others are read all the same. */
   fault?: { line: number; problem: string };
 }
@@ -45,13 +45,13 @@ function linesIn(text: string): number {
 }
 
 export function parseText(text: string): ParsedText {
-  const parsed: ParsedText = { documents: [], isAllMaps: true };
+  const parsed: ParsedText = { documents: [], values: [] };
   const allowance = newAllowance();
   let firstLine = 1;
   for (const piece of splitDocuments(text.replace(/^%YAML .*/gm, '')).flatMap(splitJson)) {
     try {
       for (const document of parseYaml(piece, firstLine, allowance)) {
-        if (!isRecord(document.value ?? {})) parsed.isAllMaps = false;
+        if (document.value !== null) parsed.values?.push(document.value);
         if (document.oddKey !== undefined && hasAction(piece))
           parsed.fault ??= { line: document.oddKey, problem: UNRENDERED };
         else

@@ -74,8 +74,8 @@ export const GENERATOR: Fields = { files: each(keyedInput), envs: each(input), e
 export function mappingsIn(file: string, layer: Layer): Json[] | undefined {
   const { tree } = layer;
   layer.files.push(tree.realPath(file) ?? file);
-  const stored = tree.file(file);
-  if (stored && !stored.parsed.fault && stored.parsed.isAllMaps) return stored.objects;
+  const { values, fault } = tree.file(file)?.parsed ?? {};
+  if (!fault && values?.every(isRecord)) return values;
   layer.refuse(`${file} does not parse`, file);
   return undefined;
 }
