@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
+import { newAllowance, parseYaml } from '../../dist/gitops/files/yaml.js';
 import { stringify } from 'yaml';
 import { brief, findings } from '../support/check.js';
 import { parseManifests } from '../support/install.js';
@@ -131,4 +132,10 @@ t.test('a template that plainly holds another kind is skipped', async (t) => {
     await findings(undefined, 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: "{{ include "name" . }}-test"'),
     [],
   );
+});
+
+t.test('a file is refused once it has used up its allowance of mappings', async (t) => {
+  const allowance = { ...newAllowance(), maps: 2 };
+  t.same(parseYaml('- a: 1\n- a: 2', 1, allowance)[0].value, [{ a: 1 }, { a: 2 }]);
+  t.throws(() => parseYaml('a: 3', 1, allowance), /limit of 750000 mappings/);
 });

@@ -66,8 +66,7 @@ export function parseText(text: string): ParsedText {
 }
 
 function faultOf(error: unknown, piece: string, firstLine: number): ParsedText['fault'] {
-  if (!(error instanceof YAMLException))
-    return { line: firstLine, problem: `${messageOf(error)}. Write the values out` };
+  if (!(error instanceof YAMLException)) return { line: firstLine, problem: messageOf(error) };
   // The parser may notice a fault a line late, or only at the end.
   const lines = piece
     .trimEnd()

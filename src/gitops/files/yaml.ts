@@ -5,6 +5,9 @@ import { isRecord } from '../../model/json.js';
 const EXPANSION_LIMIT = 1_000_000;
 export const TOO_MANY_ALIASES = `aliases expand past the limit of ${EXPANSION_LIMIT} values in a file`;
 
+// Each takes about a kilobyte of memory, however short it is.
+const MOST_MAPS = 750_000;
+
 const scalar = (
   name: string,
   resolve: (text: string) => boolean,
@@ -59,7 +62,7 @@ class Listener implements Omit<YamlDocument, 'value'> {
 
   constructor(
     private readonly firstLine: number,
-    private readonly allowance: { values: number },
+    private readonly allowance: ReturnType<typeof newAllowance>,
   ) {}
 
   readonly hear = (event: string, state: State): void => {
@@ -94,7 +97,8 @@ class Listener implements Omit<YamlDocument, 'value'> {
       typeof target === 'object'
         ? (this.anchored.get(target) ?? Infinity)
         : 1 + JSON.stringify(target).length / 32;
-    if ((this.allowance.values -= size) < 0) throw new RangeError(TOO_MANY_ALIASES);
+    if ((this.allowance.values -= size) < 0)
+      throw new RangeError(`${TOO_MANY_ALIASES}. Write the values out`);
     return size;
   }
 
@@ -106,6 +110,8 @@ class Listener implements Omit<YamlDocument, 'value'> {
   }
 
   private noteMap(map: object, { line, isFlow, keys }: OpenNode): void {
+    if (--this.allowance.maps < 0)
+      throw new RangeError(`it has more than the limit of ${MOST_MAPS} mappings. Split the file`);
     this.lines.set(map, [isFlow ? line : (keys[1] ?? line)].concat(keys));
     if (Object.hasOwn(map, '[object Object]')) this.oddKey ??= line;
     const seen = new Set<unknown>();
@@ -117,7 +123,7 @@ class Listener implements Omit<YamlDocument, 'value'> {
   }
 }
 
-export const newAllowance = (): { values: number } => ({ values: EXPANSION_LIMIT });
+export const newAllowance = () => ({ values: EXPANSION_LIMIT, maps: MOST_MAPS });
 
 /** Throws if it is broken. The documents of one file share an allowance. */
 export function parseYaml(text: string, firstLine = 1, allowance = newAllowance()): YamlDocument[] {
