@@ -639,12 +639,12 @@ webhooks:
              || (// FinalizerKept
               !(kind in ['GarageCluster', 'Namespace']) && old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([]))) != [] && !has(old.metadata.deletionTimestamp) && caller != 'controller')
              || (// Approved
-              old.metadata.?annotations != new.metadata.?annotations && (old.metadata.?annotations[?'bucket-guard/approve'].hasValue() || new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))))))
+              old.metadata.?annotations != new.metadata.?annotations && new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve')))))
            || (request.operation == 'CREATE'
             && ((// PolicyDefaulted
               new.?spec.?deletionPolicy.orValue('') == '' && ((kind == 'GarageBucket' && caller != 'controller') || kind == 'Bucket.v1alpha2'))
              || (// ProbeAnswered
-              new.metadata.?name.orValue('') == 'bucket-guard-probe-repair' && request.?dryRun.orValue(false))
+              new.metadata.?name.orValue('') == 'bucket-guard-probe-repair' && request.dryRun)
              || (// Approved
               new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))))))
           && (// and it may be covered
@@ -834,9 +834,9 @@ webhooks:
                 && old.?status.?bucketId.orValue('') != ''
                 && (old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
                  || (old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace'] && !([old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])))
-                 || old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                 || old.?status.?bucketId != new.?status.?bucketId
                  || (old.?spec.?bucketId != new.?spec.?bucketId && !(new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]))))
-               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue(''))))
+               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID != new.?status.?bucketID)))
              || (// a guarded finalizer is removed
               caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
@@ -855,7 +855,7 @@ webhooks:
             && ((// Approved
               new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')))
              || (// ProbeAnswered
-              new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.?dryRun.orValue(false)))))
+              new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.dryRun))))
           && (// and it may be covered
            (kind != 'Bucket.v1alpha2' || old.?spec.?driverName.orValue('') in ["garage.rajsingh.info"])
            && !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1'])
@@ -985,7 +985,7 @@ webhooks:
              || (// AdoptedWithDelete
               caller != 'controller' && (kind == 'GarageBucket' && old.?spec.?bucketId != new.?spec.?bucketId))
              || (// a guarded finalizer is removed
-              caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && has(old.metadata.deletionTimestamp)))
+              caller != 'controller' && (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped))
              || (// StillHoldsBuckets, AlreadyDeleting
               terminating && caller == 'person')
              || (// ProtectionRemoved, a loss is confirmed
@@ -1014,9 +1014,9 @@ webhooks:
                 && old.?status.?bucketId.orValue('') != ''
                 && (old.?spec.?clusterRef.?name != new.?spec.?clusterRef.?name
                  || (old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace'] && !([old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])))
-                 || old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                 || old.?status.?bucketId != new.?status.?bucketId
                  || (old.?spec.?bucketId != new.?spec.?bucketId && !(new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]))))
-               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue(''))))
+               || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID != new.?status.?bucketID)))
              || (caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
                || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !has(old.metadata.deletionTimestamp))
@@ -1026,18 +1026,18 @@ webhooks:
             && ((// BucketBlocked, AccessHeld
               terminating && caller in ['person', 'apiserver'])
              || (// every delete that starts a deletion
-              !terminating && caller != 'controller' && caller != 'namespace-controller'))
+              !terminating && !(caller in ['controller', 'namespace-controller'])))
             && (// unless enforce gets it
              !(((labelled && !terminating && ((kind == 'GarageBucket' && !(caller == 'controller' && shadow)) || !(kind in ['GarageBucket', 'BucketAccess.v1alpha1', 'ObjectBucket', 'CustomResourceDefinition']) || kind == 'ObjectBucket'))
               || (kind == 'GarageBucket' && !terminating && caller in ['person', 'apiserver'] && shadow))
              || (!terminating && (kind == 'CustomResourceDefinition' && caller in ['person', 'apiserver'] && old.metadata.name != 'leftovers.bucket-guard.internal')))))
            || (request.operation == 'CREATE'
             && ((// ProbeAnswered
-              new.metadata.?labels[?'bucket-guard/probe'].hasValue() && new.metadata.?name.orValue('') != 'bucket-guard-probe-repair' && request.?dryRun.orValue(false))
+              new.metadata.?labels[?'bucket-guard/probe'].hasValue() && new.metadata.?name.orValue('') != 'bucket-guard-probe-repair' && request.dryRun)
              || (// AdoptedWithDelete, ExpiryAdded
               caller != 'controller' && (kind == 'GarageBucket' && new.?spec.?bucketId.orValue('') != '')))
             && (// unless enforce gets it
-             !(new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')) || (new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.?dryRun.orValue(false))))))
+             !(new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-')) || (new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce' && request.dryRun)))))
           && (// and it may be covered
            !(kind in ['Bucket.v1alpha1', 'BucketAccess.v1alpha1']) && ((!(kind in ['ObjectBucket', 'ObjectBucketClaim']) && kind != 'BucketClaim.v1alpha1') || labelled || old.metadata.?labels[?'bucket-guard/probe'].hasValue()))))))))))))
   - name: volumes-enforce.bucket-guard.internal

@@ -1,12 +1,12 @@
 // The fields that tie a bucket to its data in any API.
-import { and, changed, differs, field, not } from './cel.js';
+import { and, differs, field, not } from './cel.js';
 import type { LockedField } from './resource-type.js';
 
 export function lockedId(path: readonly string[]): LockedField {
   return {
     name: 'the bucket ID in its status',
     isChanged: (stored, next) => stored.bucketId !== next.bucketId,
-    changed: changed(path),
+    changed: differs(path),
   };
 }
 

@@ -305,14 +305,14 @@ term:
                                                                   - and:
                                                                       - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
                                                                       - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
-                                                                  - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                                  - old.?status.?bucketId != new.?status.?bucketId
                                                                   - and:
                                                                       - old.?spec.?bucketId != new.?spec.?bucketId
                                                                       - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                           - and:
                                                               - kind == 'Bucket.v1alpha2'
                                                               - old.?status.?bucketID.orValue('') != ''
-                                                              - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                              - old.?status.?bucketID != new.?status.?bucketID
                                                           - and:
                                                               - <anySidecars>
                                                               - kind == 'Bucket.v1alpha1'
@@ -326,7 +326,7 @@ term:
                                                                   - and:
                                                                       - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
                                                                       - new.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                  - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                  - old.?status.?bucketID != new.?status.?bucketID
                                                                   - and:
                                                                       - old.?status.?bucketID.orValue('') != ''
                                                                       - old.?spec.?existingBucketID != new.?spec.?existingBucketID
@@ -655,8 +655,7 @@ term:
                                                     note: ShadowManaged
                                                   - and:
                                                       - not: terminating
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
+                                                      - not: caller in ['controller', 'namespace-controller']
                                                       - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                       - or:
                                                           - and:
@@ -700,8 +699,7 @@ term:
                                                       - kind == 'Bucket.v1alpha1'
                                                       - <delaysPurge>
                                                       - not: terminating
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
+                                                      - not: caller in ['controller', 'namespace-controller']
                                                       - <anyPurges>
                                                       - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
                                                       - old.?spec.?deletionPolicy.orValue('') == 'Delete'
@@ -727,8 +725,7 @@ term:
                                                   - and:
                                                       - kind == 'GarageCluster'
                                                       - <anyProtects>
-                                                      - caller != 'controller'
-                                                      - caller != 'namespace-controller'
+                                                      - not: caller in ['controller', 'namespace-controller']
                                                   - and:
                                                       - kind == 'CustomResourceDefinition'
                                                       - caller in ['person', 'apiserver']
@@ -816,7 +813,7 @@ term:
                                                     note: a loss is confirmed
                                           - and:
                                               - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                                              - request.?dryRun.orValue(false)
+                                              - request.dryRun
                                             note: ProbeAnswered
                                           - and:
                                               - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
@@ -1085,7 +1082,6 @@ term:
                                                       - text:
                                                           - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                           - dropped
-                                                      - has(old.metadata.deletionTimestamp)
                                                   - and:
                                                       - <anySidecars>
                                                       - kind == 'BucketAccess.v1alpha1'
@@ -1098,7 +1094,6 @@ term:
                                                       - text:
                                                           - "'objectbucket.io/finalizer' in "
                                                           - dropped
-                                                      - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                             note: a guarded finalizer is removed
                                           - and:
                                               - caller != 'controller'
@@ -1115,7 +1110,6 @@ term:
                                                       - text:
                                                           - "'objectbucket.io/finalizer' in "
                                                           - dropped
-                                                      - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                             note: ClaimHeld
                                           - and:
                                               - terminating
@@ -1204,14 +1198,14 @@ term:
                                                                         - and:
                                                                             - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
                                                                             - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
-                                                                        - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                                        - old.?status.?bucketId != new.?status.?bucketId
                                                                         - and:
                                                                             - old.?spec.?bucketId != new.?spec.?bucketId
                                                                             - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                                 - and:
                                                                     - kind == 'Bucket.v1alpha2'
                                                                     - old.?status.?bucketID.orValue('') != ''
-                                                                    - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                    - old.?status.?bucketID != new.?status.?bucketID
                                                                 - and:
                                                                     - <anySidecars>
                                                                     - kind == 'Bucket.v1alpha1'
@@ -1225,7 +1219,7 @@ term:
                                                                         - and:
                                                                             - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
                                                                             - new.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                        - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                        - old.?status.?bucketID != new.?status.?bucketID
                                                                         - and:
                                                                             - old.?status.?bucketID.orValue('') != ''
                                                                             - old.?spec.?existingBucketID != new.?spec.?existingBucketID
@@ -1501,8 +1495,7 @@ term:
                                             note: BucketBlocked, AccessHeld
                                           - and:
                                               - not: terminating
-                                              - caller != 'controller'
-                                              - caller != 'namespace-controller'
+                                              - not: caller in ['controller', 'namespace-controller']
                                             note: every delete that starts a deletion
                                       - and:
                                           - not:
@@ -1552,8 +1545,7 @@ term:
                                                             - shadow
                                                         - and:
                                                             - not: terminating
-                                                            - caller != 'controller'
-                                                            - caller != 'namespace-controller'
+                                                            - not: caller in ['controller', 'namespace-controller']
                                                             - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                             - or:
                                                                 - and:
@@ -1596,8 +1588,7 @@ term:
                                                             - kind == 'Bucket.v1alpha1'
                                                             - <delaysPurge>
                                                             - not: terminating
-                                                            - caller != 'controller'
-                                                            - caller != 'namespace-controller'
+                                                            - not: caller in ['controller', 'namespace-controller']
                                                             - <anyPurges>
                                                             - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
                                                             - old.?spec.?deletionPolicy.orValue('') == 'Delete'
@@ -1620,8 +1611,7 @@ term:
                                                         - and:
                                                             - kind == 'GarageCluster'
                                                             - <anyProtects>
-                                                            - caller != 'controller'
-                                                            - caller != 'namespace-controller'
+                                                            - not: caller in ['controller', 'namespace-controller']
                                                         - and:
                                                             - kind == 'CustomResourceDefinition'
                                                             - caller in ['person', 'apiserver']
@@ -1633,7 +1623,7 @@ term:
                                           - and:
                                               - new.metadata.?labels[?'bucket-guard/probe'].hasValue()
                                               - new.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
-                                              - request.?dryRun.orValue(false)
+                                              - request.dryRun
                                             note: ProbeAnswered
                                           - and:
                                               - kind == 'BucketClaim.v1alpha1'
@@ -1746,7 +1736,7 @@ term:
                                                             - caller != 'controller'
                                                 - and:
                                                     - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                                                    - request.?dryRun.orValue(false)
+                                                    - request.dryRun
                                                 - and:
                                                     - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
                                                     - <mixedModes>
@@ -2028,7 +2018,6 @@ term:
                                                         - text:
                                                             - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                             - dropped
-                                                        - has(old.metadata.deletionTimestamp)
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'BucketAccess.v1alpha1'
@@ -2041,7 +2030,6 @@ term:
                                                         - text:
                                                             - "'objectbucket.io/finalizer' in "
                                                             - dropped
-                                                        - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: a guarded finalizer is removed
                                             - and:
                                                 - caller != 'controller'
@@ -2058,7 +2046,6 @@ term:
                                                         - text:
                                                             - "'objectbucket.io/finalizer' in "
                                                             - dropped
-                                                        - not: old.metadata.?labels[?'bucket-provisioner'].orValue('') in <provisioners>
                                               note: ClaimHeld
                                             - and:
                                                 - terminating
@@ -2131,14 +2118,14 @@ term:
                                                             - and:
                                                                 - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
                                                                 - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
-                                                            - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                            - old.?status.?bucketId != new.?status.?bucketId
                                                             - and:
                                                                 - old.?spec.?bucketId != new.?spec.?bucketId
                                                                 - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                     - and:
                                                         - kind == 'Bucket.v1alpha2'
                                                         - old.?status.?bucketID.orValue('') != ''
-                                                        - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                        - old.?status.?bucketID != new.?status.?bucketID
                                                     - and:
                                                         - <anySidecars>
                                                         - kind == 'Bucket.v1alpha1'
@@ -2152,7 +2139,7 @@ term:
                                                             - and:
                                                                 - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
                                                                 - new.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                            - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                            - old.?status.?bucketID != new.?status.?bucketID
                                                             - and:
                                                                 - old.?status.?bucketID.orValue('') != ''
                                                                 - old.?spec.?existingBucketID != new.?spec.?existingBucketID
@@ -2440,14 +2427,14 @@ term:
                                                                           - and:
                                                                               - old.?spec.?clusterRef[?'namespace'] != new.?spec.?clusterRef[?'namespace']
                                                                               - not: "[old.?spec.?clusterRef[?'namespace'].orValue(''), new.?spec.?clusterRef[?'namespace'].orValue('')].all(n, n in ['', request.namespace])"
-                                                                          - old.?status.?bucketId.orValue('') != new.?status.?bucketId.orValue('')
+                                                                          - old.?status.?bucketId != new.?status.?bucketId
                                                                           - and:
                                                                               - old.?spec.?bucketId != new.?spec.?bucketId
                                                                               - not: new.?spec.?bucketId.orValue('') in [dyn(''), old.?status.?bucketId.orValue('')]
                                                                   - and:
                                                                       - kind == 'Bucket.v1alpha2'
                                                                       - old.?status.?bucketID.orValue('') != ''
-                                                                      - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                      - old.?status.?bucketID != new.?status.?bucketID
                                                                   - and:
                                                                       - <anySidecars>
                                                                       - kind == 'Bucket.v1alpha1'
@@ -2461,7 +2448,7 @@ term:
                                                                           - and:
                                                                               - old.?spec.?bucketClaim.?uid.orValue('') != new.?spec.?bucketClaim.?uid.orValue('')
                                                                               - new.?spec.?bucketClaim.?uid.orValue('') != ''
-                                                                          - old.?status.?bucketID.orValue('') != new.?status.?bucketID.orValue('')
+                                                                          - old.?status.?bucketID != new.?status.?bucketID
                                                                           - and:
                                                                               - old.?status.?bucketID.orValue('') != ''
                                                                               - old.?spec.?existingBucketID != new.?spec.?existingBucketID
@@ -2737,8 +2724,7 @@ term:
                                               note: BucketBlocked, AccessHeld
                                             - and:
                                                 - not: terminating
-                                                - caller != 'controller'
-                                                - caller != 'namespace-controller'
+                                                - not: caller in ['controller', 'namespace-controller']
                                               note: every delete that starts a deletion
                                             - and:
                                                 - labelled
@@ -2773,8 +2759,7 @@ term:
                                               note: ShadowManaged
                                             - and:
                                                 - not: terminating
-                                                - caller != 'controller'
-                                                - caller != 'namespace-controller'
+                                                - not: caller in ['controller', 'namespace-controller']
                                                 - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                 - or:
                                                     - and:
@@ -2818,8 +2803,7 @@ term:
                                                 - kind == 'Bucket.v1alpha1'
                                                 - <delaysPurge>
                                                 - not: terminating
-                                                - caller != 'controller'
-                                                - caller != 'namespace-controller'
+                                                - not: caller in ['controller', 'namespace-controller']
                                                 - <anyPurges>
                                                 - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
                                                 - old.?spec.?deletionPolicy.orValue('') == 'Delete'
@@ -2878,8 +2862,7 @@ term:
                                                               - shadow
                                                           - and:
                                                               - not: terminating
-                                                              - caller != 'controller'
-                                                              - caller != 'namespace-controller'
+                                                              - not: caller in ['controller', 'namespace-controller']
                                                               - old.metadata.?labels[?'bucket-guard/protect'].orValue('') != 'false'
                                                               - or:
                                                                   - and:
@@ -2922,8 +2905,7 @@ term:
                                                               - kind == 'Bucket.v1alpha1'
                                                               - <delaysPurge>
                                                               - not: terminating
-                                                              - caller != 'controller'
-                                                              - caller != 'namespace-controller'
+                                                              - not: caller in ['controller', 'namespace-controller']
                                                               - <anyPurges>
                                                               - old.?spec.?driverName.orValue('').lowerAscii() in <purgingDrivers>
                                                               - old.?spec.?deletionPolicy.orValue('') == 'Delete'
@@ -2946,8 +2928,7 @@ term:
                                                           - and:
                                                               - kind == 'GarageCluster'
                                                               - <anyProtects>
-                                                              - caller != 'controller'
-                                                              - caller != 'namespace-controller'
+                                                              - not: caller in ['controller', 'namespace-controller']
                                                           - and:
                                                               - kind == 'CustomResourceDefinition'
                                                               - caller in ['person', 'apiserver']
@@ -2959,7 +2940,7 @@ term:
                                             - and:
                                                 - new.metadata.?labels[?'bucket-guard/probe'].hasValue()
                                                 - new.metadata.?name.orValue('') != 'bucket-guard-probe-repair'
-                                                - request.?dryRun.orValue(false)
+                                                - request.dryRun
                                               note: ProbeAnswered
                                             - and:
                                                 - kind == 'BucketClaim.v1alpha1'
@@ -3146,7 +3127,7 @@ term:
                                                               - caller != 'controller'
                                                   - and:
                                                       - new.metadata.?name.orValue('') == 'bucket-guard-probe-enforce'
-                                                      - request.?dryRun.orValue(false)
+                                                      - request.dryRun
                                                   - and:
                                                       - kind in ['GarageCluster', 'Namespace', 'CustomResourceDefinition']
                                                       - <mixedModes>
@@ -3305,9 +3286,7 @@ term:
                                   note: FinalizerKept
                                 - and:
                                     - old.metadata.?annotations != new.metadata.?annotations
-                                    - or:
-                                        - old.metadata.?annotations[?'bucket-guard/approve'].hasValue()
-                                        - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
+                                    - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
                                   note: Approved
                                 - and:
                                     - <anyProvisioners>
@@ -3339,7 +3318,7 @@ term:
                                   note: PolicyDefaulted
                                 - and:
                                     - new.metadata.?name.orValue('') == 'bucket-guard-probe-repair'
-                                    - request.?dryRun.orValue(false)
+                                    - request.dryRun
                                   note: ProbeAnswered
                                 - and:
                                     - new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approved-'))

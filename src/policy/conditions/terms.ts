@@ -43,7 +43,7 @@ export const ifSetting = (setting: PolicyTest, ...terms: Cel[]): Cel => and(from
 
 export const NOT_BY_CONTROLLER = "caller != 'controller'";
 /** Nor by the namespace controller: those two carry out a cascade that was judged at its root. */
-export const NOT_BY_CASCADE = and(NOT_BY_CONTROLLER, "caller != 'namespace-controller'");
+export const NOT_BY_CASCADE = not("caller in ['controller', 'namespace-controller']");
 /** Nor by the garbage collector. */
 export const NOT_BY_CLEANUP = "caller in ['person', 'apiserver']";
 export const BY_PERSON = calledBy('person');
@@ -112,7 +112,7 @@ export const mayBeListed = (type: ResourceType): Cel => type.cel?.mayBeListed ??
 /** A finalizer's removal fails closed, unless an outage could then stall a driver that the guard leaves alone. */
 export function whileCovered(type: ResourceType, term: Cel): { failClosed: Cel; failOpen: Cel } {
   const isSure = type.cel?.isSurelyCovered ?? true;
-  return { failClosed: and(term, isSure), failOpen: and(term, not(isSure), mayBeListed(type)) };
+  return { failClosed: and(term, isSure), failOpen: and(term, isSure !== true, mayBeListed(type)) };
 }
 
 /** Where a write can change labels and annotations. Unlike a custom resource's, a built-in one's status can. */

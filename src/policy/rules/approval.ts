@@ -2,7 +2,7 @@
 import { CLOCK_SKEW_MS } from '../../impact/confirmation.js';
 import { governingPolicy } from '../../impact/governance.js';
 import { LONGEST_APPROVAL_TEXT, NO_APPROVAL, type Approval } from '../../model/approval.js';
-import { and, differs, field, optional, or, quote, type Cel, type CelObject } from '../../model/cel.js';
+import { and, differs, field, optional, quote, type Cel, type CelObject } from '../../model/cel.js';
 import { withValue, type Json } from '../../model/json.js';
 import {
   APPROVAL_ANNOTATIONS,
@@ -42,7 +42,6 @@ export const BRINGS_OR_WRITES = anyAnnotation(
   `k.startsWith(${quote(PREFIX)}) && (oldObject == null ? k != ${quote(PREFIX)} : ${annotationOf('oldObject')} != ${annotationOf('object')})`,
 );
 export const HAS_APPROVAL = anyAnnotation('object', `k.startsWith(${quote(PREFIX)})`);
-const HAD_APPROVAL = `${optional('oldObject', [...ANNOTATIONS, PREFIX])}.hasValue()`;
 
 /** An approval on a storage cluster, or on the namespace that holds one, reaches buckets in other namespaces. */
 const reachesFar = ({ role }: { role: Role }): boolean => !['bucket', 'claim', 'access'].includes(role);
@@ -82,7 +81,7 @@ export const stampOnUpdate: Repair<Update> = {
   id: 'Approved',
   anyDriver: true,
   terms(type) {
-    const touches = and(differs(ANNOTATIONS), or(HAD_APPROVAL, HAS_APPROVAL));
+    const touches = and(differs(ANNOTATIONS), HAS_APPROVAL);
     return { failOpen: and(isApprovable(type), touches), unusual: differs(ANNOTATIONS) };
   },
   mend: stamp,

@@ -17,7 +17,7 @@ import { warn, type Finding } from '../finding.js';
 import type { Change, Context, Create } from '../request.js';
 import type { Repair, Rule } from '../rule.js';
 
-const IS_DRY_RUN = 'request.?dryRun.orValue(false)';
+const IS_DRY_RUN = 'request.dryRun';
 const HAS_LABEL = `${optional('object', ['metadata', 'labels', PROBE_LABEL])}.hasValue()`;
 const asks = (question: ProbeQuestion): Cel =>
   `${field('object', ['metadata', 'name'])} == ${quote(probeName(question))}`;
