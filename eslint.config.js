@@ -1,25 +1,37 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** Keeps data flowing one way: see docs/architecture.md. */
-const mayImportOnly = (folder, allowed) => ({
-  files: [`src/${folder}/**`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^(\\.\\./)+(?!${allowed})[a-z0-9-]+/`,
-            message: `src/${folder} may not depend on that layer.`,
-          },
-        ],
-      },
-    ],
-  },
-});
+/** The folders of src, lowest first. Each may import only from the lines above its own: see docs/architecture.md. */
+const LAYERS = [
+  ['model'],
+  ['text'],
+  ['providers', 'impact'],
+  ['config'],
+  ['cluster'],
+  ['inventory', 'tls'],
+  ['policy', 'gitops'],
+  ['messages', 'records', 'chart'],
+  ['commands', 'server'],
+  ['cli'],
+];
+/** No rule may know a bucket API, or wait for a cluster. */
+const BARRED = { policy: ['providers', 'config', 'cluster', 'tls'] };
+
+function layerRules(folder) {
+  const level = LAYERS.findIndex((layer) => layer.includes(folder));
+  if (level < 0) throw new Error(`src/${folder} has no place in LAYERS, in eslint.config.js`);
+  const barred = [...LAYERS.slice(level).flat(), ...(BARRED[folder] ?? [])].filter(
+    (other) => other !== folder,
+  );
+  const patterns = [
+    { regex: `^(\\.\\./)+(${barred.join('|')})/`, message: `src/${folder} may not depend on that layer.` },
+    { regex: '^(\\.\\./)+providers/[^/]+/', message: 'Ask the providers through providers/index.js.' },
+  ];
+  return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
 
 export default defineConfig(
   { ignores: ['dist', 'bundle', '.cache', '.tap'] },
@@ -37,15 +49,5 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
   },
-  mayImportOnly('model', 'model/'),
-  mayImportOnly('text', 'model/'),
-  mayImportOnly('providers', 'model/|text/|garage/|cosi-'),
-  mayImportOnly('cluster', 'model/|config/text-file'),
-  mayImportOnly('inventory', 'model/|providers/|cluster/'),
-  // No rule may know a bucket API, or wait for a cluster.
-  mayImportOnly(
-    'policy',
-    'model/|text/|inventory/(view|source|cascade|logical-bucket|drivers)|messages/|conditions/',
-  ),
-  mayImportOnly('tls', 'model/|cluster/'),
+  readdirSync(new URL('src', import.meta.url)).map(layerRules),
 );

@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
 
 const UNIT =
-  /^(policy|model|config|text|cluster-client|diagnose|rescue)\/|^check\/(findings|reading)\.|^server\/evidence\.|^audit\/judging\.|^docs\./;
+  /^(policy|model|config|text|cluster-client|diagnose|rescue)\/|^check\/(findings|reading)\.|^server\/evidence\.|^audit\/judging\.|^(docs|source)\./;
 
 const files = readdirSync('test', { recursive: true })
   .filter((file) => file.endsWith('.test.js') && UNIT.test(file))

@@ -12,7 +12,7 @@ import { labelSelectorOf, resourceName, type ResourceType } from '../model/resou
 import type { User } from '../model/users.js';
 import { knownTypes } from '../providers/index.js';
 import { Inventory } from './inventory.js';
-import type { Freshness, Scope, Source } from './source.js';
+import type { Freshness, Scope, FactSource } from './source.js';
 
 // Up to here, asking for each part is cheaper than one pass over a large cluster.
 const FEW = 16;
@@ -28,7 +28,7 @@ function keyOf({ namespace = '', name }: Omit<Scope, 'type'>): string {
   return name === undefined ? `${namespace}/*` : refKey({ namespace, name });
 }
 
-export class ListedSource implements Source {
+export class ListedSource implements FactSource {
   readonly inventory = new Inventory(knownTypes());
   /** The optional types that an answer has done without, because the caller may not list them. */
   private readonly skipped = new Set<ResourceType>();

@@ -15,7 +15,7 @@ export interface Scope {
 /** `current`, or else why not. */
 export type Freshness = 'current' | Error;
 
-export interface Source {
+export interface FactSource {
   readonly inventory: Inventory;
   /** There is no cluster at all, as opposed to one that cannot be read now. */
   readonly offline?: boolean;
@@ -34,7 +34,7 @@ export interface Source {
 }
 
 /** A cluster that holds just these objects, such as the manifests in a repository. Nobody holds a verb in it. */
-export function fixedSource(objects: Iterable<Resource>): Source {
+export function fixedSource(objects: Iterable<Resource>): FactSource {
   const inventory = new Inventory(knownTypes());
   for (const object of objects) inventory.put(object);
   return {
@@ -47,7 +47,7 @@ export function fixedSource(objects: Iterable<Resource>): Source {
 
 const NO_CLUSTER = new Error('the guard runs without a cluster');
 
-export const OFFLINE: Source = {
+export const OFFLINE: FactSource = {
   ...fixedSource([]),
   offline: true,
   freshness: () => NO_CLUSTER,

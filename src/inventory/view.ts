@@ -10,7 +10,7 @@ import {
 import type { ResourceType, Role } from '../model/resource-type.js';
 import type { User } from '../model/users.js';
 import type { Checked, StaleRead, View } from '../model/view.js';
-import type { Scope, Source } from './source.js';
+import type { Scope, FactSource } from './source.js';
 
 type Permission = boolean | Error;
 
@@ -21,7 +21,7 @@ export class ClusterView implements View {
   private stale: StaleRead | undefined;
   private wantsLastKnown = false;
 
-  constructor(private readonly source: Source) {}
+  constructor(private readonly source: FactSource) {}
 
   get offline(): boolean {
     return this.source.offline === true;
@@ -124,7 +124,7 @@ export class ClusterView implements View {
 }
 
 /** `read` may run several times, so it must have no effects. Only its last result counts. */
-export async function consult<T>(source: Source, read: (view: ClusterView) => T): Promise<T> {
+export async function consult<T>(source: FactSource, read: (view: ClusterView) => T): Promise<T> {
   const view = new ClusterView(source);
   for (;;) {
     const result = read(view);
@@ -135,7 +135,7 @@ export async function consult<T>(source: Source, read: (view: ClusterView) => T)
 }
 
 /** Like `consult`, for an answer that is of no use unless it is certain. */
-export async function consultOrFail<T>(source: Source, read: (view: ClusterView) => T): Promise<T> {
+export async function consultOrFail<T>(source: FactSource, read: (view: ClusterView) => T): Promise<T> {
   const { value, stale } = await consult(source, (view) => view.checking(() => read(view)));
   if (stale) throw stale.cause;
   return value;

@@ -13,7 +13,7 @@ import { CUSTOM_TYPES, DEFINITION, knownTypes } from '../providers/index.js';
 import { definitionNames, NAMESPACE } from '../providers/kubernetes.js';
 import { bounded } from './bounded.js';
 import { Inventory } from './inventory.js';
-import type { Freshness, Source } from './source.js';
+import type { Freshness, FactSource } from './source.js';
 
 // A CRD is served a moment after the event that says so, and up to 5 s after it with several API servers.
 const RECHECK_AFTER_MS = [0, 1000, 6000];
@@ -90,7 +90,7 @@ export class WatchedInventory {
   }
 
   /** For one request, which sees every write that was answered before it. `budgetMs` bounds all its waiting. */
-  forRequest(budgetMs: number): Source {
+  forRequest(budgetMs: number): FactSource {
     let known: Map<ResourceType, Freshness> | undefined;
     let deadline: AbortSignal | undefined;
     const signal = (): AbortSignal => (deadline ??= AbortSignal.timeout(Math.ceil(budgetMs)));
@@ -108,7 +108,7 @@ export class WatchedInventory {
   }
 
   /** As the watches stand, with no request to the API server. */
-  asItStands(): Source {
+  asItStands(): FactSource {
     return {
       ...this.forRequest(0),
       freshness: ({ type }) => freshnessOf(this.watchOf(type).problem),

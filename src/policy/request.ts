@@ -1,5 +1,5 @@
 // What a rule is given.
-import type { Source } from '../inventory/source.js';
+import type { FactSource } from '../inventory/source.js';
 import type { ClusterView } from '../inventory/view.js';
 import { isRecord } from '../model/json.js';
 import type { Resource } from '../model/objects.js';
@@ -11,7 +11,7 @@ import { isNamespaceController, type User } from '../model/users.js';
 /** Where and when a request is judged. */
 export interface Setting {
   policy: Policy;
-  source: Source;
+  source: FactSource;
   now: number;
   /** Where the guard runs, for advice on mending it. */
   guardNamespace?: string;

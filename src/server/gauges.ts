@@ -1,7 +1,7 @@
 // The gauges that are counted from memory at each scrape.
 import { heldPurges, HOLD_CAUSES } from '../impact/purge-hold.js';
 import { terminatingObjects } from '../impact/terminating.js';
-import type { Source } from '../inventory/source.js';
+import type { FactSource } from '../inventory/source.js';
 import { ClusterView } from '../inventory/view.js';
 import type { WatchedInventory } from '../inventory/watched.js';
 import type { Policy } from '../model/policy.js';
@@ -13,7 +13,7 @@ import type { LeftoverStore } from '../records/store.js';
 import type { Metrics } from './metrics.js';
 
 /** A kind's gauges keep their values while that kind cannot be listed: half a count would silence an alert. */
-export function countTerminating(source: Source, policy: Policy, metrics: Metrics): void {
+export function countTerminating(source: FactSource, policy: Policy, metrics: Metrics): void {
   const context = { policy, view: new ClusterView(source), now: Date.now() };
   let isComplete = true;
   for (const kind of new Set(GUARDED_TYPES.map((type) => type.kind))) {
@@ -34,7 +34,7 @@ export function countTerminating(source: Source, policy: Policy, metrics: Metric
 }
 
 /** It has no samples while they would rest on something out of date: an old count could call a bucket safe. */
-export function countBuckets(source: Source, policy: Policy, metrics: Metrics): void {
+export function countBuckets(source: FactSource, policy: Policy, metrics: Metrics): void {
   const context = { policy, view: new ClusterView(source), now: Date.now() };
   metrics.buckets.reset();
   const { value: fates, stale } = context.view.checking(() =>
@@ -47,7 +47,7 @@ export function countBuckets(source: Source, policy: Policy, metrics: Metrics): 
 }
 
 /** Like the terminating objects, it keeps its values while they cannot be counted. */
-export function countHeldPurges(source: Source, policy: Policy, metrics: Metrics): void {
+export function countHeldPurges(source: FactSource, policy: Policy, metrics: Metrics): void {
   const context = { policy, view: new ClusterView(source), now: Date.now() };
   const { value: holds, stale } = context.view.checking(() => heldPurges(context));
   if (stale) return;

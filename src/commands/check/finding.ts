@@ -27,9 +27,13 @@ export function failsStrict({ severity, reason, intended }: CheckFinding): boole
   return severity === 'error' || !(intended ?? EXPECTED.includes(reason));
 }
 
-type Said = Pick<CheckFinding, 'severity' | 'reason' | 'message'>;
+type FindingText = Pick<CheckFinding, 'severity' | 'reason' | 'message'>;
 
-export function findingAt({ kind, namespace, name, file }: Manifest, line: number, said: Said): CheckFinding {
+export function findingAt(
+  { kind, namespace, name, file }: Manifest,
+  line: number,
+  said: FindingText,
+): CheckFinding {
   return {
     severity: said.severity,
     reason: said.reason,
@@ -43,7 +47,7 @@ export function findingAt({ kind, namespace, name, file }: Manifest, line: numbe
 }
 
 /** `message` goes on from the object's name. */
-export function ownFinding(manifest: Manifest, line: number, said: Said): CheckFinding {
+export function ownFinding(manifest: Manifest, line: number, said: FindingText): CheckFinding {
   const message = `[${said.reason}] ${manifest.kind} ${showName(refKey(manifest))} ${said.message}`;
   return findingAt(manifest, line, { ...said, message });
 }

@@ -5,7 +5,7 @@ import { identityOf, type Manifest } from './input/manifest.js';
 import { isVariable } from './input/policy-field.js';
 import { isDump, isSpared } from '../../gitops/marks.js';
 import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
-import { fixedSource, type Source } from '../../inventory/source.js';
+import { fixedSource, type FactSource } from '../../inventory/source.js';
 import { ClusterView } from '../../inventory/view.js';
 import { messageOf } from '../../model/errors.js';
 import { holderOf } from '../../model/holder.js';
@@ -53,7 +53,7 @@ export class Plan {
   /** How many objects are on either side. */
   readonly size: number;
   /** The cluster as the prunes find it: pipelines apply first, and prune afterwards. */
-  readonly source: Source;
+  readonly source: FactSource;
   readonly world: World;
 
   constructor(

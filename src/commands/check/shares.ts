@@ -4,7 +4,7 @@ import { typeOf } from '../../gitops/files/kinds.js';
 import { addManifest, identityOf, manifestOf, type Delivery, type Manifest } from './input/manifest.js';
 import { hasSyncOption } from '../../gitops/marks.js';
 import type { Comparison } from '../../gitops/pipeline/comparison.js';
-import type { Deletion } from '../../gitops/pipeline/deletions.js';
+import type { Removal } from '../../gitops/pipeline/removals.js';
 import type { Given } from '../../gitops/pipeline/stage.js';
 import { textAt } from '../../model/json.js';
 import { printable } from '../../text/printable.js';
@@ -89,7 +89,7 @@ export class ManifestReader {
   }
 }
 
-function removedBy({ stage, deletion }: Given & { deletion?: Deletion }): Delivery {
+function removedBy({ stage, deletion }: Given & { deletion?: Removal }): Delivery {
   return { spared: !deletion, step: stage.isPlain ? undefined : deletion?.step, race: deletion?.race };
 }
 

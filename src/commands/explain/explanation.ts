@@ -22,7 +22,8 @@ import { rescueObstacle } from '../rescue/obstacles.js';
 import { chainOf, type Chain, type TreeNode } from './chain.js';
 import { ifDeleted, type DeleteOutlook } from './if-deleted.js';
 import { waitingCollector } from './owners.js';
-import { ADVISED, waysOutOf, type Advice, type Section } from './ways-out.js';
+import { ADVISED, waysOutOf } from './ways-out.js';
+import type { Advice, Section } from './advice.js';
 
 export interface Explanation extends Omit<Chain, 'nodes'>, Advice {
   deleting?: DeleteOutlook;

@@ -9,7 +9,7 @@ import { resourceName } from '../../model/resource-type.js';
 import { ALL_TYPES } from '../../providers/index.js';
 import { showName } from '../../text/printable.js';
 import { quoteError } from '../../text/quote.js';
-import type { Section } from './ways-out.js';
+import type { Section } from './advice.js';
 
 const SHOWN = 5;
 // The namespace controller writes "pods. has 2 resource instances" for the core group.

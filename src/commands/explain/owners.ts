@@ -6,7 +6,7 @@ import { at, listAt, textAt } from '../../model/json.js';
 import type { Resource } from '../../model/objects.js';
 import { remedy } from '../../model/remedy.js';
 import { showName, someOf } from '../../text/printable.js';
-import type { Section } from './ways-out.js';
+import type { Section } from './advice.js';
 
 const MOST_OWNERS = 8;
 

@@ -12,16 +12,7 @@ import { diagnoseAll, firstCommands, hasDiagnosis, type Diagnosis } from '../dia
 import { diagnosticsOf, readerOf } from '../diagnose/providers.js';
 import type { TreeNode } from './chain.js';
 import { otherHolders } from './other-holders.js';
-
-export interface Section {
-  title: string;
-  remedies: Remedy[];
-}
-
-export interface Advice {
-  sections: Section[];
-  next: Command[];
-}
+import type { Advice, Section } from './advice.js';
 
 /** How many objects of a tree get advice of their own. */
 export const ADVISED = 3;

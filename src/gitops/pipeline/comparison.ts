@@ -2,7 +2,7 @@
 import { textAt, type Json } from '../../model/json.js';
 import { typeOf } from '../files/kinds.js';
 import type { Declaration } from '../sources/source.js';
-import { Deletions, type Deletion } from './deletions.js';
+import { Removals, type Removal } from './removals.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
 import type { Given, Stage } from './stage.js';
 
@@ -36,14 +36,14 @@ async function render(stages: (Stage | undefined)[]): Promise<void> {
 export class Comparison {
   /** The stages that were rendered and compared, and what they give. */
   pairs: StagePair[] = [];
-  readonly before: (Given & { deletion?: Deletion })[] = [];
+  readonly before: (Given & { deletion?: Removal })[] = [];
   after: Given[] = [];
 
   private constructor(
     readonly entry: EntryPoint,
     readonly base: Rollout | undefined,
     readonly head: Rollout,
-    readonly deletions: Deletions,
+    readonly deletions: Removals,
   ) {}
 
   static async of(entry: EntryPoint, settings: BothSettings): Promise<Comparison> {
@@ -62,7 +62,7 @@ export class Comparison {
       entry,
       base,
       head,
-      await Deletions.between(base, head, (identity) => heirs.get(identity)),
+      await Removals.between(base, head, (identity) => heirs.get(identity)),
     );
     await comparison.compare(heirs);
     return comparison;
@@ -149,10 +149,10 @@ export class Comparison {
 
 /** A source that is no longer declared, but is not deleted either, goes on with its old spec and the new files. */
 async function addSurvivors(base: Rollout, head: Rollout): Promise<void> {
-  let deletions: Deletions | undefined;
+  let deletions: Removals | undefined;
   for (const stage of base.stages.values()) {
     if (head.stages.has(stage.id)) continue;
-    deletions ??= await Deletions.between(base, head, () => undefined);
+    deletions ??= await Removals.between(base, head, () => undefined);
     if (deletions.ofStage(stage)) continue;
     await head.add(stage.declaration, stage.parent && head.stages.get(stage.parent.id));
     // What it now gives may delete others.

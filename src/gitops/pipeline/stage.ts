@@ -49,7 +49,7 @@ export interface StageOutput {
   lacksProgram: boolean;
 }
 
-type Attempt = Required<Rendering> & { tree: Tree; error?: unknown; neverBuilt?: boolean };
+type RenderAttempt = Required<Rendering> & { tree: Tree; error?: unknown; neverBuilt?: boolean };
 
 export class Stage {
   readonly source: Source;
@@ -135,7 +135,7 @@ export class Stage {
     ));
   }
 
-  private async attempt({ render, manifests }: Recipe, tree: Tree): Promise<Attempt> {
+  private async attempt({ render, manifests }: Recipe, tree: Tree): Promise<RenderAttempt> {
     try {
       return { ...together([await render(this.setting.programs)]), tree };
     } catch (error) {
@@ -144,11 +144,11 @@ export class Stage {
   }
 
   /** A build that fails changes nothing in the cluster, which still has what the last good one gave. */
-  private async lastThatBuilds(): Promise<Attempt> {
+  private async lastThatBuilds(): Promise<RenderAttempt> {
     const { declaration, setting, recipe } = this;
     const { paths } = this.source;
     const own = await this.attempt(recipe, this.tree);
-    const isGood = ({ error, broken }: Attempt): boolean => error === undefined && broken.length === 0;
+    const isGood = ({ error, broken }: RenderAttempt): boolean => error === undefined && broken.length === 0;
     const inputs = [...recipe.files, ...recipe.missing];
     if (
       isGood(own) ||
@@ -165,7 +165,7 @@ export class Stage {
     return own;
   }
 
-  private outputOf({ objects, blindSpots, broken, tree, error, neverBuilt }: Attempt): StageOutput {
+  private outputOf({ objects, blindSpots, broken, tree, error, neverBuilt }: RenderAttempt): StageOutput {
     const { variables, commonMetadata = {}, defaultNamespace } = this.source;
     const failure = error === undefined ? undefined : messageOf(error).replace(/\s+/g, ' ').trim();
     const target = failure === undefined ? '' : textAt(this.declaration.object, 'spec', 'targetNamespace');

@@ -4,7 +4,15 @@ import type { DeliveryTool } from '../marks.js';
 import type { Recipe } from '../renderers/recipe.js';
 import type { Tree } from '../trees/tree.js';
 import type { Catalog } from './catalog.js';
-import type { Variables } from './variables.js';
+
+/** The values for Flux's substitution of ${VARIABLES}. */
+export interface Variables {
+  values: Record<string, string>;
+  /** What the repository's Secrets have for each, which is encrypted or must not be shown. */
+  secrets: Json;
+  /** No Secret or absent ConfigMap may hold another, so a default is what an unset one gets. */
+  complete: boolean;
+}
 
 /** A source as it was found. It can be read against any tree. */
 export interface Declaration {

@@ -2,15 +2,7 @@
 import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts } from '../files/embedded.js';
 import { valuesIn } from '../files/yaml.js';
-import { isTrue, namespaceOf, type Surroundings } from './source.js';
-
-export interface Variables {
-  values: Record<string, string>;
-  /** What the repository's Secrets have for each, which is encrypted or must not be shown. */
-  secrets: Json;
-  /** No Secret or absent ConfigMap may hold another, so a default is what an unset one gets. */
-  complete: boolean;
-}
+import { isTrue, namespaceOf, type Surroundings, type Variables } from './source.js';
 
 export const dataOf = (object: unknown): Json => ({
   ...recordAt(object, 'data'),

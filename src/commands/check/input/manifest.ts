@@ -10,11 +10,11 @@ import { CUSTOM_TYPES, DEFINITION } from '../../../providers/index.js';
 import { API_TYPES, findManifestType, traitsOf } from '../../../providers/manifests.js';
 import { hasAction, UNRENDERED, type Parsed } from '../../../gitops/files/documents.js';
 import { BUCKET_GROUPS } from '../../../gitops/files/kinds.js';
-import type { Deletion } from '../../../gitops/pipeline/deletions.js';
+import type { Removal } from '../../../gitops/pipeline/removals.js';
 import { policyFault, type PolicyFault } from './policy-field.js';
 
 /** What the pipeline that applies an object does with it. */
-export interface Delivery extends Partial<Deletion> {
+export interface Delivery extends Partial<Removal> {
   /** In the base: it is not deleted although it left. This takes the object's own marks into account. */
   spared?: boolean;
   /** In the head: what deletes it when a change is refused. */

@@ -11,7 +11,7 @@ import { ownFinding, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 import { immutableChanges } from './immutable.js';
 
-interface Cause {
+interface RecreateCause {
   what: string;
   remedy: string;
   line?: number;
@@ -45,7 +45,7 @@ function refusableEdit({ type, stored, next }: Step): string | undefined {
   return key === undefined ? label && `the label ${label[0]}` : `spec.${key}`;
 }
 
-function causeOf(step: Step, { object, manifest }: Version): Cause | undefined {
+function causeOf(step: Step, { object, manifest }: Version): RecreateCause | undefined {
   const hook = hookMark(object);
   if (hook !== undefined) {
     const what = `is a hook (${hook}), so it is deleted and created again at every upgrade or sync.`;
@@ -88,7 +88,7 @@ function holdsBuckets({ facts }: Version, plan: Plan): boolean {
   });
 }
 
-function isAtStake(next: Version, cause: Cause, plan: Plan): boolean {
+function isAtStake(next: Version, cause: RecreateCause, plan: Plan): boolean {
   if (isContainer(next.facts)) return holdsBuckets(next, plan);
   // Even with Retain, the new object comes back without its data.
   return next.facts.role === 'claim' && cause.standing ? plan.endsBucket(next) : plan.standsForData(next);

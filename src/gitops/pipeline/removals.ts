@@ -6,7 +6,7 @@ import type { Rollout } from './rollout.js';
 import { Stage, type Given } from './stage.js';
 
 /** How a pipeline comes to delete an object of the base. */
-export interface Deletion {
+export interface Removal {
   /** A clause that names what unwires it. */
   step: string;
   /** The head has it too, but it may be deleted first. Two full sentences. */
@@ -18,7 +18,7 @@ const pathsOf = ({ source }: Stage): string => source.paths.map((path) => showNa
 const markFirst = ({ source }: Stage): string =>
   `First merge the annotation ${SPARING_MARKS[source.tool]} on what is moving, and let that be applied. Then make this change.`;
 
-function handover(from: Stage, to: Stage | undefined, step: string): Deletion {
+function handover(from: Stage, to: Stage | undefined, step: string): Removal {
   const { caveat } = from.source;
   if (!to) return { step: caveat ? `${step}. ${caveat}` : step };
   const why = `It passes from ${from.label} to ${to.label}, and is deleted unless the new owner applies first.`;
@@ -30,8 +30,8 @@ function turnsElsewhere({ source: was }: Stage, { source: is }: Stage): boolean 
   return is.paths.length < was.paths.length && (is.elsewhere ?? 0) > (was.elsewhere ?? 0);
 }
 
-export class Deletions {
-  private readonly ofStages = new Map<Stage, Deletion>();
+export class Removals {
+  private readonly ofStages = new Map<Stage, Removal>();
 
   /** `heirOf` gives the stage that has an identity at head, among those that are rendered. */
   private constructor(
@@ -43,9 +43,9 @@ export class Deletions {
   static async between(
     base: Rollout | undefined,
     head: Rollout,
-    heirOf: Deletions['heirOf'],
-  ): Promise<Deletions> {
-    const deletions = new Deletions(head, heirOf);
+    heirOf: Removals['heirOf'],
+  ): Promise<Removals> {
+    const deletions = new Removals(head, heirOf);
     for (let count = -1; count < deletions.ofStages.size;) {
       count = deletions.ofStages.size;
       for (const stage of base?.stages.values() ?? []) {
@@ -57,12 +57,12 @@ export class Deletions {
   }
 
   /** For a stage of the base: whether its source is itself deleted. */
-  ofStage(stage: Stage): Deletion | undefined {
+  ofStage(stage: Stage): Removal | undefined {
     return this.ofStages.get(stage);
   }
 
   /** For an object that a stage of the base gives. */
-  async of(given: Given): Promise<Deletion | undefined> {
+  async of(given: Given): Promise<Removal | undefined> {
     const { stage, identity, object } = given;
     const next = this.head.stages.get(stage.id);
     const own = next && (await this.byPrune(given, next));
@@ -79,7 +79,7 @@ export class Deletions {
     return handover(stage, heir === next ? undefined : heir, step);
   }
 
-  private async findForStage(stage: Stage): Promise<Deletion | undefined> {
+  private async findForStage(stage: Stage): Promise<Removal | undefined> {
     if (!stage.parent && !this.head.stages.has(stage.id)) return { step: `${stage.label} is removed` };
     for (const owner of stage.owners) {
       const given = (await owner.output()).byIdentity.get(stage.id);
@@ -89,7 +89,7 @@ export class Deletions {
     return undefined;
   }
 
-  private async byPrune(given: Given, next: Stage): Promise<Deletion | undefined> {
+  private async byPrune(given: Given, next: Stage): Promise<Removal | undefined> {
     const { stage, identity, object } = given;
     const { byIdentity, failure } = await next.output();
     // A build that fails prunes nothing.
@@ -107,7 +107,7 @@ export class Deletions {
   }
 
   /** A source may run once more with its old path, on the new commit, before its parent updates it. */
-  private async byOldPath({ stage, identity }: Given, next: Stage): Promise<Deletion | undefined> {
+  private async byOldPath({ stage, identity }: Given, next: Stage): Promise<Removal | undefined> {
     if (stage.source.tool === 'unknown' || !stage.source.prunes || pathsOf(stage) === pathsOf(next))
       return undefined;
     const { byIdentity, failure } = await new Stage(stage.declaration, next.parent, next.setting).output();
