@@ -17,8 +17,8 @@ const LAYERS = [
   ['commands', 'server'],
   ['cli'],
 ];
-/** No rule may know a bucket API, or wait for a cluster. */
-const BARRED = { policy: ['providers', 'config', 'cluster', 'tls'] };
+/** No rule may read a file, or wait for a cluster. */
+const BARRED = { policy: ['config', 'cluster', 'tls'] };
 
 function layerRules(folder) {
   const level = LAYERS.findIndex((layer) => layer.includes(folder));

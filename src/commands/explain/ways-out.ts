@@ -3,7 +3,7 @@ import type { KubeApi } from '../../cluster/api.js';
 import { mapLimited } from '../../cluster/limit.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
-import { remedy, type Command, type Remedy } from '../../model/remedy.js';
+import { remedy, type Remedy } from '../../model/remedy.js';
 import { saveDataRemedies } from '../../policy/advice/storage.js';
 import { show } from '../../text/line.js';
 import { quoteError } from '../../text/quote.js';
@@ -12,7 +12,7 @@ import { diagnoseAll, firstCommands, hasDiagnosis, type Diagnosis } from '../dia
 import { diagnosticsOf, readerOf } from '../diagnose/providers.js';
 import type { TreeNode } from './chain.js';
 import { otherHolders } from './other-holders.js';
-import type { Advice, Section } from './advice.js';
+import type { Advice } from './advice.js';
 
 /** How many objects of a tree get advice of their own. */
 export const ADVISED = 3;

@@ -6,7 +6,7 @@ import { canBeHeld, currentHoldOf, deletedClaimOf, purgeHoldOf } from '../../imp
 import { and, calledBy, field, quote } from '../../model/cel.js';
 import { holderOf } from '../../model/holder.js';
 import type { Bucket } from '../../model/objects.js';
-import { deleteCommand, remedy, rescueCommand } from '../../model/remedy.js';
+import { deleteCommand, remedy } from '../../model/remedy.js';
 import type { BucketType, ResourceType } from '../../model/resource-type.js';
 import { isGarbageCollector } from '../../model/users.js';
 import { line, listOf, show } from '../../text/line.js';
