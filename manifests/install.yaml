@@ -816,8 +816,8 @@ webhooks:
           [old.metadata.?name.orValue('').matches('^cosi-[0-9a-f]{16}$') && old.metadata.?labels[?'garage.rajsingh.info/cosi-managed'].orValue('') == 'true' && old.metadata.?annotations[?'garage.rajsingh.info/cosi-reservation-owner'].orValue('') != ''].exists(shadow,
           [old.?spec.?deletionPolicy.orValue('Delete') != new.?spec.?deletionPolicy.orValue('Delete')].exists(policyChanged,
           [old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))].exists(dropped,
-          [old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
           [has(old.metadata.deletionTimestamp)].exists(terminating,
+          [old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'].exists(labelled,
           ((request.operation == 'UPDATE'
             && ((// ShadowManaged
               kind == 'GarageBucket'
@@ -840,7 +840,7 @@ webhooks:
              || (// a guarded finalizer is removed
               caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !has(old.metadata.deletionTimestamp))
+               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !terminating)
                || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
              || (// Approved
               new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
@@ -1019,7 +1019,7 @@ webhooks:
                || (kind == 'Bucket.v1alpha2' && old.?status.?bucketID.orValue('') != '' && old.?status.?bucketID != new.?status.?bucketID)))
              || (caller != 'controller'
               && ((kind == 'GarageBucket' && 'garagebucket.garage.rajsingh.info/finalizer' in dropped)
-               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !has(old.metadata.deletionTimestamp))
+               || (kind == 'GarageKey' && 'garagekey.garage.rajsingh.info/finalizer' in dropped && !terminating)
                || (kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2'] && ('garage.rajsingh.info/cosi-protection' in dropped || 'objectstorage.k8s.io/protection' in dropped))))
              || new.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && old.metadata.?annotations[?k] != new.metadata.?annotations[?k]))))
            || (request.operation == 'DELETE'

@@ -46,8 +46,8 @@ export interface CallOptions {
   query?: Record<string, string | undefined>;
   body?: unknown;
   signal?: AbortSignal;
-  /** Asks for objects with nothing but their metadata. */
-  metadataOnly?: boolean;
+  /** Asks for objects with nothing but their metadata. A path that is no list needs `'one'`. */
+  metadataOnly?: boolean | 'one';
 }
 
 export interface Answer {
@@ -204,7 +204,9 @@ export class KubeApi {
       // Node leaves this out of a DELETE, whose body would then be read as the start of the next request.
       ...(bytes && { 'content-length': bytes.length }),
       ...(authorization && { authorization }),
-      accept: metadataOnly ? METADATA_ONLY[query.watch ? 1 : 0] : 'application/json',
+      accept: metadataOnly
+        ? METADATA_ONLY[query.watch || metadataOnly === 'one' ? 1 : 0]
+        : 'application/json',
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
       'user-agent': 'bucket-guard',
     };

@@ -96,7 +96,7 @@ t.test(
     const { objects, pod } = render({ tls: { existingSecret: '123', caBundle: wrapped } });
     t.same(
       objects.flatMap(({ webhooks = [] }) => webhooks.map(({ clientConfig }) => clientConfig.caBundle)),
-      [CA, CA, CA],
+      Array(6).fill(CA),
     );
     t.strictSame(pod.volumes.at(-1).secret, { secretName: '123' });
     t.notMatch(JSON.stringify(objects.flatMap(({ rules }) => rules ?? [])), /secrets|webhookconfigurations/);

@@ -240,11 +240,11 @@ term:
                       bind: dropped
                       to: old.metadata.?finalizers.orValue([]).filter(f, !(f in new.metadata.?finalizers.orValue([])))
                       term:
-                        bind: labelled
-                        to: old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
+                        bind: terminating
+                        to: has(old.metadata.deletionTimestamp)
                         term:
-                          bind: terminating
-                          to: has(old.metadata.deletionTimestamp)
+                          bind: labelled
+                          to: old.metadata.?labels[?'bucket-guard/protect'].orValue('false') != 'false'
                           term:
                             and:
                               - or:
@@ -360,7 +360,7 @@ term:
                                                               - text:
                                                                   - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                                   - dropped
-                                                              - not: has(old.metadata.deletionTimestamp)
+                                                              - not: terminating
                                                           - and:
                                                               - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                               - or:
@@ -1252,7 +1252,7 @@ term:
                                                                     - text:
                                                                         - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                                         - dropped
-                                                                    - not: has(old.metadata.deletionTimestamp)
+                                                                    - not: terminating
                                                                 - and:
                                                                     - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                                     - or:
@@ -2173,7 +2173,7 @@ term:
                                                         - text:
                                                             - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                             - dropped
-                                                        - not: has(old.metadata.deletionTimestamp)
+                                                        - not: terminating
                                                     - and:
                                                         - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                         - or:
@@ -2481,7 +2481,7 @@ term:
                                                                       - text:
                                                                           - "'garagekey.garage.rajsingh.info/finalizer' in "
                                                                           - dropped
-                                                                      - not: has(old.metadata.deletionTimestamp)
+                                                                      - not: terminating
                                                                   - and:
                                                                       - kind in ['Bucket.v1alpha2', 'BucketAccess.v1alpha2']
                                                                       - or:

@@ -82,7 +82,7 @@ export function chainOf(impact: Impact, context: Context): Chain {
 const STORAGE_CASES = {
   drained: 'the other sites keep its data',
   destroyed: 'its data goes with it',
-  kept: 'its PVCs are kept when it goes',
+  kept: 'its PVCs outlast it, but not its namespace',
 };
 
 const storageCase = (cluster: StorageCluster): string =>

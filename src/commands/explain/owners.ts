@@ -26,7 +26,7 @@ async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise
       namespace: isNamespaced ? namespace : '',
       name,
     });
-    const metadata = at(await api.find(path, { metadataOnly: true }), 'metadata');
+    const metadata = at(await api.find(path, { metadataOnly: 'one' }), 'metadata');
     return (
       textAt(metadata, 'uid') !== textAt(owner, 'uid') ||
       (textAt(metadata, 'deletionTimestamp') !== '' &&
@@ -41,7 +41,7 @@ async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise
 /** For a live object. */
 export async function waitingCollector(root: Resource, api: KubeApi): Promise<Section[]> {
   if (root.role !== 'namespace' && root.role !== 'cluster') return [];
-  const stored = await api.find(typePath(root.type, root), { metadataOnly: true }).catch(() => undefined);
+  const stored = await api.find(typePath(root.type, root), { metadataOnly: 'one' }).catch(() => undefined);
   const owners = listAt(stored, 'metadata', 'ownerReferences');
   if (owners.length === 0 || owners.length > MOST_OWNERS) return [];
   const gone = await Promise.all(owners.map((owner) => hasGone(owner, root.namespace, api)));

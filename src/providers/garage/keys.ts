@@ -1,5 +1,5 @@
 // GarageKey, and how to see what Garage still holds.
-import { not } from '../../model/cel.js';
+import { named, not } from '../../model/cel.js';
 import { at, textAt, type Json } from '../../model/json.js';
 import type { Remedy } from '../../model/remedy.js';
 import type { AccessType } from '../../model/resource-type.js';
@@ -38,7 +38,7 @@ export const GARAGE_KEY: AccessType = {
   words: { ...GARAGE_WORDS, stripped: { works: STRIPPED_KEY_WORKS, revoke: revokeKeyRemedy } },
   // Once the admin token has gone, only a strip frees its namespace. So nothing refuses that, not even an outage.
   isOrphaned: ({ terminating }) => terminating,
-  cel: { isSurelyCovered: not('has(oldObject.metadata.deletionTimestamp)') },
+  cel: { isSurelyCovered: not(named('terminating', 'has(oldObject.metadata.deletionTimestamp)')) },
   grantsTo,
   refersTo: () => [GARAGE_CLUSTER],
   references: ({ cluster }) => [cluster],
