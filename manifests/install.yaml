@@ -13,7 +13,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   # Not minAvailable, which would stop node drains for good at one replica.
   maxUnavailable: 1
@@ -29,7 +29,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -38,7 +38,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 data:
   policy.yaml: |
     controllers:
@@ -243,7 +243,7 @@ metadata:
   name: bucket-guard-history
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [bucket-guard.internal]
     resources: [historyentries, leftovers]
@@ -255,7 +255,7 @@ metadata:
   name: bucket-guard
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
     resources: [garagebuckets, garageclusters, garagekeys]
@@ -305,7 +305,7 @@ metadata:
   name: bucket-guard-force-teardown
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
     resources: [garagebuckets, garagekeys]
@@ -324,7 +324,7 @@ metadata:
   name: bucket-guard-unprotect
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
     resources: [garagebuckets, garageclusters, garagekeys]
@@ -352,7 +352,7 @@ metadata:
   name: bucket-guard-approver
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [garage.rajsingh.info]
     resources: [garagebuckets, garageclusters, garagekeys]
@@ -379,7 +379,7 @@ metadata:
   name: bucket-guard
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -396,7 +396,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # RBAC cannot limit create to a name.
   - apiGroups: ['']
@@ -414,7 +414,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -431,7 +431,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: bucket-guard
@@ -450,7 +450,7 @@ metadata:
   namespace: "bucket-guard"
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -465,7 +465,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: bucket-guard
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
       annotations:
         # The policy is read once, so a change has to restart the pods.
         checksum/policy: "174e23cb36dd1b9272b5ad93dddfccf9f39bc3e0be56527f41d5969221326d0f"
@@ -490,7 +490,7 @@ spec:
               app.kubernetes.io/name: bucket-guard
       containers:
         - name: bucket-guard
-          image: "localhost/bucket-guard:0.2.0"
+          image: "localhost/bucket-guard:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -548,7 +548,7 @@ metadata:
   name: bucket-guard
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
   - name: repair.bucket-guard.internal
     admissionReviewVersions: [v1]
@@ -688,7 +688,7 @@ metadata:
   name: bucket-guard
   labels:
     app.kubernetes.io/name: bucket-guard
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
   - name: enforce.bucket-guard.internal
     admissionReviewVersions: [v1]
