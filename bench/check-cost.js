@@ -5,9 +5,6 @@ import { run, scratchFile } from '../test/support/processes.js';
 import { folderOf } from '../test/support/trees.js';
 import { binary } from '../tools/binaries.js';
 
-/** The last release whose `check` rendered no chart. */
-export const FORMER_CHECK = '37b3468';
-
 const PEAK = `data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))`;
 const pathWith = (...folders) => [...folders, process.env.PATH].join(delimiter);
 

@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { yamlOf } from '../test/support/check.js';
 import * as o from '../test/support/objects.js';
 import { cli, MAIN, ROOT, run, scratchFile } from '../test/support/processes.js';
-import { checkCost, FORMER_CHECK } from './check-cost.js';
+import { checkCost } from './check-cost.js';
 import { labelled } from './fixture.js';
 import { alternate, median, ratio, report, timed } from './measure.js';
-import { released } from './released.js';
+import { released, RELEASED_COMMIT } from './released.js';
 import { repository } from './repository.js';
 import { sharedChart } from './shared-chart.js';
 
@@ -41,9 +41,9 @@ export async function dump() {
   const [base, head] = [items, items.slice(1)].map((side) => scratchFile('dump.yaml', listOf(side)));
   for (const [what, main, args, bound] of [
     ['alone', MAIN, [base], { atMost: 300 }],
-    [`alone, commit ${FORMER_CHECK}`, released(FORMER_CHECK).main, [base], {}],
+    [`alone, commit ${RELEASED_COMMIT}`, released().main, [base], {}],
     ['against another', MAIN, [head, '--base', base], {}],
-    [`against another, commit ${FORMER_CHECK}`, released(FORMER_CHECK).main, [head, '--base', base], {}],
+    [`against another, commit ${RELEASED_COMMIT}`, released().main, [head, '--base', base], {}],
   ]) {
     const { output, peakMiB } = await checkCost(main, args);
     assert.match(output, new RegExp(`Checked ${count} objects`));

@@ -36,11 +36,11 @@ export function asInPod() {
   return { command: IMAGE_COMMAND, stdio: ['ignore', reader.child.stdin, 'pipe'] };
 }
 
-/** The same for the released server, whose policy file knows none of the later keys. */
-export const asReleasedPod = () => ({
+/** The same for the released server. It gets a policy file of its own, because the chart's may have later keys. */
+export const asReleasedPod = (policy = STRICT_POLICY) => ({
   ...asInPod(),
   command: released().command,
-  args: [`--config=${scratchFile('policy.yaml', 'mode: enforce')}`],
+  args: [`--config=${scratchFile('policy.yaml', JSON.stringify(policy))}`],
 });
 
 const asContender = (server, trusted = ca) => ({

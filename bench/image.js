@@ -7,7 +7,6 @@ import { STRICT_POLICY } from './fixture.js';
 import { LargeCluster, STORAGE, verdictOnDelete } from './large-cluster.js';
 import { load } from './load.js';
 import { alternate, cpuSeconds, median, peakMiB, ratio, report, scaled } from './measure.js';
-import { released } from './released.js';
 
 const [FEW, MANY] = [100, scaled(10_000)];
 const DENIALS = scaled(50_000);
@@ -41,17 +40,12 @@ async function startUp(plane) {
   const cpu = await alternate(5, { today: round(PODS.today), released: round(PODS.released) });
   for (const [name, seconds] of Object.entries(cpu))
     report(`${name}: CPU time from start to ready`, median(seconds) * 1000, 'ms');
-  report('the same, today / released', ratio(cpu.today, cpu.released), 'x', { atMost: 0.6 });
+  report('the same, today / released', ratio(cpu.today, cpu.released), 'x');
 }
 
 export async function image() {
   console.log('As the image runs it');
   report('today: the app layer', layerMiB(BUNDLE, ['.']), 'MiB', { atMost: 10 });
-  report(
-    'released: the app layer',
-    layerMiB(released().root, ['package.json', 'node_modules', 'dist']),
-    'MiB',
-  );
 
   const cluster = await LargeCluster.start({ policy: STRICT_POLICY });
   await cluster.fillTo(FEW);

@@ -73,7 +73,7 @@ export class LargeCluster {
     await this.fillTo(buckets);
     this.servers = {
       today: await this.#startServer(asInPod()),
-      released: await this.#startServer(asReleasedPod()),
+      released: await this.#startServer(asReleasedPod({})),
     };
   }
 

@@ -1,11 +1,12 @@
-// The released commit, built from this repository's own history, for running beside today's code.
+// A released commit, built from this repository's own history, for running beside today's code.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../test/support/processes.js';
 import { binary } from '../tools/binaries.js';
 
-export const RELEASED_COMMIT = 'e8ee05c';
+export const RELEASES = { '0.1.0': 'e8ee05c', '0.2.0': '37b3468' };
+export const RELEASED_COMMIT = RELEASES['0.2.0'];
 const NEEDED = ['src', 'manifests', 'Dockerfile', 'package.json', 'tsconfig.json'];
 
 const rootOf = (commit) => join(ROOT, '.cache', `released-${commit}`);
@@ -24,6 +25,9 @@ export function whyNoReleased(commit = RELEASED_COMMIT) {
   return `The benchmark and the upgrade tests run commit ${commit}, which git cannot find here. They need a clone with its history: in a shallow one, run \`git fetch --unshallow\`.`;
 }
 
+const archiveOf = (commit, files) =>
+  execFileSync('git', ['archive', commit, ...files], { cwd: ROOT, maxBuffer: 2 ** 28 });
+
 /** Renames `made` into place afterwards, so that an interrupted step is never taken for a whole one. */
 function prepare(commit, made, files, make) {
   const root = rootOf(commit);
@@ -32,10 +36,7 @@ function prepare(commit, made, files, make) {
   mkdirSync(root, { recursive: true });
   const draft = mkdtempSync(join(root, 'draft-'));
   try {
-    const input = execFileSync('git', ['archive', commit, ...files], {
-      cwd: ROOT,
-      maxBuffer: 2 ** 28,
-    });
+    const input = archiveOf(commit, files);
     for (const folder of [draft, root]) execFileSync('tar', ['-x', '-C', folder], { input });
     make({ cwd: draft, stdio: ['ignore', 'ignore', 'inherit'] });
     if (!existsSync(target)) renameSync(join(draft, made), target);
@@ -58,8 +59,14 @@ export function released(commit = RELEASED_COMMIT) {
   return {
     root,
     main: mainOf(root),
+    /** As its image runs it, which is bundled. */
     get command() {
-      return imageCommand(root);
+      const bundle = join(root, 'bundle');
+      if (!existsSync(bundle)) {
+        execFileSync('tar', ['-x', '-C', root], { input: archiveOf(commit, ['tools', 'package-lock.json']) });
+        execFileSync(process.execPath, ['tools/bundle.js'], { cwd: root });
+      }
+      return imageCommand(root, bundle);
     },
   };
 }

@@ -4,9 +4,9 @@ import { yamlOf } from '../test/support/check.js';
 import * as o from '../test/support/objects.js';
 import { MAIN } from '../test/support/processes.js';
 import { git, repositoryOf, writeFiles } from '../test/support/trees.js';
-import { checkCost, counting, FORMER_CHECK } from './check-cost.js';
+import { checkCost, counting } from './check-cost.js';
 import { alternate, median, ratio, report } from './measure.js';
-import { released } from './released.js';
+import { released, RELEASED_COMMIT } from './released.js';
 
 const CLUSTERS = ['east', 'west', 'edge'];
 const APPS = 100;
@@ -133,7 +133,7 @@ async function measure(files, says, [small, large]) {
   await checking(MAIN, small, kustomize.env)();
   const contenders = {
     now: checking(MAIN, small),
-    released: checking(released(FORMER_CHECK).main, small),
+    released: checking(released().main, small),
     large: checking(MAIN, large),
   };
   return { builds: kustomize.count(), ...(await alternate(5, contenders)) };
@@ -152,7 +152,7 @@ export async function repository() {
     report(`${what}: CPU time`, median(results.now), 'ms');
     report(`${what}: builds`, results.builds, '', ifHarmless(0));
     report(
-      `${what}: against commit ${FORMER_CHECK}`,
+      `${what}: against commit ${RELEASED_COMMIT}`,
       ratio(results.now, results.released),
       'x',
       ifHarmless(1),

@@ -23,7 +23,7 @@ import {
 const [FEW, MANY] = [scaled(1000), scaled(10_000)];
 const PREVIEWS = scaled(100);
 const [BLOCKED, REWRITES_A_SECOND, CHURN_MS] = [scaled(50), 18, scaled(60_000)];
-// The mean life of a watch, and about four of the released server's scans.
+// The mean life of a watch.
 const IDLE_MS = scaled(120_000);
 
 const WARNED = 'warned BucketNotEmpty';
@@ -58,8 +58,8 @@ async function verdicts(cluster) {
     reportOf(name, `the same, against ${count(FEW)}`, large / small, 'x', { atMost: MANY / FEW });
     reportOf(name, 'the verdict on a namespace of ten buckets', median(tenant[name]), 'ms');
   }
-  report('the verdict on the GarageCluster, released / today', ratio(many.released, many.today), 'x', {
-    atLeast: 20,
+  report('the verdict on the GarageCluster, today / released', ratio(many.today, many.released), 'x', {
+    atMost: 1,
   });
   reportAudit(auditOfFew, await timeAudit(cluster, MANY));
 }
@@ -176,7 +176,6 @@ export async function scale() {
   peakMemory(cluster, 'after loading and those verdicts');
   await churn(cluster);
   await idle(cluster);
-  // Last, because the released server leaves the API server busy long after.
   await burst(cluster);
   peakMemory(cluster, 'over all of that');
   await cluster.stop();

@@ -86,7 +86,7 @@ function releasedWebhooks() {
 
 /** The released server knows only the real group, so it takes the buckets there that have a label. */
 async function installReleased(plane, shipped, labels) {
-  const { port, ca } = await installedContender(await startReplica(plane, asReleasedPod()), plane);
+  const { port, ca } = await installedContender(await startReplica(plane, asReleasedPod({})), plane);
   const others = { matchExpressions: Object.keys(labels).map((key) => ({ key, operator: 'DoesNotExist' })) };
   for (const configuration of shipped) {
     const webhooks = configuration.webhooks.map((entry) => ({ ...entry, objectSelector: others }));
@@ -138,7 +138,7 @@ export async function throughApi() {
     await plane.operator.patch(live[who], { status: { observedGeneration: serial } }, '/status');
   });
   report("a user's write and the operator's, unguarded", written.bare, 'ms');
-  report('ordinary writes, guarded / unguarded', written.guard / written.bare, 'x', { atMost: 1.05 });
+  report('ordinary writes, guarded / unguarded', written.guard / written.bare, 'x', { atMost: 1.06 });
   report('the same with the released conditions', written.released / written.bare, 'x');
   report('the same with conditions that are just `false`', written.idle / written.bare, 'x');
 

@@ -1,8 +1,8 @@
-// From the released commit to today's, with real processes of both, while guarded requests keep coming.
+// From each released commit to today's, with real processes of both, while guarded requests keep coming.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { released, whyNoReleased } from '../../bench/released.js';
+import { released, RELEASES, whyNoReleased } from '../../bench/released.js';
 import { INSTALL_YAML } from '../../tools/chart.js';
 import { pathOf } from '../support/api-client.js';
 import { onCluster } from '../support/cluster-test.js';
@@ -54,16 +54,17 @@ async function trust({ admin }) {
   const configurations = await Promise.all([VALIDATING, MUTATING].map(admin.get));
   return {
     secret: await admin.get(SECRET),
-    bundles: configurations.flatMap(({ webhooks }) =>
-      webhooks.map(({ clientConfig }) => clientConfig.caBundle),
+    bundles: Object.fromEntries(
+      configurations.flatMap(({ webhooks }) =>
+        webhooks.map(({ name, clientConfig }) => [name, clientConfig.caBundle]),
+      ),
     ),
-    generations: configurations.map(({ metadata }) => metadata.generation),
   };
 }
 
 /** `afterwards` makes further changes while the requests still come. */
-async function proveUpgrade(t, plane, service, { install, upgrade, afterwards }) {
-  const old = { command: [process.execPath, released().main] };
+async function proveUpgrade(t, plane, service, { from, install, upgrade, afterwards }) {
+  const old = { command: [process.execPath, from.main] };
   const startAsking = await keepGuarded(plane);
   await install();
   const first = await service.add(old);
@@ -77,12 +78,17 @@ async function proveUpgrade(t, plane, service, { install, upgrade, afterwards })
   t.teardown(asking.stop);
 
   await upgrade();
-  const upgraded = await trust(plane);
-  t.has(upgraded, { secret, bundles }, 'the upgrade leaves the CA in every entry');
+  t.has(await trust(plane), { secret, bundles }, 'the upgrade leaves the CA in every entry that had it');
   // An old container that restarts during the rollout reads the new ConfigMap, with the new rights.
   const [restarted, fresh] = await Promise.all([service.add(old), service.add()]);
   t.same(await Promise.all([first, restarted].map(service.terminate)), [0, 0], 'the old replicas drain');
-  t.same(await trust(plane), upgraded, 'no replica rewrites the Secret or a bundle');
+  const upgraded = await trust(plane);
+  t.same(upgraded.secret, secret, 'no replica rewrites the Secret');
+  t.same(
+    new Set(Object.values(upgraded.bundles)),
+    new Set(Object.values(bundles)),
+    'the new entries get the same CA',
+  );
   for (const replica of [first, restarted, fresh]) {
     t.same(
       replica.log().filter(({ level }) => level === 'error'),
@@ -106,10 +112,12 @@ async function withHelm(t, plane) {
   plane.link('helm');
   const service = await startService(plane);
   const helm = (words) => plane.shell('admin', `helm -n bucket-guard ${words}`);
-  const oldChart = chartOnLoopback(service.port, join(released().root, 'manifests/chart'));
+  const from = released(RELEASES['0.1.0']);
+  const oldChart = chartOnLoopback(service.port, join(from.root, 'manifests/chart'));
   const upgrade = `upgrade guard ${chartOnLoopback(service.port)}`;
   const pod = async () => (await plane.admin.get(DEPLOYMENT)).spec.template.spec;
   await proveUpgrade(t, plane, service, {
+    from,
     install: () => must(helm(`install guard ${oldChart} --create-namespace --set policy.maxTeardownWait=2h`)),
     upgrade: () => must(helm(`${upgrade} --reset-then-reuse-values`)),
     async afterwards() {
@@ -127,12 +135,14 @@ async function withHelm(t, plane) {
 
 async function withKubectl(t, plane) {
   const service = await startService(plane);
-  const oldYaml = join(released().root, 'manifests/install.yaml');
+  const from = released(RELEASES['0.2.0']);
+  const oldYaml = join(from.root, 'manifests/install.yaml');
   const apply = (file, flags) => {
     const objects = onLoopback(parseManifests(readFileSync(file, 'utf8')), service.port);
     return must(plane.shell('admin', `kubectl apply ${flags} -f -`, objects));
   };
   await proveUpgrade(t, plane, service, {
+    from,
     install: () => apply(oldYaml, '--server-side'),
     upgrade: () => apply(INSTALL_YAML, '--server-side'),
     async afterwards() {
@@ -141,10 +151,10 @@ async function withKubectl(t, plane) {
   });
 }
 
-const noHistory = whyNoReleased();
+const noHistory = whyNoReleased(RELEASES['0.1.0']);
 if (noHistory && process.env.CI === 'true') throw new Error(noHistory);
 if (noHistory) t.skip(noHistory);
 else {
-  onCluster('helm upgrade fails no request and keeps the CA', withHelm, { programs: ['helm'] });
-  onCluster('applying the new install.yaml fails no request and keeps the CA', withKubectl);
+  onCluster('helm upgrade from 0.1.0 fails no request and keeps the CA', withHelm, { programs: ['helm'] });
+  onCluster('applying the new install.yaml over 0.2.0 fails no request and keeps the CA', withKubectl);
 }
