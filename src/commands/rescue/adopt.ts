@@ -89,29 +89,42 @@ async function answerTo(
   { api, timeoutMs }: RescueRun,
 ): Promise<{ object: Json; failure?: RescueRefused }> {
   const [started, patience] = [Date.now(), Math.min(timeoutMs, SILENCE_MS)];
-  let readySince: number | undefined;
-  for (let lastQuiet = started; ; await sleep(POLL_MS)) {
-    const object = await storedPart(api, part);
-    if (!object) throw new RescueRefused(`${showPart(part)} has been deleted again`);
-    const conflict = conflictWith(object, part, plan);
-    if (conflict) throw new RescueRefused(conflict);
+  let [lastQuiet, lastUnready] = [started, started];
+  for (;;) {
+    const object = await storedAndFree(part, plan, api);
     const facts = factsOf(part, object);
     const { failing, lastError } = facts?.role === 'bucket' ? facts.report : NOTHING_REPORTED;
     if (!failing && part.kind.isReady(object)) {
-      readySince ??= Date.now();
       const isAtWork = lacksFinalizer(facts) && isStillOurs(part, object);
-      if (isAtWork && Date.now() - readySince < FINALIZER_MS) continue;
-      return { object };
+      if (!isAtWork || Date.now() - lastUnready > FINALIZER_MS) return { object };
+    } else {
+      lastUnready = Date.now();
+      // A collision with this very bucket dates from before the patch.
+      if (!failing || plan.adopter.collidesWith?.(lastError) === plan.bucket.adoptedId)
+        lastQuiet = Date.now();
+      if (Date.now() - started > patience || Date.now() - lastQuiet > ERROR_MS) {
+        if (failing) return { object, failure: failureOf(facts as Bucket, plan) };
+        throw unconfirmed(part, plan, patience);
+      }
     }
-    // A collision with this very bucket dates from before the patch.
-    if (!failing || plan.adopter.collidesWith?.(lastError) === plan.bucket.adoptedId) lastQuiet = Date.now();
-    if (Date.now() - started <= patience && Date.now() - lastQuiet <= ERROR_MS) continue;
-    if (failing) return { object, failure: failureOf(facts as Bucket, plan) };
-    const { operator, controllers } = plan.bucket.type.words;
-    throw new RescueRefused(
-      `${showPart(part)} has not adopted the bucket: ${facts?.role === 'bucket' ? operator : controllers} has not confirmed it in ${formatDuration(patience)}, and may be down`,
-    );
+    await sleep(POLL_MS);
   }
+}
+
+/** Throws if the object has gone, or has been given another bucket. */
+async function storedAndFree(part: Part, plan: RescuePlan, api: KubeApi): Promise<Json> {
+  const object = await storedPart(api, part);
+  if (!object) throw new RescueRefused(`${showPart(part)} has been deleted again`);
+  const conflict = conflictWith(object, part, plan);
+  if (conflict) throw new RescueRefused(conflict);
+  return object;
+}
+
+function unconfirmed(part: Part, { bucket }: RescuePlan, waitedMs: number): RescueRefused {
+  const { operator, controllers } = bucket.type.words;
+  return new RescueRefused(
+    `${showPart(part)} has not adopted the bucket: ${part.type?.role === 'bucket' ? operator : controllers} has not confirmed it in ${formatDuration(waitedMs)}, and may be down`,
+  );
 }
 
 export function failureOf(bucket: Bucket, { adopter }: Pick<RescuePlan, 'adopter'>): RescueRefused {

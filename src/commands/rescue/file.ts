@@ -126,7 +126,9 @@ function parseFile<T>(
     const documents = parseAllDocuments(text, { logLevel: 'error', merge: true });
     const [fault] = documents.flatMap(({ errors }) => errors);
     if (fault) throw new Flaw(`line ${fault.linePos?.[0].line ?? 1} is not valid YAML`);
-    const manifests = documents.map((document): unknown => document.toJS()).filter((value) => value !== null);
+    const manifests = documents
+      .map((document) => document.toJS() as unknown)
+      .filter((value) => value !== null);
     return read(
       header,
       manifests.map((manifest) => recordAt(manifest)),

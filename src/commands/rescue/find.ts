@@ -6,6 +6,7 @@ import type { Bucket, Claim, Named, Ref } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { remedy, type Command } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
+import type { Leftover } from '../../records/leftover.js';
 import { bucketKeyIn } from '../../records/subject.js';
 import { failureOf, progressOf } from './adopt.js';
 import { fileFor, findSaved } from './file.js';
@@ -137,19 +138,36 @@ async function fromRecords(
   if (newest && (await progressOf(newest, api)) === 'half') return newest;
   const released = (all ?? []).filter((one) => isReleased(one) && one.spec.bucketId !== live?.bucketId);
   const [first] = released;
-  if (live && (!first || (live.bucketId !== '' && !to))) {
-    if (to) throw await howToMove(live, claim, to, search);
-    const isRescued = newest?.bucket.adoptedId === live.adoptedId;
-    if (live.report.fenced || (live.report.failing && isRescued)) throw failureOf(live, search);
-    const others = first ? [remedy('Other data was left behind under that name.')] : [];
-    throw new RescueRefused('it is not being deleted', ...others, ...choices(released, ELSEWHERE));
-  }
+  if (live && !first && to) throw await howToMove(live, claim, to, search);
+  if (live && !to && (!first || live.bucketId !== '')) throw whyNotLive(live, newest, released, search);
+  return fromReleased(released, all, search);
+}
+
+function whyNotLive(
+  live: Bucket,
+  newest: RescuePlan | undefined,
+  released: Leftover[],
+  search: Search,
+): RescueRefused {
+  const isRescued = newest?.bucket.adoptedId === live.adoptedId;
+  if (live.report.fenced || (live.report.failing && isRescued)) return failureOf(live, search);
+  const others = released.length > 0 ? [remedy('Other data was left behind under that name.')] : [];
+  return new RescueRefused('it is not being deleted', ...others, ...choices(released, ELSEWHERE));
+}
+
+/** `all` is undefined if the user may not read Leftovers. */
+async function fromReleased(
+  released: Leftover[],
+  all: Leftover[] | undefined,
+  search: Search,
+): Promise<RescuePlan> {
+  const [first] = released;
   if (new Set(released.map(bucketKeyIn)).size > 1)
     throw new RescueRefused(
       'several objects of that name left different buckets. Pick one',
       ...choices(released),
     );
-  if (first) return fromLeftover(first, api);
+  if (first) return fromLeftover(first, search.api);
   if (!all?.length) throw notFound(all !== undefined, search);
   throw new RescueRefused(
     'its data has been adopted already. If that object has gone too, name the Leftover',

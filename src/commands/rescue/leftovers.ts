@@ -1,6 +1,6 @@
 // Finding the Leftovers of an object that has gone, and what each says of its bucket.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
-import type { Remains } from '../../model/adopter.js';
+import type { Adopter, Remains } from '../../model/adopter.js';
 import { recordAt, textAt } from '../../model/json.js';
 import type { Named, Ref } from '../../model/objects.js';
 import { remedy, type Remedy } from '../../model/remedy.js';
@@ -55,19 +55,8 @@ export function choices(leftovers: Leftover[], flags?: string[]): Remedy[] {
 
 /** Of the stored manifest, only the name, labels, annotations and spec are taken: anyone who may write one chose the rest. */
 export function recordedIn(leftover: Leftover): [Past, Remains] {
-  const { object, claim, bucketId, keyId, manifest, cluster, alias, driver } = leftover.spec;
-  const type = typeOf(leftover);
-  const adopter = adopterOf(type);
-  if (!type || !adopter)
-    throw new RescueRefused(
-      `this version cannot re-adopt a ${showName(`${object.kind} of ${object.apiVersion}`)}`,
-    );
-  if (type.role !== 'bucket') {
-    throw new RescueRefused(
-      `it left a key, which holds no data and cannot be re-adopted. For new credentials, create a new ${type.kind}`,
-      ...(keyId ? [remedy('The old key may still work.'), adopter.revokeRemedy(keyId)] : []),
-    );
-  }
+  const { object, claim, bucketId, manifest, cluster, alias, driver } = leftover.spec;
+  const adopter = adopterFor(leftover);
   if (!bucketId)
     throw new RescueRefused(
       `its Leftover has no bucket ID. If ${adopter.listing} shows the bucket: ${adopter.type.words.readopt}`,
@@ -84,16 +73,37 @@ export function recordedIn(leftover: Leftover): [Past, Remains] {
     metadata: { ...recordAt(manifest, 'metadata'), ...own },
     spec: recordAt(manifest, 'spec'),
   };
+  const oldClaim = claimType && claim && { ...claim, type: claimType, bucketName: object.name };
+  const home = claimType ? (claim ?? { namespace: '', name: '' }) : own;
+  return [
+    { origin: 'leftover', adopter, oldClaim, owners: {}, notes: notesOn(leftover) },
+    { bucketId, home, manifests: [known], found: [], cluster, alias, driver },
+  ];
+}
+
+function adopterFor(leftover: Leftover): Adopter {
+  const { object, keyId } = leftover.spec;
+  const type = typeOf(leftover);
+  const adopter = adopterOf(type);
+  if (!type || !adopter)
+    throw new RescueRefused(
+      `this version cannot re-adopt a ${showName(`${object.kind} of ${object.apiVersion}`)}`,
+    );
+  if (type.role !== 'bucket') {
+    throw new RescueRefused(
+      `it left a key, which holds no data and cannot be re-adopted. For new credentials, create a new ${type.kind}`,
+      ...(keyId ? [remedy('The old key may still work.'), adopter.revokeRemedy(keyId)] : []),
+    );
+  }
+  return adopter;
+}
+
+function notesOn(leftover: Leftover): string[] {
   const notes = [`This goes by the Leftover ${showName(leftover.name)}.`];
   const { omitted = [] } = leftover.spec;
   if (omitted.length > 0)
     notes.push(`It had no room for ${quoted(omitted.join(', '))}, so apply your manifest afterwards.`);
   if (!isReleased(leftover))
     notes.push('It has been adopted once since, and may have been deleted with that object.');
-  const oldClaim = claimType && claim && { ...claim, type: claimType, bucketName: object.name };
-  const home = claimType ? (claim ?? { namespace: '', name: '' }) : own;
-  return [
-    { origin: 'leftover', adopter, oldClaim, owners: {}, notes },
-    { bucketId, home, manifests: [known], found: [], cluster, alias, driver },
-  ];
+  return notes;
 }

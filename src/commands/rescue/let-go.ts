@@ -45,7 +45,10 @@ export async function retain(past: Past, { api, setting, tell }: RescueRun): Pro
   const old = await oldBucket(api, past);
   try {
     if (old && old.policy !== 'Retain') await switchToRetain(api, old);
-    if (old) return tell(`${show(old)} is Retain now.`);
+    if (old) {
+      tell(`${show(old)} is Retain now.`);
+      return;
+    }
   } catch (error) {
     if (!hasStatus(error, 404)) throw error;
   }
@@ -113,7 +116,7 @@ export async function untilVacated(part: Part, { api, timeoutMs }: RescueRun): P
         (owner) => at(owner, 'kind') === part.kind.kind,
       );
     };
-    for (; await isLeft(); await sleep(POLL_MS))
+    while (await isLeft()) {
       if (Date.now() - started > Math.min(timeoutMs, COLLECTOR_MS))
         throw new RescueRefused(
           `the old ${kind} ${showName(refKey(part))} is still there, and the new ${part.kind.kind} would get it`,
@@ -122,6 +125,8 @@ export async function untilVacated(part: Part, { api, timeoutMs }: RescueRun): P
             kubectlCommand('-n', part.namespace, 'describe', plural, part.name),
           ),
         );
+      await sleep(POLL_MS);
+    }
   }
 }
 

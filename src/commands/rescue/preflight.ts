@@ -143,10 +143,16 @@ export class Preflight {
         `${show(former)} is live, and would still name ${show(plan.bucket)}`,
         remedy('Leave out --to, or once the bucket is Retain, delete that claim:', deleteCommand(former)),
       );
-    const holder = adopting?.adoptedId === plan.bucket.adoptedId && (await current(api, adopting.claim));
-    if (holder && refKey(holder) !== refKey(plan.home))
-      throw new RescueRefused(`${show(plan.bucket)} has already adopted it, for ${show(holder)}`);
+    if (adopting) await this.unclaimed(adopting);
     return undefined;
+  }
+
+  private async unclaimed(adopting: Bucket): Promise<void> {
+    const { bucket, home } = this.plan;
+    const holder =
+      adopting.adoptedId === bucket.adoptedId && (await current(this.rescuer.api, adopting.claim));
+    if (holder && refKey(holder) !== refKey(home))
+      throw new RescueRefused(`${show(bucket)} has already adopted it, for ${show(holder)}`);
   }
 
   /** Tries to create or bind the part, as if the `going` objects had gone. */

@@ -36,17 +36,12 @@ export async function deletedNamespace(
   const deletedAt = time('deletionTimestamp');
   const state = deletedAt ? 'terminating' : object ? 'live' : 'gone';
 
-  const rootOf = ({ via, object: deleted }: EntrySpec): { kind: string; uid: string } => via ?? deleted;
-  const newest = deletions.find((entry) => rootOf(entry).kind === kind);
   const file = join(folder, `${target.name}.rescue-namespace.yaml`);
   const found = savedNamespace(file, api.server);
-  // A namespace may have been deleted more than once. Only the last time counts.
-  const recorded = newest && Date.parse(newest.time) >= (found?.since ?? 0) ? rootOf(newest).uid : undefined;
-  const uid = deletedAt ? textAt(object, 'metadata', 'uid') : (recorded ?? found?.uid ?? '');
+  const uid = deletedAt ? textAt(object, 'metadata', 'uid') : lastDeleted(kind, deletions, found);
   const saved = found?.uid === uid ? found : undefined;
   const history = deletions.filter((entry) => rootOf(entry).uid === uid);
-  const began = history.find(({ via }) => !via)?.time;
-  const since = Date.parse(began ?? '') || deletedAt || (saved?.since ?? 0);
+  const since = beginningOf(history, deletedAt, saved);
 
   const metadata = object?.metadata ?? saved?.manifest.metadata;
   return {
@@ -64,6 +59,19 @@ export async function deletedNamespace(
       .filter((entry) => Date.parse(entry.time) < since)
       .map((entry) => entry.object.uid),
   };
+}
+
+const rootOf = ({ via, object }: EntrySpec): { kind: string; uid: string } => via ?? object;
+
+/** A namespace may have been deleted more than once. This is the UID that it had the last time, or ''. */
+function lastDeleted(kind: string, deletions: EntrySpec[], saved: SavedNamespace | undefined): string {
+  const newest = deletions.find((entry) => rootOf(entry).kind === kind);
+  return newest && Date.parse(newest.time) >= (saved?.since ?? 0) ? rootOf(newest).uid : (saved?.uid ?? '');
+}
+
+/** The history is the most exact, since a deletionTimestamp counts whole seconds. */
+function beginningOf(history: EntrySpec[], deletedAt: number, saved: SavedNamespace | undefined): number {
+  return Date.parse(history.find(({ via }) => !via)?.time ?? '') || deletedAt || (saved?.since ?? 0);
 }
 
 /** Newest first. The history only sharpens the picture, so a user who may not read it does without. */

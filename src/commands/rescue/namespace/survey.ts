@@ -27,6 +27,9 @@ import { collisionOf, fromLeftover, fromObject, readBucket } from '../sources.js
 import { stored } from '../writes.js';
 import { wentWith, type DeletedNamespace } from './deletion.js';
 
+const cannotAdopt = (bucket: Bucket): RescueRefused =>
+  new RescueRefused('its API cannot adopt a bucket', remedy('To keep its data:', retainCommand(bucket)));
+
 /** One plan for each bucket and for each name. An object tells more than a saved file, and that more than a Leftover. */
 export class NamespaceSurvey {
   readonly plans: RescuePlan[] = [];
@@ -120,12 +123,9 @@ export class NamespaceSurvey {
     const collidingId = adopter && this.namespace.state === 'live' && collisionOf(bucket, adopter);
     if (collidingId) return fromObject(bucket, object, adopter, this.rescuer, collidingId);
     if (!(await this.isTaken(bucket, object))) return undefined;
-    if (!adopter) {
-      const keep = remedy('To keep its data:', retainCommand(bucket));
-      return this.lose(show(bucket), new RescueRefused('its API cannot adopt a bucket', keep));
-    }
-    const loss = lossOf(bucket, adopter);
-    if (loss) return this.lose(show(bucket), loss);
+    const loss = adopter ? lossOf(bucket, adopter) : cannotAdopt(bucket);
+    if (loss) this.lose(show(bucket), loss);
+    if (loss !== undefined || !adopter) return undefined;
     const earlier = saved.find(({ old }) => old?.uid === bucket.uid);
     return (
       earlier ?? {
@@ -152,11 +152,12 @@ export class NamespaceSurvey {
       return await planning;
     } catch (error) {
       if (!(error instanceof RescueRefused)) throw error;
-      return this.lose(label, error);
+      this.lose(label, error);
+      return undefined;
     }
   }
 
-  private lose(label: string, { message, remedies }: RescueRefused): undefined {
+  private lose(label: string, { message, remedies }: RescueRefused): void {
     this.losses.push(remedy(`${label}: ${message}`), ...remedies);
   }
 
