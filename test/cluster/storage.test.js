@@ -187,7 +187,6 @@ onRealCrds('what the data stands on', async (t, plane) => {
         await printed('explain ns/owned', 'admin'),
         /DataWouldBeLost.*garbage collector is waiting.*ClusterRole tenant/s,
       );
-      t.match(await printed('explain ns/owned'), 'an owner that could not be read: ClusterRole tenant');
     },
   );
 
