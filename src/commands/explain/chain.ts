@@ -6,7 +6,6 @@ import { storageFate } from '../../impact/storage.js';
 import type { Remark } from '../../model/diagnostics.js';
 import { objectKey, type Resource } from '../../model/objects.js';
 import { isGuarded } from '../../model/resource-type.js';
-import type { StorageCluster } from '../../model/storage.js';
 import { absenceOf } from '../../model/view.js';
 import { holdSummary } from '../../policy/advice/held-purge.js';
 import type { Context } from '../../policy/request.js';
@@ -85,8 +84,10 @@ const STORAGE_CASES = {
   kept: 'its PVCs outlast it, but not its namespace',
 };
 
-const storageCase = (cluster: StorageCluster): string =>
-  cluster.ownsStorage ? STORAGE_CASES[storageFate(cluster, cluster)] : 'holds no data itself';
+function storageCase(object: Resource): string | undefined {
+  if (object.role !== 'cluster') return undefined;
+  return object.ownsStorage ? STORAGE_CASES[storageFate(object, object)] : 'holds no data itself';
+}
 
 /** The facts behind an object's state. */
 export function factsOf({ object, assessment, remark, claimGone }: TreeNode): string {
@@ -96,7 +97,7 @@ export function factsOf({ object, assessment, remark, claimGone }: TreeNode): st
   const facts = [
     bucket && (recordOf ? 'shadow' : bucket.policy),
     usage ? formatUsage(usage) : count,
-    object.role === 'cluster' && storageCase(object),
+    storageCase(object),
     stall,
     stale && 'not confirmed',
     claimGone && 'its claim has gone',

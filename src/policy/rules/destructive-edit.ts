@@ -2,14 +2,17 @@
 import { isConfirmed } from '../../impact/confirmation.js';
 import { stakesOn } from '../../impact/stakes.js';
 import { and, or, quote } from '../../model/cel.js';
+import type { Named } from '../../model/objects.js';
 import { remedy } from '../../model/remedy.js';
-import { line, listOf, show } from '../../text/line.js';
+import type { StorageCluster } from '../../model/storage.js';
+import { line, listOf, show, type Line } from '../../text/line.js';
+import type { Few } from '../advice/first-few.js';
 import { liftRemedies } from '../advice/lift.js';
 import { causeOf, refusedUnchecked } from '../advice/not-checked.js';
 import { firstAtStake } from '../advice/storage.js';
 import { ifSetting, NOT_BY_CONTROLLER } from '../conditions/terms.js';
-import { refuse, warn } from '../finding.js';
-import type { Update } from '../request.js';
+import { refuse, warn, type Finding } from '../finding.js';
+import type { Context, Update } from '../request.js';
 import type { Rule } from '../rule.js';
 
 export const destructiveEdit: Rule<Update> = {
@@ -32,35 +35,47 @@ export const destructiveEdit: Rule<Update> = {
       return undefined;
     const [edit, ...others] =
       stored.type.destructiveEdits?.filter(({ isMade }) => isMade(stored, next)) ?? [];
-    if (!edit) return undefined;
-    const { view } = context;
-    const { value: stakes, stale } = view.checking(() => stakesOn(stored, context));
-    const { data, protectedBuckets, local } = stakes;
-    // Its buckets may be among what cannot be read, or in another repository.
-    if (data.length === 0 && !stale && !view.isPartial) return undefined;
-
-    const about = firstAtStake(protectedBuckets.length > 0 ? protectedBuckets : data);
     const more = others.length > 0 ? ', among other such edits' : '';
-    const atStake = data.length > 0 ? line` At stake: ${listOf(about.items, about.more)}.` : [];
-    const headline = line`${stored} may hold data, and this ${edit.does}${more}.${atStake}`;
-    const isProtected = stored.protected || protectedBuckets.length > 0;
-    if (stale && !isProtected && local.unprotect === 'two-person' && !isConfirmed(next, context, local))
-      return refusedUnchecked(stored, stale, context);
-    if (!isProtected || isConfirmed(next, context, local))
-      return { ...warn('DestructiveEdit', headline), about, cause: stale && causeOf(stale) };
-    const finding = refuse(
-      'DestructiveEdit',
-      headline,
-      `${show(protectedBuckets[0] ?? stored)} is protected, and neither a finalizer nor Retain saves data from such an edit.`,
-      [
-        remedy('To keep the data, leave that out of this change, or copy the data elsewhere over S3 first.'),
-        ...liftRemedies(
-          [{ object: stored, byDefault: true, local }],
-          'To confirm the edit',
-          ' and apply it again',
-        ),
-      ],
-    );
-    return { ...finding, mode: local.mode, about };
+    return edit && judgeEdit(stored, next, edit.does + more, context);
   },
 };
+
+function headlineOf(cluster: StorageCluster, edit: string, { items, more }: Few<Named>): Line {
+  const atStake = items.length > 0 ? line` At stake: ${listOf(items, more)}.` : [];
+  return line`${cluster} may hold data, and this ${edit}.${atStake}`;
+}
+
+function judgeEdit(
+  stored: StorageCluster,
+  next: StorageCluster,
+  edit: string,
+  context: Context,
+): Finding | undefined {
+  const { view } = context;
+  const { value: stakes, stale } = view.checking(() => stakesOn(stored, context));
+  const { data, protectedBuckets, local } = stakes;
+  // Its buckets may be among what cannot be read, or in another repository.
+  if (data.length === 0 && !stale && !view.isPartial) return undefined;
+
+  const about = firstAtStake(protectedBuckets.length > 0 ? protectedBuckets : data);
+  const headline = headlineOf(stored, edit, about);
+  const isProtected = stored.protected || protectedBuckets.length > 0;
+  if (stale && !isProtected && local.unprotect === 'two-person' && !isConfirmed(next, context, local))
+    return refusedUnchecked(stored, stale, context);
+  if (!isProtected || isConfirmed(next, context, local))
+    return { ...warn('DestructiveEdit', headline), about, cause: stale && causeOf(stale) };
+  const finding = refuse(
+    'DestructiveEdit',
+    headline,
+    `${show(protectedBuckets[0] ?? stored)} is protected, and neither a finalizer nor Retain saves data from such an edit.`,
+    [
+      remedy('To keep the data, leave that out of this change, or copy the data elsewhere over S3 first.'),
+      ...liftRemedies(
+        [{ object: stored, byDefault: true, local }],
+        'To confirm the edit',
+        ' and apply it again',
+      ),
+    ],
+  );
+  return { ...finding, mode: local.mode, about };
+}

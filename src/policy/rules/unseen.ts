@@ -24,6 +24,12 @@ function needsCertainty(root: Resource, context: Context): boolean {
   );
 }
 
+/** Only under two-person is it a reason to refuse that the buckets on a volume, or behind a key, cannot be read. */
+const needsAllStakes = (root: Resource, context: Context): boolean =>
+  standsUnderBuckets(root.type) &&
+  policyFor(root, context).unprotect === 'two-person' &&
+  !isConfirmed(root, context);
+
 export const unseen: Rule<Delete> = {
   id: 'every delete that starts a deletion',
   // Only the cluster shows what a delete reaches. This one term sends them all, for every rule that judges an impact.
@@ -33,9 +39,7 @@ export const unseen: Rule<Delete> = {
     if (root.role === 'bucket' && root.recordOf && stale) return undefined;
     if (stale && needsCertainty(root, context) && !isGarbageCollector(user))
       return refusedUnchecked(root, stale, context);
-    // What stands on a volume, or needs a key, is otherwise no reason to refuse.
-    const needsTwo = policyFor(root, context).unprotect === 'two-person' && !isConfirmed(root, context);
-    if (unseenHolders && needsTwo && standsUnderBuckets(root.type) && !isGarbageCollector(user))
+    if (unseenHolders && needsAllStakes(root, context) && !isGarbageCollector(user))
       return refusedUnchecked(root, unseenHolders, context);
     // A server with no cluster never knows of other holders, and does not say so at every delete of a bucket.
     const missed = stale ?? (context.view.offline && bucketTypeOf(root.type) ? undefined : unseenHolders);
