@@ -1,4 +1,4 @@
-// Why a guarded object is still there. docs/states.md has the table and the diagram.
+// Why a guarded object is still there. docs/concepts.md has the diagram.
 import { parseTimestamp } from './time.js';
 
 export const TERMINATING_STATES = ['Releasing', 'Blocked', 'Held', 'Stalled', 'Pending'] as const;

@@ -183,7 +183,7 @@ function closesForStorage({ request }, policy) {
   return (confirms && authorizes && !isController) || undefined;
 }
 
-/** The outage table of docs/rules.md: whether the request must be refused while the guard is down. */
+/** The tables of docs/outage.md: whether the request must be refused while the guard is down. */
 async function mustFailClosed(review, policy) {
   const forStorage = closesForStorage(review, policy);
   if (forStorage !== undefined) return forStorage;
