@@ -112,6 +112,9 @@ function isController({ userInfo: { username }, oldObject, object }, policy) {
   return policy.controllers.includes(username) || entryFor(oldObject ?? object, policy)?.sidecar === username;
 }
 
+const mendsTypo = ({ oldObject, object }) =>
+  oldObject?.spec.deletionPolicy === 'delete' && object?.spec.deletionPolicy === 'Retain';
+
 function startsPurge(request, policy) {
   const { operation, oldObject } = request;
   if (operation !== 'DELETE' || oldObject.metadata.deletionTimestamp) return false;
@@ -174,9 +177,13 @@ onV1alpha1(
       mayRepairInVain: hidesDriver,
       // Nor does a claim show whether its driver purges, and so whether the label lifts anything.
       maySendInVain: (request, policy) =>
-        startsPurge(request, policy) || (hidesDriver(request) && isConfirmed(request.object)),
+        startsPurge(request, policy) ||
+        mendsTypo(request) ||
+        (hidesDriver(request) && isConfirmed(request.object)),
       mayFailClosed: (request) =>
-        hidesDriver(request) && request.operation === 'CREATE' && isConfirmed(request.object),
+        hidesDriver(request) &&
+        isConfirmed(request.object) &&
+        (!request.oldObject || Boolean(request.oldObject.metadata.deletionTimestamp)),
     });
   },
   { programs: ['helm'] },

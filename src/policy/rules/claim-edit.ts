@@ -1,15 +1,26 @@
 // Judges the edits of a claim that has its bucket: one would lose that bucket, and one only looks as if it did something.
 import { and, changed, field, or } from '../../model/cel.js';
-import { holderBehind } from '../../model/holder.js';
-import { bucketIdOf } from '../../model/objects.js';
+import { holderBehind, type Holder } from '../../model/holder.js';
+import { bucketIdOf, type Claim } from '../../model/objects.js';
 import { remedy, showCommand } from '../../model/remedy.js';
 import { line } from '../../text/line.js';
 import { capitalize } from '../../text/printable.js';
 import { retainSetting } from '../advice/keep.js';
 import { NOT_BY_CONTROLLER } from '../conditions/terms.js';
-import { refuse, warn } from '../finding.js';
+import { refuse, warn, type Finding } from '../finding.js';
 import type { Update } from '../request.js';
 import type { Rule } from '../rule.js';
+
+function reclassed(claim: Claim, { primary, purges }: Holder): Finding | undefined {
+  if (claim.storageClass?.name === primary.storageClass?.name) return undefined;
+  const still = purges
+    ? line` Deleting it still purges, until ${primary} has ${retainSetting(primary.type)}.`
+    : '';
+  return warn(
+    'EditIgnored',
+    line`${claim} keeps the class that its ${claim.type.words.bucket} was made with.${still}`,
+  );
+}
 
 export const claimEdited: Rule<Update> = {
   id: 'IdentityLocked, EditIgnored',
@@ -27,18 +38,15 @@ export const claimEdited: Rule<Update> = {
     const holder = isRenamed || isReclassed ? holderBehind(stored, context) : undefined;
     if (!holder?.isBoundTo(stored)) return undefined;
     const { primary } = holder;
-    const { bucket, operator } = stored.type.words;
+    const { words, wantedIdPath = [] } = stored.type;
+    const { bucket, operator } = words;
     if (isRenamed && next.wantedId !== bucketIdOf(primary))
       return refuse(
         'IdentityLocked',
-        line`${stored} is bound to a ${bucket}, so ${stored.type.wantedIdPath?.join('.') ?? ''} has to stay as it is.`,
+        line`${stored} is bound to a ${bucket}, so ${wantedIdPath.join('.')} has to stay as it is.`,
         `${capitalize(operator)} renames nothing, and deleting the claim would still act on the ${bucket} that it has.`,
         [remedy('For another bucket, create another claim. To see the stored value:', showCommand(stored))],
       );
-    if (!isReclassed || next.storageClass?.name === primary.storageClass?.name) return undefined;
-    const still = holder.purges
-      ? line` Deleting it still purges, until ${primary} has ${retainSetting(primary.type)}.`
-      : '';
-    return warn('EditIgnored', line`${stored} keeps the class that its ${bucket} was made with.${still}`);
+    return isReclassed ? reclassed(next, holder) : undefined;
   },
 };

@@ -1,6 +1,6 @@
 // Whose provisioner an object is, and which other claim a new one would collide with.
 import { holderOf } from '../../model/holder.js';
-import { refKey, type Bucket, type Claim } from '../../model/objects.js';
+import { refKey, type Bucket, type Claim, type StorageClass } from '../../model/objects.js';
 import type { Collision, Coverage } from '../../model/resource-type.js';
 import type { View, World } from '../../model/view.js';
 import { isMadeFor } from './holder.js';
@@ -51,15 +51,23 @@ function sameObjectBucket(claim: Claim, view: View): Collision | undefined {
   return left?.claim && refKey(left.claim) !== refKey(claim) ? { over: 'object', other: left } : undefined;
 }
 
+/** Whether the class is known to be for another object store than that. */
+function isElsewhere(
+  own: StorageClass | undefined,
+  provisioner: string | undefined,
+  store: string | undefined,
+): boolean {
+  if (own?.driver && provisioner && asLabel(own.driver) !== asLabel(provisioner)) return true;
+  return !mayBeOneStore(own?.store, store);
+}
+
 /** Whether the other claim has, or is about to get, the bucket that this one names. */
 function holdsWanted(other: Claim, claim: Claim, world: World): boolean {
   const { view } = world;
   const bucket = bucketOf(other, view);
   if ((bucket?.bucketId ?? other.wantedId) !== claim.wantedId) return false;
   const [own, theirs] = [classOf(claim, view), classOf(other, view)];
-  const provisioner = provisionerOf(other, view) ?? '';
-  const isElsewhere = own?.driver && provisioner && asLabel(own.driver) !== asLabel(provisioner);
-  if (isElsewhere || !mayBeOneStore(own?.store, (bucket ?? theirs)?.store)) return false;
+  if (isElsewhere(own, provisionerOf(other, view), (bucket ?? theirs)?.store)) return false;
   // A bucket's guests lose nothing when a claim that keeps it becomes its owner.
   if (theirs?.existingBucket && own?.policy === 'Retain') return false;
   return !other.terminating || (bucket !== undefined && holderOf(bucket, world).purges);
