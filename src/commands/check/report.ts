@@ -6,7 +6,7 @@ import type { Unchecked } from './unchecked/sources.js';
 import type { Rendered } from '../../gitops/renderers/recipe.js';
 import { UNKNOWN } from '../../gitops/sources/generators.js';
 import { isKustomizationFile, type Tree } from '../../gitops/trees/tree.js';
-import { textAt, type Json } from '../../model/json.js';
+import { asText, textAt, type Json } from '../../model/json.js';
 import { capitalize, showName } from '../../text/printable.js';
 import type { CheckOutcome, TreeChange } from './change.js';
 import { inFileOrder, type CheckFinding } from './finding.js';
@@ -46,7 +46,7 @@ export function linesOf({ file, parsed, object }: Rendered, tree: Tree): Omit<Pa
     tree
       .text(file)
       .split('\n')
-      .indexOf(`kind: ${String(object.kind)}`) + 1 || 1;
+      .indexOf(`kind: ${asText(object.kind)}`) + 1 || 1;
   return { lineOf: best?.lineOf ?? inTemplate, repeats: [] };
 }
 

@@ -45,8 +45,10 @@ export class ManifestReader {
     const live = new Map(comparison.before.map((given) => [given.identity, given]));
     for (const given of comparison.after) {
       const fault = this.add(shareOf(given).head, given, appliedBy(given, live.get(given.identity)));
-      // Only a fault at head, in a file that was asked about, stops the check.
-      if (fault && this.report.isWanted(routeOf(given.stage, given.rendered.file))) throw fault;
+      // Only a fault at head, in a file that shows a bucket and was asked about, stops the check.
+      const { file, parsed } = given.rendered;
+      const showsBucket = !parsed || given.tree.has(file, 'bucket');
+      if (fault && showsBucket && this.report.isWanted(routeOf(given.stage, file))) throw fault;
     }
     return [...shares.values()];
   }

@@ -52,10 +52,10 @@ export function parseText(text: string): ParsedText {
     try {
       for (const document of parseYaml(piece, firstLine, allowance)) {
         if (document.value !== null) parsed.values?.push(document.value);
-        if (document.oddKey !== undefined && hasAction(piece))
-          parsed.fault ??= { line: document.oddKey, problem: UNRENDERED };
-        else
-          for (const object of unpack(document.value, document, [0, Infinity])) parsed.documents.push(object);
+        const line = hasAction(piece) ? document.oddKey : undefined;
+        if (line !== undefined) parsed.fault ??= { line, problem: UNRENDERED };
+        for (const object of line === undefined ? unpack(document.value, document, [0, Infinity]) : [])
+          parsed.documents.push(object);
       }
     } catch (error) {
       parsed.fault ??= faultOf(error, piece, firstLine);

@@ -1,5 +1,5 @@
 // Objects that are written inside another object, as in a chart's values.
-import { at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { showName } from '../../text/printable.js';
 import { hasAction, parseText } from './documents.js';
@@ -84,6 +84,6 @@ export function mapTexts(value: unknown, replace: (text: string) => unknown): un
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, replace));
   if (!isRecord(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [String(replace(key)), mapTexts(item, replace)]),
+    Object.entries(value).map(([key, item]) => [asText(replace(key)), mapTexts(item, replace)]),
   );
 }

@@ -1,5 +1,5 @@
 // The kinds that a check is about, as the registry has them, and how any object is named.
-import { textAt, type Json } from '../../model/json.js';
+import { asText, textAt, type Json } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
 import { refKey } from '../../model/objects.js';
 import { ALL_TYPES } from '../../providers/index.js';
@@ -43,7 +43,7 @@ export const holdsData = (object: Json): boolean =>
 /** The guard's webhooks, or a release of its chart. */
 export function isGuard(object: Json): boolean {
   const { kind, metadata, spec, webhooks } = object;
-  if (!/^(ValidatingWebhookConfiguration|HelmRelease|Application)$/.test(String(kind))) return false;
+  if (!/^(ValidatingWebhookConfiguration|HelmRelease|Application)$/.test(asText(kind))) return false;
   const { chart, chartRef, source, sources } = (spec ?? {}) as Json;
   const names = [textAt(metadata, 'name'), webhooks, chart, chartRef, source, sources];
   return /["/.]bucket-guard(\.git|\.[a-z.]+)?"/.test(JSON.stringify(names));

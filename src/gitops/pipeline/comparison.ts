@@ -1,5 +1,5 @@
 // What one entry point gives its cluster before and after a change.
-import { textAt, type Json } from '../../model/json.js';
+import { asText, textAt, type Json } from '../../model/json.js';
 import { typeOf } from '../files/kinds.js';
 import type { Declaration } from '../sources/source.js';
 import { Removals, type Removal } from './removals.js';
@@ -129,7 +129,7 @@ export class Comparison {
 
   /** The untouched stages that may give an object which a touched one loses. Such an object is in a race. */
   private coOwners(): StagePair[] {
-    const written = ({ kind, metadata }: Json): string => `${String(kind)} ${textAt(metadata, 'name')}`;
+    const written = ({ kind, metadata }: Json): string => `${asText(kind)} ${textAt(metadata, 'name')}`;
     const lost = this.pairs.flatMap(({ before, after }) =>
       givenBy(before).filter(
         ({ identity, object }) => typeOf(object) && !after?.result?.byIdentity.has(identity),

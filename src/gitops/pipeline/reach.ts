@@ -70,24 +70,28 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
   if (!tree.file(file)) return false;
   if (foldersAbove(file).some((folder) => tree.charts.has(folder) && chartsOfConcern(tree).includes(folder)))
     return true;
-  const isInFolderThatStays = trees.every((side) => side.isFolder(parentOf(file)));
-  // Values are YAML or JSON, unless some source names a file with that ending.
+  if (file.includes('.argocd-source')) return true;
+  const isValues = mayBeValues(file, tree);
+  // A generator may look for a folder, or for a file of any kind.
+  const stays = (side: Tree): boolean =>
+    side.isFolder(parentOf(file)) && (!isManifestName(file) || side.file(file) !== undefined);
+  if (!isValues && trees.every(stays)) return false;
+  return (
+    tree.filesWith('generator').length > 0 ||
+    (isValues && chartsOfConcern(tree).length + bundlesIn(tree).length > 0) ||
+    (chartsOfConcern(tree).length > 0 && !trees.every((side) => side.isFolder(parentOf(file))))
+  );
+}
+
+/** Values are YAML or JSON that is no object, unless some source names a file with another ending. */
+function mayBeValues(file: string, tree: Tree): boolean {
+  if (isKustomizationFile(file) || file.endsWith('.md')) return false;
   const ending = posix.extname(file) || posix.basename(file);
   const namesEnding = (other: string): boolean =>
     isManifestName(other) && tree.text(other).includes(ending) && tree.has(other, 'source');
-  if (isInFolderThatStays && !isManifestName(file) && (ending === '.md' || !tree.files.some(namesEnding)))
-    return false;
-  const objects = isManifestName(file) && !file.includes('.argocd-source') ? tree.objects(file) : [];
-  const isNoValues =
-    isKustomizationFile(file) || (objects.length > 0 && objects.every((object) => 'apiVersion' in object));
-  if (isInFolderThatStays && isNoValues && trees.every((side) => side.file(file))) return false;
-  const hasGenerators = tree.filesWith('generator').length > 0;
-  return (
-    hasGenerators ||
-    (chartsOfConcern(tree).length > 0 && !(isNoValues && isInFolderThatStays)) ||
-    (!isNoValues && bundlesIn(tree).length > 0) ||
-    file.includes('.argocd-source')
-  );
+  if (!isManifestName(file)) return tree.files.some(namesEnding);
+  const objects = tree.objects(file);
+  return objects.length === 0 || objects.some((object) => !('apiVersion' in object));
 }
 
 /** An edit inside objects of other kinds, such as a new image. It takes little reading to tell. */

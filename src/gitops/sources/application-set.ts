@@ -1,5 +1,5 @@
 // An ApplicationSet, which renders to Applications.
-import { at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { showName } from '../../text/printable.js';
 import { mapTexts, merged, walk, type BlindSpot } from '../files/embedded.js';
 import { labelOf } from '../files/kinds.js';
@@ -22,7 +22,7 @@ function withLikelyPaths(made: Json, catalog: Catalog): Json[] {
   const folders = sources.map((source) => joinPath('', textAt(source, 'path')));
   const files = sources.flatMap((source, index) =>
     listAt(source, 'helm', 'valueFiles')
-      .map(String)
+      .map(asText)
       .map((file) =>
         /^[$/]/.test(file) ? file.replace(/^[^/]*\//, '') : resolved(folders[index] ?? '', file),
       ),

@@ -1,5 +1,5 @@
 // An Argo CD Application, read as its controller reads it.
-import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts, merged } from '../files/embedded.js';
 import { valuesIn } from '../files/yaml.js';
 import { localChart, remoteChart, type Release } from '../renderers/helm.js';
@@ -77,10 +77,10 @@ class Application {
     ) as [unknown[], unknown[]];
     const flags = parameters.map((parameter) => {
       const { name, value = '', forceString } = recordAt(parameter);
-      const escaped = String(value).replace(/^\{.*\}$|(?<!\\),/gs, (part) => (part === ',' ? '\\,' : part));
-      return `${isTrue(forceString) ? '--set-string' : '--set'}=${String(name)}=${escaped}`;
+      const escaped = asText(value).replace(/^\{.*\}$|(?<!\\),/gs, (part) => (part === ',' ? '\\,' : part));
+      return `${isTrue(forceString) ? '--set-string' : '--set'}=${asText(name)}=${escaped}`;
     });
-    const found = files.flatMap((entry) => this.valuesFiles(String(entry), folder));
+    const found = files.flatMap((entry) => this.valuesFiles(asText(entry), folder));
     return {
       name: textAt(helm, 'releaseName') || this.name,
       namespace: textAt(helm, 'namespace') || this.namespace,
@@ -148,7 +148,7 @@ export function application(declaration: Declaration, surroundings: Surroundings
     },
     // Without automated pruning, the next sync with prune by hand does it.
     prunes: true,
-    cascades: listAt(object, 'metadata', 'finalizers').some((name) => String(name).startsWith(FINALIZER)),
+    cascades: listAt(object, 'metadata', 'finalizers').some((name) => asText(name).startsWith(FINALIZER)),
     caveat: ignored && `Argo CD reads ${ignored} on an Application only from 3.4, so put that on the object`,
     forces: options.includes('Force=true'),
     replaces: options.includes('Replace=true'),

@@ -1,5 +1,5 @@
 // What the two sides of a change say together: which URLs and Flux sources are this repository, and where paths start.
-import { textAt, type Json } from '../../model/json.js';
+import { asText, textAt, type Json } from '../../model/json.js';
 import { walk } from '../files/embedded.js';
 import { kindOf } from '../files/kinds.js';
 import { foldersAbove, joinPath } from '../trees/names.js';
@@ -112,7 +112,7 @@ export class Catalog {
 
   private urlsOf(name: string): string[] {
     const isNamed = (origin: Json): boolean =>
-      /^(Git|OCI)Repository$/.test(String(origin.kind)) && textAt(origin, 'metadata', 'name') === name;
+      /^(Git|OCI)Repository$/.test(asText(origin.kind)) && textAt(origin, 'metadata', 'name') === name;
     return this.once(`urls of ${name}`, () =>
       this.trees
         .flatMap(originsIn)

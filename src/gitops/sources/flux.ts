@@ -1,5 +1,5 @@
 // A Flux Kustomization, read as kustomize-controller reads it.
-import { at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { editsIn } from '../renderers/kustomize/kustomization.js';
 import { combined } from '../renderers/recipe.js';
@@ -46,7 +46,7 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
   const root = catalog.rootOf(textAt(spec, 'path'), declaration.file, declaration.root) ?? declaration.root;
   const path = joinPath(root, textAt(spec, 'path'));
   const isTaken = (component: unknown): boolean =>
-    !isTrue(spec.ignoreMissingComponents) || tree.isFolder(resolved(path, String(component)));
+    !isTrue(spec.ignoreMissingComponents) || tree.isFolder(resolved(path, asText(component)));
   const components = listAt(spec, 'components').filter(isTaken);
   const edits = editsIn({ ...spec, namespace: spec.targetNamespace, components });
   const isHere = catalog.isOwnOrigin(textAt(spec, 'sourceRef', 'name'));

@@ -1,6 +1,6 @@
 // The parameters that an ApplicationSet's generators give.
 import { posix } from 'node:path';
-import { at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts, merged, walk } from '../files/embedded.js';
 import { valuesIn } from '../files/yaml.js';
 import { runTemplates } from '../renderers/go-templates.js';
@@ -29,7 +29,7 @@ export const typeOfGenerator = (generator: unknown): string =>
   Object.keys(recordAt(generator)).find((key) => key !== 'selector') ?? '';
 
 function flattened(value: unknown, name = ''): [string, string][] {
-  if (typeof value !== 'object' || value === null) return [[name, String(value)]];
+  if (typeof value !== 'object' || value === null) return [[name, asText(value)]];
   return Object.entries(value).flatMap(([key, child]) =>
     flattened(child, name === '' ? key : `${name}.${key}`),
   );
@@ -155,7 +155,7 @@ export class Generators {
   private async merge(generators: unknown[], keys: unknown[]): Promise<ParameterSet[]> {
     const [base = [], ...others] = await Promise.all(generators.map((generator) => this.run(generator)));
     const keyOf = ({ known }: ParameterSet): string =>
-      JSON.stringify(keys.map((key) => new Map(flattened(known)).get(String(key))));
+      JSON.stringify(keys.map((key) => new Map(flattened(known)).get(asText(key))));
     // A stand-in may match any of them, or none.
     return base.flatMap((set) =>
       set.standIns
@@ -212,12 +212,12 @@ function isSelected({ known, standIns }: ParameterSet, selector: Json): boolean 
     ...listAt(selector, 'matchExpressions').filter(isRecord),
   ];
   return terms.every(({ key, operator, values }) => {
-    const value = labels.get(String(key));
-    const isMet = /Exist/.test(String(operator))
+    const value = labels.get(asText(key));
+    const isMet = /Exist/.test(asText(operator))
       ? value !== undefined
       : listAt(values)
-          .map(String)
+          .map(asText)
           .includes(value ?? '\0');
-    return (standIns !== undefined && value === undefined) || isMet !== /Not/.test(String(operator));
+    return (standIns !== undefined && value === undefined) || isMet !== /Not/.test(asText(operator));
   });
 }

@@ -1,5 +1,5 @@
 // A HelmRelease, read as helm-controller reads it.
-import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { valuesIn } from '../files/yaml.js';
 import { chartIn } from '../renderers/chart.js';
 import { localChart, remoteChart, type Release } from '../renderers/helm.js';
@@ -27,10 +27,10 @@ function valuesFrom(
     const [key, path] = [textAt(reference, 'valuesKey') || 'values.yaml', textAt(reference, 'targetPath')];
     const stored = dataOf(holder)[key];
     const isEncoded = holder?.kind === 'Secret' && !(key in recordAt(holder, 'stringData'));
-    const text = Buffer.from(String(stored), isEncoded ? 'base64' : 'utf8').toString();
+    const text = Buffer.from(asText(stored), isEncoded ? 'base64' : 'utf8').toString();
     const values = valuesIn(text);
     // One that sets a single value, as for a password, is read where it can be and is otherwise no concern.
-    if (stored === undefined || String(stored).startsWith('ENC['))
+    if (stored === undefined || asText(stored).startsWith('ENC['))
       found.unread.push(...(path ? [] : [[reference, stored]]));
     else if (path) found.flags.push(`--set=${path}=${text}`);
     else if (values) found.values.push(recordAt(values[0]));
@@ -65,7 +65,7 @@ export function helmRelease(
     catalog.isOwnOrigin(textAt(chart, 'sourceRef', 'name'), true);
   const path = joinPath(root ?? '', name);
   const files = listAt(isHere ? chart.valuesFiles : [])
-    .map((entry) => joinPath(root ?? '', String(entry)))
+    .map((entry) => joinPath(root ?? '', asText(entry)))
     .filter((entry) => tree.file(entry) ?? !isTrue(chart.ignoreMissingValuesFiles));
   const { values, flags, unread } = valuesFrom(object, surroundings);
   const target = textAt(spec, 'targetNamespace');

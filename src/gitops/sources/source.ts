@@ -1,5 +1,5 @@
 // A source renders to objects, some of which are further sources. It applies them on terms of its own.
-import { isRecord, textAt, type Json } from '../../model/json.js';
+import { asText, isRecord, textAt, type Json } from '../../model/json.js';
 import type { DeliveryTool } from '../marks.js';
 import type { Recipe } from '../renderers/recipe.js';
 import type { Tree } from '../trees/tree.js';
@@ -65,7 +65,7 @@ export interface Source {
   replaces?: boolean;
 }
 
-export const isTrue = (value: unknown): boolean => /^(true|yes|on)$/i.test(String(value));
+export const isTrue = (value: unknown): boolean => /^(true|yes|on)$/i.test(asText(value));
 export const namespaceOf = (object: Json): string => textAt(object, 'metadata', 'namespace');
 
 /** The fields that are not among the `known` dotted paths, which are separated by spaces. */

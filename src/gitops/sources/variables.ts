@@ -1,5 +1,5 @@
 // Flux's substitution of ${VARIABLES} after a build.
-import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { asText, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts } from '../files/embedded.js';
 import { valuesIn } from '../files/yaml.js';
 import { isTrue, namespaceOf, type Surroundings, type Variables } from './source.js';
@@ -24,7 +24,7 @@ export function variablesOf(object: Json, { lookUp }: Surroundings): Variables |
   const entries = [...from(true), ...Object.entries(recordAt(postBuild, 'substitute'))];
   if (entries.length === 0 && sources.length === 0) return undefined;
   return {
-    values: Object.fromEntries(entries.map(([name, value]) => [name, String(value).replaceAll('\n', '')])),
+    values: Object.fromEntries(entries.map(([name, value]) => [name, asText(value).replaceAll('\n', '')])),
     secrets: Object.fromEntries(from(false)),
     complete: sources.every(({ isKnown }) => isKnown),
   };

@@ -49,17 +49,16 @@ const BUCKET_KINDS = API_TYPES.filter(({ role }) => ['bucket', 'claim', 'access'
   ({ kind }) => kind,
 );
 
+/** A class of another driver, or the CRD of another API. */
+function isForOthers(type: ManifestType, object: Json): boolean {
+  if (type.role === 'class') return type.mayBeOurs?.(textAt(object, ...type.driverPath)) === false;
+  return type === DEFINITION && !CUSTOM_TYPES.map(resourceName).includes(textAt(object, 'metadata', 'name'));
+}
+
 /** Undefined for an object that does not matter. `namespace` is for one that states none. */
 export function manifestOf(parsed: Parsed, file: string, namespace: string): Manifest | undefined {
   const type = typeOf(parsed, file);
-  if (type === undefined) return undefined;
-  if (type.role === 'class' && type.mayBeOurs?.(textAt(parsed.object, ...type.driverPath)) === false)
-    return undefined;
-  if (
-    type === DEFINITION &&
-    !CUSTOM_TYPES.map(resourceName).includes(textAt(parsed.object, 'metadata', 'name'))
-  )
-    return undefined;
+  if (type === undefined || isForOthers(type, parsed.object)) return undefined;
 
   const { lineOf } = parsed;
   const object = withTextScalars(parsed.object) as Json;

@@ -85,6 +85,15 @@ export function sidesOf(given: CheckPaths): CheckSides {
       },
     };
   }
+  return sidesOfFolders(top, baseTop, exclude, config);
+}
+
+function sidesOfFolders(
+  top: string,
+  baseTop: string | undefined,
+  exclude: string[],
+  config?: string,
+): CheckSides {
   const head = isThere(top) ? folderTree(top, exclude) : new Tree(new Map());
   const base = baseTop === undefined ? undefined : folderTree(baseTop, exclude, head);
   return {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { forceMark, hookMark, isDump, replaceMark } from '../../../gitops/marks.js';
 import { dependentsOf } from '../../../impact/cascade.js';
-import { recordAt, textAt, withValue, type Json } from '../../../model/json.js';
+import { asText, recordAt, textAt, withValue, type Json } from '../../../model/json.js';
 import { objectKey } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { traitsOf } from '../../../providers/manifests.js';
@@ -40,7 +40,7 @@ function refusableEdit({ type, stored, next }: Step): string | undefined {
   const labels = Object.entries(recordAt(next.object, 'metadata', 'labels'));
   const label = labels.find(
     ([name, value]) =>
-      value !== textAt(stored.object, 'metadata', 'labels', name) && !LABEL_VALUE.test(String(value)),
+      value !== textAt(stored.object, 'metadata', 'labels', name) && !LABEL_VALUE.test(asText(value)),
   );
   return key === undefined ? label && `the label ${label[0]}` : `spec.${key}`;
 }

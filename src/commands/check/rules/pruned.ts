@@ -62,6 +62,15 @@ function mayPurge({ facts }: Version, reached: BucketImpact | undefined, { world
 const isLost = ({ fate, storageLostWith }: BucketImpact): boolean =>
   mayDestroy(fate) || storageLostWith !== undefined;
 
+/** A driver that the policy does not list deletes buckets all the same. */
+const losesData = (version: Version, reached: BucketImpact | undefined, plan: Plan): boolean =>
+  reached && plan.standsForData(version) ? isLost(reached) : plan.policyOf(version) !== 'Retain';
+
+const storageNote = (reached: BucketImpact | undefined): string =>
+  reached?.storageFate === 'kept'
+    ? 'nothing will serve its data, though the PVCs are kept'
+    : 'its storage goes too';
+
 /** `reached` is undefined for a claim whose bucket is in no manifest, which goes by its class. */
 function bucketPruned(
   version: Version,
@@ -71,9 +80,7 @@ function bucketPruned(
 ): CheckFinding[] {
   const { facts, manifest } = version;
   if ((facts.role !== 'bucket' && facts.role !== 'claim') || facts.terminating) return [];
-  // A driver that the policy does not list deletes buckets all the same.
-  if (!(reached && plan.standsForData(version) ? isLost(reached) : plan.policyOf(version) !== 'Retain'))
-    return [];
+  if (!losesData(version, reached, plan)) return [];
   const [notRetained, retain] =
     facts.role === 'claim'
       ? [
@@ -85,12 +92,8 @@ function bucketPruned(
   const isRetained = reached?.holder.keepsData === true;
   const parts = [facts, reached?.holder.object, removal.under].filter((part) => part !== undefined);
   const intent = intentOf(parts, plan.world);
-  const storageNote =
-    reached?.storageFate === 'kept'
-      ? 'nothing will serve its data, though the PVCs are kept'
-      : 'its storage goes too';
   const message = [
-    whatHappens(removal, isRetained ? storageNote : notRetained),
+    whatHappens(removal, isRetained ? storageNote(reached) : notRetained),
     ...(isRetained
       ? []
       : [whatIsLost(version, facts.type.words.bucket, mayPurge(version, reached, plan), plan)]),

@@ -37,6 +37,10 @@ export function unreadChanges(
     [base, head].some(
       (tree) => isManifestName(file) && tree.objects(file).some((object) => !('apiVersion' in object)),
     );
+  const isReworded = (file: string): boolean =>
+    isManifestName(file) &&
+    base.objects(file).length > 0 &&
+    isDeepStrictEqual(base.objects(file), head.objects(file));
   // A source that could not be rendered may give any values to any chart.
   const opaque = stages.find((stage) => stage.isOpaque && stage.tree === head);
   const hasChart = (): boolean =>
@@ -44,11 +48,7 @@ export function unreadChanges(
 
   const unchecked = suspects.flatMap((file): UncheckedFile[] => {
     const isOwnBundle = [base, head].some((tree) => isBundle(tree, file));
-    const isReworded =
-      isManifestName(file) &&
-      base.objects(file).length > 0 &&
-      isDeepStrictEqual(base.objects(file), head.objects(file));
-    if (isReworded || (!isOwnBundle && (owned.has(file) || !isValues(file)))) return [];
+    if (isReworded(file) || (!isOwnBundle && (owned.has(file) || !isValues(file)))) return [];
     const bundles = isOwnBundle
       ? [file]
       : bundlesIn(base).filter(

@@ -28,22 +28,22 @@ export function doesNotBuild(stage: Stage): Unchecked[] {
 }
 
 export function uncheckedIn(comparison: Comparison): Unchecked[] {
-  const ofPair = (pair: StagePair): Unchecked[] => {
-    const { before, after } = pair;
+  const ofPair = ({ before, after }: StagePair): Unchecked[] => {
     if (after?.result?.failure !== undefined)
       return after.leadsToBucket || before?.leadsToBucket ? doesNotBuild(after) : [];
     if (!before) return [];
     const mayDelete =
       after?.source.prunes ?? (before.source.cascades && comparison.deletions.ofStage(before) !== undefined);
-    if (before.result?.lacksProgram && before.recipe.isTemplated && mayDelete && before.leadsToBucket)
-      return doesNotBuild(before);
-    return [
-      ...(after ? changedFields(before, after) : []),
-      ...lostFromBrokenBase(before, after, mayDelete),
-      ...(mayDelete ? lostBlindSpots(before, after) : []),
-    ];
+    return [...(after ? changedFields(before, after) : []), ...(mayDelete ? lostUnseen(before, after) : [])];
   };
   return [...comparison.pairs.flatMap(ofPair), ...changedEmbedders(comparison)];
+}
+
+/** What the base gave without its being rendered here, and the change may take away. */
+function lostUnseen(before: Stage, after: Stage | undefined): Unchecked[] {
+  if (before.result?.lacksProgram && before.recipe.isTemplated && before.leadsToBucket)
+    return doesNotBuild(before);
+  return [...lostFromBrokenBase(before, after), ...lostBlindSpots(before, after)];
 }
 
 function changedFields(before: Stage, after: Stage): Unchecked[] {
@@ -67,10 +67,10 @@ function givesNamespaceOfBucket({ result, tree }: Stage): boolean {
 }
 
 /** If no ancestor builds, the cluster may have anything that the change takes away from the base's files. */
-function lostFromBrokenBase(before: Stage, after: Stage | undefined, mayDelete: boolean): Unchecked[] {
+function lostFromBrokenBase(before: Stage, after: Stage | undefined): Unchecked[] {
   const { failure, broken = [], neverBuilt, given = [] } = before.result ?? {};
   const cause = failure ?? broken[0]?.message;
-  if (cause === undefined || !mayDelete) return [];
+  if (cause === undefined) return [];
   const isGone = (file: string): boolean => after?.tree.realPath(file) === undefined;
   // Both as they are written, since only one side could be built.
   const nameIn = (object: Json): string => `${textAt(object, 'kind')} ${textAt(object, 'metadata', 'name')}`;
@@ -80,6 +80,10 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined, mayDelete: 
       .flatMap(after.tree.objects)
       .map(nameIn),
   );
+  const lostTemplates = (): string[] => [
+    ...before.recipe.files.filter((file) => before.tree.has(file, 'bucket') && isGone(file)),
+    ...(!after && before.leadsToBucket ? ['all that it made'] : []),
+  ];
   const [lost] = [
     ...broken.map(({ file }) => file).filter(isGone),
     ...(neverBuilt || (!after && before.source.tool === 'unknown')
@@ -90,10 +94,7 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined, mayDelete: 
       .filter((object) => failure !== undefined && holdsData(object))
       .map(nameIn)
       .filter((name) => !kept.has(name)),
-    ...(before.recipe.isTemplated
-      ? before.recipe.files.filter((file) => before.tree.has(file, 'bucket') && isGone(file))
-      : []),
-    ...(before.recipe.isTemplated && !after && before.leadsToBucket ? ['all that it made'] : []),
+    ...(before.recipe.isTemplated ? lostTemplates() : []),
   ];
   return lost === undefined
     ? []

@@ -1,5 +1,5 @@
 // The charts that a kustomization inflates. Helm renders one that is in the repository, and kustomize builds on that.
-import { at, listAt, recordAt, textAt } from '../../../model/json.js';
+import { asText, at, listAt, recordAt, textAt } from '../../../model/json.js';
 import { childOf, resolved } from '../../trees/names.js';
 import { chartIn } from '../chart.js';
 import { localChart, remoteChart, template, type Release } from '../helm.js';
@@ -15,7 +15,7 @@ export function chart(value: unknown, layer: Layer): undefined {
   const inline = recordAt(at(value, 'valuesInline') ?? at(value, 'valuesLocal'));
   const layers = { merge: [inline, ...own], replace: [inline] }[field('valuesMerge')] ?? [...own, inline];
   const isUrl = (entry: unknown): boolean => typeof entry === 'string' && entry.includes('://');
-  const all = [...layers, ...listAt(value, 'additionalValuesFiles').map(String)];
+  const all = [...layers, ...listAt(value, 'additionalValuesFiles').map(asText)];
   const release: Release = {
     name: field('releaseName') || 'release-name',
     namespace: field('namespace', 'releaseNamespace') || textAt(written, 'namespace') || 'default',

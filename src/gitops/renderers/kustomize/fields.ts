@@ -1,6 +1,6 @@
 // How each kind of field that names a file is rewritten for a scratch copy.
 import { posix } from 'node:path';
-import { isRecord, isUnset, type Json } from '../../../model/json.js';
+import { asText, isRecord, isUnset, type Json } from '../../../model/json.js';
 import { valuesIn } from '../../files/yaml.js';
 import type { Layer } from './layer.js';
 
@@ -58,7 +58,7 @@ export function inlineIn(entry: unknown): Json[] | undefined {
 
 /** An inline patch becomes a file, because kustomize takes one that it cannot parse for a path. */
 export const inlineOrInput: Rewrite = (entry, layer) =>
-  inlineIn(entry) ? layer.write(String(entry)) : layer.input(entry);
+  inlineIn(entry) ? layer.write(asText(entry)) : layer.input(entry);
 
 /** `key=path`, or a path whose last part is the key. */
 const keyedInput: Rewrite = (entry, layer) => {
