@@ -6,7 +6,8 @@ import { hasSyncOption } from '../../gitops/marks.js';
 import type { Comparison } from '../../gitops/pipeline/comparison.js';
 import type { Removal } from '../../gitops/pipeline/removals.js';
 import type { Given } from '../../gitops/pipeline/stage.js';
-import { textAt } from '../../model/json.js';
+import { recordAt, textAt } from '../../model/json.js';
+import { readObject } from '../../model/read.js';
 import { printable } from '../../text/printable.js';
 import { linesOf, routeOf, type FindingsReport } from './report.js';
 
@@ -46,9 +47,8 @@ export class ManifestReader {
     for (const given of comparison.after) {
       const fault = this.add(shareOf(given).head, given, appliedBy(given, live.get(given.identity)));
       // Only a fault at head, in a file that shows a bucket and was asked about, stops the check.
-      const { file, parsed } = given.rendered;
-      const showsBucket = !parsed || given.tree.has(file, 'bucket');
-      if (fault && showsBucket && this.report.isWanted(routeOf(given.stage, file))) throw fault;
+      if (fault && showsBucket(given) && this.report.isWanted(routeOf(given.stage, given.rendered.file)))
+        throw fault;
     }
     return [...shares.values()];
   }
@@ -57,7 +57,7 @@ export class ManifestReader {
   add(into: Map<string, Manifest>, given: Given, delivery: Delivery): InputError | undefined {
     try {
       const found = this.read(given);
-      if (!found) return undefined;
+      if (!found || !(showsBucket(given) || isReadable(found))) return undefined;
       found.delivery = delivery;
       this.origins.set(found, given);
       const earlier = into.get(identityOf(found));
@@ -88,6 +88,18 @@ export class ManifestReader {
     );
     // Flux has no default namespace: an object with none never applies.
     return found?.type.namespaced && found.namespace === '' ? undefined : found;
+  }
+}
+
+const showsBucket = ({ rendered, tree }: Given): boolean =>
+  !rendered.parsed || tree.has(rendered.file, 'bucket');
+
+function isReadable({ type, object }: Manifest): boolean {
+  try {
+    if (type.role !== 'class') readObject(type, { ...object, spec: recordAt(object, 'spec') });
+    return true;
+  } catch {
+    return false;
   }
 }
 
