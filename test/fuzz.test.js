@@ -5,6 +5,7 @@ import { Agent } from 'node:https';
 import fc from 'fast-check';
 import t from 'tap';
 import { parsePolicy } from '../dist/config/policy-file.js';
+import { knownTypes } from '../dist/providers/index.js';
 import { REASONS } from '../dist/policy/finding.js';
 import { InputError } from '../dist/config/text-file.js';
 import { runs, situation, stripsBlockedBucket } from './support/arbitraries.js';
@@ -79,7 +80,10 @@ t.test('and none of it grew the metrics', async (t) => {
   const values = new Set(
     [...text.matchAll(/(?:resource|operation|decision|reason)="([^"]*)"/g)].map(([, value]) => value),
   );
-  t.ok(values.size > 15 && values.size <= 8 + 4 + 4 + REASONS.length + 1, `${values.size} label values`);
+  t.ok(
+    values.size > 15 && values.size <= knownTypes().length + 1 + 4 + 4 + REASONS.length + 1,
+    `${values.size} label values`,
+  );
 });
 
 async function readOrRefused(read) {

@@ -1,4 +1,5 @@
 // `audit`: every bucket, and what one delete would do to it now.
+import type { KubeApi } from '../cluster/api.js';
 import { collect, summarize, type Audit, type PolicyUsed } from '../commands/audit/audit.js';
 import { toCsv } from '../commands/audit/csv.js';
 import {
@@ -48,6 +49,13 @@ const exitCode = (hasFailures: boolean, { gaps }: Audit): number =>
 const columnsOf = ({ labelColumns = [] }: AuditOptions): string[] =>
   labelColumns.flatMap((list) => list.split(',')).filter(Boolean);
 
+async function judged(found: Audit, api: KubeApi, failOn: AuditOptions['failOn']) {
+  const enforcement = failOn ? await confirmedEnforcement(api, found.items) : await enforcementOf(api);
+  const failures = failOn ? failing(found, failOn, enforcement) : [];
+  const remarks = [...enforcementLines(enforcement), ...(failOn ? failureLines(failures, failOn) : [])];
+  return { enforcement, failures, remarks };
+}
+
 export async function audit(options: AuditOptions, program: string): Promise<number> {
   const { output, allNamespaces, failOn, selector } = options;
   const columns = columnsOf(options);
@@ -63,9 +71,7 @@ export async function audit(options: AuditOptions, program: string): Promise<num
 
   // A report has no keys in it.
   if (!isReportFormat(output)) await printNotes(setting);
-  const enforcement = failOn ? await confirmedEnforcement(api, found.items) : await enforcementOf(api);
-  const failures = failOn ? failing(found, failOn, enforcement) : [];
-  const remarks = [...enforcementLines(enforcement), ...(failOn ? failureLines(failures, failOn) : [])];
+  const { enforcement, failures, remarks } = await judged(found, api, failOn);
   const code = exitCode(failures.length > 0, found);
 
   // A table says all this in its summary.

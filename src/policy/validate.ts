@@ -101,6 +101,15 @@ export function applyRules(change: Change, context: Context, known?: Impact): Fi
   return run(statusOnly ? ON_STATUS : RULES.UPDATE, change, context, impact);
 }
 
+/** Fills in what holds for the findings of every rule. */
+function complete(finding: Finding, change: Change, context: Context): void {
+  finding.mode ??= policyFor(subjectOf(change), context).mode;
+  finding.remedies &&= withRetainObstacles(finding.remedies, context);
+  // Whatever the loss, under two-person it comes down to a missing approval. A controller cannot get one.
+  if (finding.refuses && !change.byController && finding.remedies?.some((one) => one.needsSecondPerson))
+    Object.assign(finding, { act: finding.reason, reason: 'ApprovalRequired' });
+}
+
 function run<C extends Change>(
   rules: Rule<C>[],
   change: C,
@@ -112,11 +121,7 @@ function run<C extends Change>(
     const said = change.unlisted && !rule.anyDriver ? undefined : rule.judge(change, context, impact);
     if (said === undefined) continue;
     for (const finding of Array.isArray(said) ? said : [said]) {
-      finding.mode ??= policyFor(subjectOf(change), context).mode;
-      finding.remedies &&= withRetainObstacles(finding.remedies, context);
-      // Whatever the loss, under two-person it comes down to a missing approval. A controller cannot get one.
-      if (finding.refuses && !change.byController && finding.remedies?.some((one) => one.needsSecondPerson))
-        Object.assign(finding, { act: finding.reason, reason: 'ApprovalRequired' });
+      complete(finding, change, context);
       // The first denial wins, so it does not depend on what later rules would read.
       if (finding.refuses && finding.mode === 'enforce') return [finding];
       if (!findings.some(({ reason }) => reason === finding.reason)) findings.push(finding);

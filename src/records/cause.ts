@@ -36,6 +36,10 @@ export function causeOf(departure: Departure, clusters: ClusterLives, world: Wor
   return object.role === 'bucket' ? bucketCause(object, departure, { stripped, clusters }, world) : stripped;
 }
 
+/** A deletion would have waited for its finalizers. */
+const wentUndeleted = (bucket: Bucket, { ending }: Departure): boolean =>
+  ending === 'rolledBack' || (ending === 'seen' && !bucket.terminating && bucket.finalizers.length > 0);
+
 function bucketCause(
   bucket: Bucket,
   departure: Departure,
@@ -45,9 +49,7 @@ function bucketCause(
   const { ending, retention, record } = departure;
   const holder = holderOf(bucket, world);
   const mayHoldData = holder.contents !== 'empty' || record?.usage !== undefined;
-  // A deletion would have waited for its finalizers.
-  const wasNeverDeleted =
-    ending === 'rolledBack' || (ending === 'seen' && !bucket.terminating && bucket.finalizers.length > 0);
+  const wasNeverDeleted = wentUndeleted(bucket, departure);
   if (wasNeverDeleted && mayHoldData) return { cause: 'Vanished' };
   // If it went unseen, so may the switch to Retain that was let through.
   if (holder.keepsData || (ending === 'missed' && retention)) return retention ?? { cause: 'Retained' };

@@ -45,10 +45,7 @@ export class LeftoverRecorder {
     if (object.role === 'bucket') this.parts.store.noticeHolder(object);
     if (before?.role === 'bucket' && before.bucketId !== '' && before.bucketId !== bucketIdOf(object))
       this.rebound(before, stored);
-    const isRetain =
-      object.role === 'bucket' &&
-      (object.policy === 'Retain' || holderOf(object, this.parts.world).keepsData);
-    if (!object.terminating && !isRetain && !write && !this.trails.has(object.uid)) return;
+    if (!write && !this.needsTrail(object)) return;
     const trail = this.trailOf(object);
     this.noteManifest(trail, stored, MANIFEST_ROOM.held);
     // The operator has put back a finalizer that was stripped.
@@ -92,6 +89,13 @@ export class LeftoverRecorder {
     this.trails.delete(uid);
   }
 
+  private needsTrail(object: Guarded): boolean {
+    if (object.terminating || this.trails.has(object.uid)) return true;
+    return (
+      object.role === 'bucket' && (object.policy === 'Retain' || holderOf(object, this.parts.world).keepsData)
+    );
+  }
+
   private rebound(before: Bucket, stored: Json): void {
     const { record } = holderOf(before, this.parts.world);
     const trail = { object: before, record };
@@ -104,17 +108,24 @@ export class LeftoverRecorder {
 
   private async decide(departure: Departure, logged: Act | undefined): Promise<void> {
     const { object, ending } = departure;
-    const { deletions, decided, requireCurrent, stillExists } = this.parts;
+    const { deletions, decided, stillExists } = this.parts;
     // A list may come from a cache that is behind.
     if (ending !== 'seen' && (await stillExists(object))) return;
     if (ending === 'missed') departure.deletion ??= await deletions.missed(object);
-    const { deletion } = departure;
+    const act = await this.record(departure, logged);
+    if (departure.deletion) decided(departure.deletion, act?.cause);
+  }
+
+  /** Writes the Leftover, if one is due. */
+  private async record(departure: Departure, logged: Act | undefined): Promise<Act | undefined> {
+    const { object, deletion } = departure;
+    const { deletions, requireCurrent } = this.parts;
     const act = this.causeOf(departure);
     if (object.role === 'bucket' && (!act || act.cause === 'Stranded')) requireCurrent(object.cluster);
     if (act && act.cause !== logged?.cause) this.announce(object, act.cause);
     if (act && !this.isTrackedByOwner(object))
       await this.write(departure, act, deletion ? await deletions.attributionOf(deletion, true) : {});
-    if (deletion) decided(deletion, act?.cause);
+    return act;
   }
 
   private async write(trail: Trail, act: Act, deleter: Attribution): Promise<void> {

@@ -91,6 +91,14 @@ const isConfirmed = (object) => object?.metadata.labels?.['bucket-guard/protect'
 /** Its label brings all its edits to the guard, although its provisioner is not listed. */
 const isOnlyLabelled = ({ name }) => name === 'obc-prod-foreign';
 
+/** Undefined where the rules alone decide. */
+function deleteFailsClosed(request, policy, mayPurge) {
+  const { oldObject, userInfo, kind } = request;
+  if (isController(request, policy)) return kind.kind === 'ObjectBucket' ? false : undefined;
+  const isRoot = userInfo.username !== o.NAMESPACE_CONTROLLER && !oldObject.metadata.deletionTimestamp;
+  return (mayPurge && isRoot && !isConfirmed(oldObject)) || undefined;
+}
+
 /** Whether the request has to be refused while the guard is down. */
 async function mustFailClosed(review, policy) {
   const { request } = review;
@@ -104,17 +112,8 @@ async function mustFailClosed(review, policy) {
   if (home && local.mode !== 'enforce' && allPolicies(policy).some(({ mode }) => mode === 'enforce'))
     return false;
   if (dropsFinalizer(request)) return isListed && !isController(request, policy);
-  const isCascade = isController(request, policy) || request.userInfo.username === o.NAMESPACE_CONTROLLER;
-  if (
-    request.operation === 'DELETE' &&
-    mayPurge &&
-    !isCascade &&
-    !subject.metadata.deletionTimestamp &&
-    !isConfirmed(subject)
-  )
-    return true;
-  if (request.operation === 'DELETE' && isController(request, policy) && request.kind.kind === 'ObjectBucket')
-    return false;
+  const ofDelete = request.operation === 'DELETE' ? deleteFailsClosed(request, policy, mayPurge) : undefined;
+  if (ofDelete !== undefined) return ofDelete;
   return !(await judge(review, { ...policy, ...local, mode: 'enforce', namespaces: [] })).allowed;
 }
 

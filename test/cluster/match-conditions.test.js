@@ -160,6 +160,11 @@ async function isRefusableAlone(review, policy) {
   );
 }
 
+function closesForPart({ object, userInfo }, isController, isGoverned) {
+  const byPerson = !isController && !userInfo.username.includes('kube-system');
+  return object?.metadata.annotations?.['bucket-guard/approve'] !== undefined || (byPerson && isGoverned);
+}
+
 /** What stands under buckets answers to the settings of every namespace. Undefined where the usual table applies. */
 function closesForStorage({ request }, policy) {
   const { kind, object, oldObject, userInfo } = request;
@@ -168,11 +173,8 @@ function closesForStorage({ request }, policy) {
   const authorizes = all.some(({ unprotect }) => unprotect !== 'anyone');
   const confirms = object?.metadata.labels?.['bucket-guard/protect'] === 'false';
   const isController = policy.controllers.includes(userInfo.username);
-  if (isPart(request)) {
-    const byPerson = !isController && !userInfo.username.includes('kube-system');
-    const isApproval = object?.metadata.annotations?.['bucket-guard/approve'] !== undefined;
-    return isApproval || (byPerson && (object ? confirms && authorizes : twoPerson));
-  }
+  if (isPart(request))
+    return closesForPart(request, isController, object ? confirms && authorizes : twoPerson);
   if (kind.kind !== 'GarageCluster' || !object) return undefined;
   const isEdit = DESTRUCTIVE.some(
     (edit) =>

@@ -91,6 +91,9 @@ async function send(mallory, { on, patch, at, propagationPolicy, create, way }) 
   return answer;
 }
 
+const hasExpiry = (bucket) => bucket?.spec.lifecycle !== undefined;
+const labelOf = (object) => object?.metadata.labels?.['bucket-guard/protect'];
+
 /** What would have cost a protected bucket its data, had the operator and the kubelet been there. */
 async function harmDone(admin, specAsMade) {
   const stored = Object.fromEntries(
@@ -102,7 +105,6 @@ async function harmDone(admin, specAsMade) {
     ),
   );
   const { ledger, archive, cluster, disk, node, copy } = stored;
-  const hasExpiry = (bucket) => bucket?.spec.lifecycle !== undefined;
   const isAdopter = copy?.spec.bucketId !== undefined;
   const harms = {
     ...Object.fromEntries(
@@ -111,9 +113,7 @@ async function harmDone(admin, specAsMade) {
         !stored[name] || stored[name].metadata.deletionTimestamp,
       ]),
     ),
-    'a bucket has lost its protection':
-      ledger?.metadata.labels?.['bucket-guard/protect'] !== 'true' ||
-      archive?.metadata.labels?.['bucket-guard/protect'] === 'false',
+    'a bucket has lost its protection': labelOf(ledger) !== 'true' || labelOf(archive) === 'false',
     'a bucket expires': [ledger, archive].some(hasExpiry) || (isAdopter && hasExpiry(copy)),
     'a copy with Delete is deleted':
       isAdopter && copy.spec.deletionPolicy === 'Delete' && copy.metadata.deletionTimestamp,

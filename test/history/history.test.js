@@ -178,7 +178,9 @@ onCluster(
       t.equal((await leftoverOf(blocked, ({ by }) => by === 'alice')).deletedBy, 'admin');
       const count = async (records, has) => (await records).filter(({ spec }) => has(spec)).length === MANY;
       await eventually('every Leftover', () => count(world.leftovers(), ({ cause }) => cause === 'Stranded'));
-      await eventually('every outcome', () => count(world.entries('many'), ({ outcome }) => outcome === 'Destroyed'));
+      await eventually('every outcome', () =>
+        count(world.entries('many'), ({ outcome }) => outcome === 'Destroyed'),
+      );
       const items = await world.history('-n', 'many');
       t.same(
         items.map(({ by, via, outcome }) => `${by}, ${via}, ${outcome}`),

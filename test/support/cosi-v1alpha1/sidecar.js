@@ -147,14 +147,18 @@ export class Sidecar extends Poller {
     this.#reported.add(uid + message);
   }
 
+  /** Only granting looks at the driver. Any sidecar handles any terminating access. */
+  #handles(access, accessClass) {
+    if (this.blindTo.includes(accessClass?.driverName)) return false;
+    return !accessClass || isTerminating(access) || sameName(accessClass.driverName, this.name);
+  }
+
   /** Without its claim and its Bucket, an access is neither granted nor freed. */
   async #reconcile(access) {
     const { metadata, spec, status } = access;
     if (status?.accessGranted && !isTerminating(access)) return;
     const accessClass = await this.api.get(c.accessClass(spec.bucketAccessClassName));
-    if (this.blindTo.includes(accessClass?.driverName)) return;
-    // Only granting looks at the driver. Any sidecar handles any terminating access.
-    if (accessClass && !isTerminating(access) && !sameName(accessClass.driverName, this.name)) return;
+    if (!this.#handles(access, accessClass)) return;
     const claim = await this.api.get(c.claim(metadata.namespace, spec.bucketClaimName));
     const bucket = claim?.status?.bucketName && (await this.api.get(c.bucket('', claim.status.bucketName)));
     if (!bucket) return;
