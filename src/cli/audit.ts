@@ -70,7 +70,7 @@ export async function audit(options: AuditOptions, program: string): Promise<num
   });
 
   // A report has no keys in it.
-  if (!isReportFormat(output)) await printNotes(setting);
+  if (!isReportFormat(output)) printNotes(setting);
   const { enforcement, failures, remarks } = await judged(found, api, failOn);
   const code = exitCode(failures.length > 0, found);
 

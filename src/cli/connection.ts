@@ -44,8 +44,8 @@ export async function connect(options: ClusterOptions, program: string): Promise
 }
 
 /** On stderr, so that they change neither the output nor the exit code. */
-export async function printNotes({ source }: Connection['setting']): Promise<void> {
-  for (const note of (await source.notes?.()) ?? []) console.error(`note: ${note}`);
+export function printNotes({ source }: Connection['setting']): void {
+  for (const note of source.notes?.() ?? []) console.error(`note: ${note}`);
 }
 
 type Tool = keyof Spelling['flags'];

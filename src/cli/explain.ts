@@ -35,7 +35,7 @@ export async function explain(words: string[], options: ClusterOptions, program:
   });
   if (!target) return 0;
   const explanation = await explainObject(target, connection);
-  await printNotes(connection.setting);
+  printNotes(connection.setting);
   if (explanation) printExplanation(explanation, connection);
   else if (!(await explainGone(target, false, connection))) throw notFound(target);
   return 0;

@@ -29,7 +29,7 @@ export async function status(options: StatusOptions, program: string): Promise<n
     return 0;
   }
   const { items, warnings } = await findStuck(connection, namespace);
-  await printNotes(connection.setting);
+  printNotes(connection.setting);
   for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
   if (options.output === 'json') print(safeJson({ items: items.map((item) => asJson(item, connection)) }, 2));
   else printTable(items, namespace, connection);

@@ -1,7 +1,7 @@
 // A command's inventory, filled by listing what is asked for. Its user may be confined to a namespace.
 import { authorize } from '../cluster/access-review.js';
 import { ApiError, hasStatus, isOverloaded, type KubeApi } from '../cluster/api.js';
-import { confirmAbsent, isServed } from '../cluster/discovery.js';
+import { confirmAbsent } from '../cluster/discovery.js';
 import { mapLimited } from '../cluster/limit.js';
 import { typePath } from '../cluster/paths.js';
 import { whenNotBusy } from '../cluster/retry.js';
@@ -33,6 +33,7 @@ export class ListedSource implements FactSource {
   /** The optional types that an answer has done without, because the caller may not list them. */
   private readonly skipped = new Set<ResourceType>();
   private readonly known = new Map<ResourceType, Map<string, Freshness>>();
+  private readonly absences = new Map<ResourceType, Promise<Freshness>>();
   /** The highest resourceVersion that a list of each type has had. */
   private readonly revisions = new Map<ResourceType, number>();
 
@@ -62,13 +63,10 @@ export class ListedSource implements FactSource {
   }
 
   /** What to tell the caller once the answer is complete. */
-  async notes(): Promise<string[]> {
-    const notes = [];
-    // RBAC refuses a list even of what the cluster does not have.
-    for (const type of this.skipped)
-      if (await isServed(this.api, type))
-        notes.push(`you may not list every ${type.kind} (${resourceName(type)}), so some may be left out`);
-    return notes;
+  notes(): string[] {
+    return [...this.skipped].map(
+      (type) => `you may not list every ${type.kind} (${resourceName(type)}), so some may be left out`,
+    );
   }
 
   authorize(user: User, verb: string, object: Named): Promise<boolean | Error> {
@@ -100,23 +98,30 @@ export class ListedSource implements FactSource {
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         if (error.status === 404 && !error.notServed) return 'current';
-        if ([0, 401, 403].includes(error.status) || isOverloaded(error)) return error;
+        // RBAC refuses a list even of what the cluster does not have.
+        if (error.status === 403) return (await this.absenceOf(scope.type)) === 'current' ? 'current' : error;
+        if ([0, 401].includes(error.status) || isOverloaded(error)) return error;
         if (error.status !== 404) failure ??= error;
       }
     }
     return failure ?? this.absenceOf(scope.type);
   }
 
-  private async absenceOf(type: ResourceType): Promise<Freshness> {
-    try {
-      await whenNotBusy(() =>
+  /** Current if the cluster lacks the type, so that it has no objects. It is asked once for each type. */
+  private absenceOf(type: ResourceType): Promise<Freshness> {
+    const absence =
+      this.absences.get(type) ??
+      whenNotBusy(() =>
         confirmAbsent(this.api, type, this.inventory.types, AbortSignal.timeout(READ_MS)),
+      ).then(
+        () => 'current' as const,
+        (error: unknown) => {
+          if (error instanceof ApiError) return error;
+          throw error;
+        },
       );
-      return 'current';
-    } catch (error) {
-      if (error instanceof ApiError) return error;
-      throw error;
-    }
+    this.absences.set(type, absence);
+    return absence;
   }
 
   private async readVersion(scope: Scope, version: string): Promise<void> {

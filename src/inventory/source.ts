@@ -24,7 +24,7 @@ export interface FactSource {
   /** It follows the cluster by itself, so what it holds is recent even without a refresh. */
   readonly watched?: boolean;
   /** What its answers had to do without. */
-  notes?(): Promise<string[]>;
+  notes?(): string[];
   /** Undefined until `refresh` has been given the scope. */
   freshness(scope: Scope): Freshness | undefined;
   /** A failure to read shows in `freshness`, and is not thrown. */

@@ -1,6 +1,7 @@
 // What is stuck: terminating objects and namespaces, and buckets that have failed.
 import { hasStatus, type KubeApi } from '../../cluster/api.js';
 import { isServed } from '../../cluster/discovery.js';
+import { mapLimited } from '../../cluster/limit.js';
 import { consult } from '../../inventory/view.js';
 import { homeOf } from '../../model/holder.js';
 import type { Resource } from '../../model/objects.js';
@@ -68,16 +69,17 @@ function stuckNamespaces(items: Diagnosis[], namespace: string | undefined, view
 
 /** Someone confined to a namespace may not list cluster-scoped buckets, and still gets the rest. */
 async function unreadWarnings(listings: TypeListing[], api: KubeApi): Promise<string[]> {
-  const warnings = [];
-  // A forbidden list of an optional type reads as empty.
-  const readNothing = listings.every(({ type, failure }) => failure ?? type.isOptional);
-  for (const { type, failure } of listings) {
-    if (!failure) continue;
-    if (!hasStatus(failure, 403) || readNothing) throw failure;
-    // RBAC refuses a list even of what the cluster does not have.
-    if (await isServed(api, type)) warnings.push(`no ${type.kind} is shown: ${failure.message}`);
-  }
-  return warnings;
+  if (listings.every(({ failure }) => !failure)) return [];
+  // A forbidden list reads as empty if its type is optional, or if the cluster lacks the type.
+  const wasRead = await mapLimited(
+    listings,
+    async ({ type, failure }) => !failure && !type.isOptional && isServed(api, type),
+  );
+  return listings.flatMap(({ type, failure }) => {
+    if (!failure) return [];
+    if (!hasStatus(failure, 403) || !wasRead.includes(true)) throw failure;
+    return `no ${type.kind} is shown: ${failure.message}`;
+  });
 }
 
 /** `namespace` is undefined for all of them. */
