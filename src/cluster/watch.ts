@@ -53,6 +53,8 @@ export class Watch {
   private shortWatches = 0;
   private fallbackSeconds = 1;
   private endedInOrder = false;
+  /** Discovery has shown the resource absent, and its CRD has not changed since. A 404 is then proof enough. */
+  private isAbsenceProved = false;
   private wake: () => void = () => undefined;
   private running: Promise<unknown> = Promise.resolve();
   private queued: Promise<string | undefined> | undefined;
@@ -87,6 +89,7 @@ export class Watch {
 
   /** Looks again for a resource that was not served. */
   recheck(): void {
+    this.isAbsenceProved = false;
     if (this.phase === 'absent') this.reconnect();
   }
 
@@ -108,8 +111,8 @@ export class Watch {
     const asked = performance.now();
     for (;;) {
       if (this.phase === 'open') await this.compare();
-      else this.recheck();
       if (this.confirmed.at >= asked) return undefined;
+      if (this.phase === 'absent') this.reconnect();
       const now = performance.now();
       if (now - (this.fault?.since ?? now) > FAULT_GRACE_MS || now - asked > CONFIRM_MS) {
         return this.problem ?? 'its watch is behind the API server';
@@ -159,7 +162,8 @@ export class Watch {
       const disturbed = new Promise<void>((resolve) => (this.wake = resolve));
       try {
         await this.connect();
-        const recheck = this.phase === 'absent' && setTimeout(this.wake, ABSENT_RECHECK_MS).unref();
+        const recheck =
+          this.phase === 'absent' && setTimeout(() => this.recheck(), ABSENT_RECHECK_MS).unref();
         if (!this.isStopped()) await disturbed;
         if (recheck) clearTimeout(recheck);
       } catch (error) {
@@ -205,6 +209,7 @@ export class Watch {
         await this.feed.latestWrite(path, revision, ANSWER_MS);
         if (!this.canResume(path, revision)) await this.feed.list(path);
         this.path = path;
+        this.isAbsenceProved = false;
         return revision;
       } catch (error) {
         // A server that is too busy for one version is too busy for the next.
@@ -215,7 +220,8 @@ export class Watch {
     const [soonest] = errors.sort((a, b) => a.retryAfterMs - b.retryAfterMs);
     if (soonest) throw soonest;
     if (!this.target.confirmAbsent) throw new ApiError(0, 'a resource that every cluster has answers 404');
-    await this.target.confirmAbsent();
+    if (!this.isAbsenceProved) await this.target.confirmAbsent();
+    this.isAbsenceProved = true;
     this.feed.empty();
     this.path = undefined;
     return undefined;
@@ -267,6 +273,7 @@ export class Watch {
     const now = performance.now();
     const fault = (this.fault ??= { cause: '', since: now, attempts: 0, reported: false });
     fault.cause = messageOf(error);
+    this.isAbsenceProved = false;
     const longest = hasStatus(error, 403) ? LONGEST_FORBIDDEN_BACK_OFF_MS : LONGEST_BACK_OFF_MS;
     const backOff = Math.min(50 * 2 ** fault.attempts++, longest) * (0.5 + Math.random() / 2);
     this.retryAt = Math.max(this.retryAt, now + Math.max(backOff, retryAfterOf(error)));
