@@ -26,7 +26,10 @@ function unreadResources(view: ClusterView): string[] {
   const isUnread = (type: ResourceType): boolean =>
     type.role !== 'definition' &&
     view.checking(() => view.get({ type, namespace: '', name: GUARD_NAME })).stale !== undefined;
-  return [...new Set(view.types.filter(isUnread).map(({ plural }) => plural))];
+  // The answer has room for only some, so those on which most verdicts rest come first.
+  const rank = ({ role }: ResourceType): number => -['namespace', 'bucket'].indexOf(role);
+  const unread = view.types.filter(isUnread).sort((a, b) => rank(a) - rank(b));
+  return [...new Set(unread.map(({ plural }) => plural))];
 }
 
 function answer(change: Change, { policy, view }: Context, mutating: boolean): Finding | undefined {
