@@ -58,6 +58,12 @@ t.test('a delete may not destroy a bucket that another live holder keeps or prot
       among(apart[0], o.merge(apart[1], o.handle({ namespace: 'prod', name: 'garage' })), apart[2]),
     ],
     ['but not on storage of its own', o.deleting(local), 'allowed', among(...apart)],
+    [
+      'nor if the other names another cluster, which does not exist',
+      o.deleting(local),
+      'allowed',
+      among(apart[1], apart[2]),
+    ],
     ['nor with Retain', o.deleting(copy(o.retain)), 'warned BucketRetained', among(original(o.protect))],
     ['nor if the other is plain Delete', o.deleting(copy()), 'allowed', among(original())],
     [

@@ -1,6 +1,6 @@
 // The holder of a Garage bucket: a GarageBucket, or a COSI claim with its Bucket and the shadow that has the count.
 import { Holder, type Contents, type Fate } from '../../model/holder.js';
-import { bucketIdOf, type Bucket, type Named, type Usage } from '../../model/objects.js';
+import { bucketIdOf, refKey, type Bucket, type Named, type Usage } from '../../model/objects.js';
 import type { BucketType } from '../../model/resource-type.js';
 import type { StorageCluster } from '../../model/storage.js';
 import { absenceOf } from '../../model/view.js';
@@ -72,7 +72,15 @@ export class GarageHolder extends Holder {
     );
     const [own, others] = ends;
     const areApart = own?.standsAlone && others?.standsAlone && own !== others;
-    return super.mayShareWith(other) && (!areApart || stale !== undefined);
+    return super.mayShareWith(other) && (!areApart || stale !== undefined) && !this.isOutOfReachOf(other);
+  }
+
+  /** The other holder names a cluster that does not exist, and that is not this holder's either. */
+  private isOutOfReachOf({ cluster: named }: Holder): boolean {
+    const { view } = this.world;
+    if (!named || !this.cluster || view.isPartial) return false;
+    const own = [this.cluster, ...this.clusters.flatMap(({ connectsTo }) => connectsTo ?? [])];
+    return !own.map(refKey).includes(refKey(named)) && absenceOf(() => view.get(named), view) === 'gone';
   }
 
   /** Its cluster, then the one which that connects to, and so on. */
