@@ -49,7 +49,8 @@ onRealCrds('check and a server-side dry run', async (t, plane) => {
 
     const { warnings, json } = await apply(head, '&dryRun=All');
     const server = reasonsIn([...warnings, json.message ?? ''].join('\n')).sort();
-    const offline = (await findings(base ? [base] : [], [head])).map(({ reason }) => reason).sort();
+    const [before, after] = [base ? [base] : [], [head]].map((side) => [o.namespace('prod'), ...side]);
+    const offline = (await findings(before, after)).map(({ reason }) => reason).sort();
     // The server stops at its first denial, where check goes on to the pipeline's own finding.
     const expected = `${offline}` === 'IdentityLocked,PolicyLocked' ? ['PolicyLocked'] : offline;
     if (`${server}` !== `${expected}`) differences.push({ base, head, server, offline });

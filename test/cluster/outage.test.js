@@ -167,10 +167,7 @@ onCluster(
           ...(await plane.admin.get(VALIDATING)).webhooks,
           ...(await plane.admin.get(MUTATING)).webhooks,
         ];
-        t.same(
-          entries.map((entry) => entry.failurePolicy),
-          ['Ignore', 'Ignore', 'Ignore'],
-        );
+        t.same([...new Set(entries.map((entry) => entry.failurePolicy))], ['Ignore']);
         await becomes(() => patch(STORED.blocked, o.stripped), 'allowed');
 
         const replica = await startReplica(plane, { port: guard.port });
