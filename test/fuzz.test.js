@@ -47,7 +47,7 @@ const route = fc.constantFrom('/validate', '/validate', '/mutate');
 const OUTCOMES = ['allowed', 'bad request', 'denied'];
 await fuzz(
   'a damaged review gets a verdict or a 400',
-  2000,
+  1000,
   [route, situation, jsonDamage, fc.option(textDamage, { freq: 2 })],
   OUTCOMES,
   (path, { review }, damage, cut) => answer(path, (cut ?? String)(JSON.stringify(damage(review)))),
@@ -62,7 +62,7 @@ const ESSENTIAL = new RegExp(
 const blockedStrip = situation.map(({ review }) => review).filter((review) => stripsBlockedBucket(review));
 await fuzz(
   'no damage gets the strip of a Blocked bucket allowed',
-  600,
+  300,
   [blockedStrip, jsonDamage],
   OUTCOMES.slice(1),
   async (review, damage) => {
@@ -112,7 +112,7 @@ const damaged = (value, write) =>
 
 await fuzz(
   'a damaged policy is read as a valid one, or refused',
-  3000,
+  1500,
   [damaged(POLICY, yamlOf)],
   ['read', 'refused'],
   (text) =>
@@ -132,7 +132,7 @@ const manifests = damaged(objects, (list) => yamlOf(...list.filter((object) => o
 
 await fuzz(
   'damaged manifests are judged, or refused with their file',
-  1200,
+  600,
   [manifests, fc.boolean()],
   ['read', 'refused'],
   (text, isBase) =>

@@ -12,7 +12,7 @@ import t from 'tap';
 import { binary } from '../../tools/binaries.js';
 import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
-import { cli, MAIN, must, ROOT, run, scratch, scratchFile } from '../support/processes.js';
+import { cli, COMPILED_MAIN, must, ROOT, run, scratch, scratchFile } from '../support/processes.js';
 
 const cwd = join(ROOT, 'test/samples');
 const env = { GITHUB_WORKSPACE: cwd, PATH: `${dirname(binary('kustomize'))}${delimiter}${process.env.PATH}` };
@@ -154,9 +154,13 @@ t.test('it loads neither the Kubernetes client nor fastify', async (t) => {
     export const load = (url, context, next) => (appendFileSync(${JSON.stringify(loaded)}, url + '\\n'), next(url, context));`;
   const register = `import { register } from 'node:module'; register(${JSON.stringify(`file://${scratchFile('hooks.mjs', hooks)}`)});`;
   await must(
-    run(process.execPath, ['--import', scratchFile('register.mjs', register), MAIN, 'check', 'head'], {
-      cwd,
-    }),
+    run(
+      process.execPath,
+      ['--import', scratchFile('register.mjs', register), COMPILED_MAIN, 'check', 'head'],
+      {
+        cwd,
+      },
+    ),
   );
   const packages = new Set(readFileSync(loaded, 'utf8').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g));
   t.same([...packages].sort(), ['commander', 'fast-json-patch', 'js-yaml', 'p-limit', 'yaml', 'yocto-queue']);

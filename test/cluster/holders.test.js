@@ -9,13 +9,13 @@ import { answersProbe, onLoopback, parseManifests, startReplica } from '../suppo
 import { apiOutcome, commandsIn, outcome } from '../support/kubectl.js';
 import { VAULT } from '../support/made-up-api.js';
 import * as o from '../support/objects.js';
-import { eventually, freePort, MAIN, must, ROOT, run, scratch } from '../support/processes.js';
+import { COMPILED_MAIN, eventually, freePort, must, ROOT, run, scratch } from '../support/processes.js';
 import { LEFTOVERS } from '../support/world.js';
 
 // Only now, with the made-up API registered.
 const { generatedTemplates } = await import('../../dist/chart/generated.js');
 
-const WITH_VAULTS = [process.execPath, '--import', join(ROOT, 'test/support/made-up-api.js'), MAIN];
+const WITH_VAULTS = [process.execPath, '--import', join(ROOT, 'test/support/made-up-api.js'), COMPILED_MAIN];
 const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 const VAULT_CRD = crdOf(VAULT.group, VAULT.kind, 'Namespaced', [
   { name: 'v1', served: true, storage: true, subresources: { status: {} }, schema: { openAPIV3Schema } },

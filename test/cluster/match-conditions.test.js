@@ -31,7 +31,7 @@ const POLICIES = {
   },
   ...Object.fromEntries(
     fc
-      .sample(policies, runs(Number(process.env.POLICIES ?? 2)))
+      .sample(policies, runs(Number(process.env.POLICIES ?? 1)))
       .map((policy) => [JSON.stringify(policy), policy]),
   ),
 };

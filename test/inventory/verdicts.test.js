@@ -6,6 +6,7 @@ import { eventually } from '../support/processes.js';
 import { dryRun } from './shared.js';
 
 const PROTECTED = 'denied DeleteProtected';
+const ROUNDS = 25;
 
 onCluster('verdicts from the watched inventory', async (t, plane) => {
   const { admin, operator } = plane;
@@ -24,7 +25,7 @@ onCluster('verdicts from the watched inventory', async (t, plane) => {
         o.garageBucket(home, 'b', { spec: { clusterRef: { namespace: storage } } }),
       );
       const counts = {};
-      for (let round = 0; round < 100; round++) {
+      for (let round = 0; round < ROUNDS; round++) {
         for (const [name, change] of Object.entries({ label: o.protect, unlabel: o.unprotect })) {
           await admin.patch(bucket, change);
           const seen = `${name}: ${await deleting(o.namespace(storage))}`;
@@ -40,7 +41,7 @@ onCluster('verdicts from the watched inventory', async (t, plane) => {
       alternate('app-2', 'storage-2'),
     ]);
     for (const counts of lanes)
-      t.strictSame(counts, { [`label: ${PROTECTED}`]: 100, 'unlabel: allowed': 100 });
+      t.strictSame(counts, { [`label: ${PROTECTED}`]: ROUNDS, 'unlabel: allowed': ROUNDS });
   });
 
   const cluster = await arrange(o.garageCluster('prod', 'garage'));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { startGuard } from '../support/guard-process.js';
 import * as o from '../support/objects.js';
-import { cli, must, ROOT, run, scratch } from '../support/processes.js';
+import { COMPILED_MAIN, must, ROOT, run, scratch } from '../support/processes.js';
 
 const env = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
 const sh = (cwd, command) => must(run('sh', ['-c', command], { cwd, env }));
@@ -46,7 +46,9 @@ t.test('it installs from a git URL and serves', async (t) => installs(t, `git+fi
 
 t.test('it installs from `npm pack` and serves', async (t) => {
   const folder = await snapshot();
-  const { stdout } = await sh(folder, `ln -s '${join(ROOT, 'node_modules')}' . && npm pack --silent`);
+  // Installing from git has shown that `prepare` builds it.
+  cpSync(join(ROOT, 'dist'), join(folder, 'dist'), { recursive: true });
+  const { stdout } = await sh(folder, 'npm pkg delete scripts.prepare && npm pack --silent');
   await installs(t, join(folder, stdout.trim().split('\n').at(-1)));
 });
 
@@ -63,5 +65,5 @@ t.test('the bundle serves a denial and runs `check` with no package installed', 
   const args = ['check', head, '-', '--base', base, '--exclude=*.old'];
   const bundled = await run(process.execPath, [main, ...args], { input });
   t.equal(bundled.code, 1, 'it finds what the samples are denied for');
-  t.same(bundled, await cli(args, { input }));
+  t.same(bundled, await run(process.execPath, [COMPILED_MAIN, ...args], { input }));
 });

@@ -10,7 +10,7 @@ export function keepAsking(request, lanes = 3) {
     while (left-- > 0) {
       const result = await request().catch((error) => `error: ${error.message}`);
       results[result] = (results[result] ?? 0) + 1;
-      await sleep(10);
+      await sleep(25);
     }
   };
   const running = Promise.all(Array.from({ length: lanes }, lane));

@@ -10,7 +10,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const MAIN = join(ROOT, 'dist/cli/main.js');
+export const COMPILED_MAIN = join(ROOT, 'dist/cli/main.js');
+/** `npm test` runs the commands from the bundle, which starts in a third of the time. */
+export const MAIN = process.env.BUNDLED ? join(ROOT, 'bundle/dist/cli/main.js') : COMPILED_MAIN;
 
 /** tap puts its loaders into every child's NODE_OPTIONS. `env` takes them out again, and keeps the pid. */
 function spawnPlain(command, args, options) {
@@ -101,7 +103,7 @@ export async function freePort() {
 export async function eventually(what, check, limitMs = 90_000) {
   const deadline = Date.now() + limitMs;
   let last = '';
-  while (Date.now() < deadline) {
+  for (let pauseMs = 40; Date.now() < deadline; pauseMs = Math.min(1.2 * pauseMs, 300)) {
     try {
       const result = await check();
       if (result) return result;
@@ -109,7 +111,7 @@ export async function eventually(what, check, limitMs = 90_000) {
       if (error.fatal) throw error;
       last = `: ${error.message}`;
     }
-    await sleep(60);
+    await sleep(pauseMs);
   }
   throw new Error(`gave up waiting for ${what}${last}`);
 }

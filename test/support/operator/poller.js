@@ -1,7 +1,7 @@
 // A stand-in's loop. It polls where the real thing watches and backs off. A subclass gives `step`, one pass.
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const BACK_OFF_MS = 100;
+const BACK_OFF_MS = 200;
 
 export class Poller {
   /** What admission answered to each request of theirs that it refused. */
