@@ -32,7 +32,8 @@ export class StandIn extends Poller {
     for (const [make, reconcile] of RECONCILERS) {
       const objects = await all(make);
       const buckets = make === o.garageCluster && objects.length > 0 ? await all(o.garageBucket) : [];
-      await this.each(objects, (object) => reconcile(object, { ...this.world, buckets, peers: objects }));
+      const world = { ...this.world, buckets, peers: objects };
+      await this.each(objects, (object) => reconcile(object, world), reconcile.name);
     }
   }
 }
