@@ -75,11 +75,12 @@ export class GarageHolder extends Holder {
     return super.mayShareWith(other) && (!areApart || stale !== undefined) && !this.isOutOfReachOf(other);
   }
 
-  /** The other holder names a cluster that does not exist, and that is not this holder's either. */
+  /** This holder's cluster exists, and the other holder names a different one that does not. */
   private isOutOfReachOf({ cluster: named }: Holder): boolean {
     const { view } = this.world;
-    if (!named || !this.cluster || view.isPartial) return false;
-    const own = [this.cluster, ...this.clusters.flatMap(({ connectsTo }) => connectsTo ?? [])];
+    const { clusters } = this;
+    if (!named || clusters.length === 0 || view.isPartial) return false;
+    const own = clusters.flatMap((cluster) => [cluster, cluster.connectsTo ?? []].flat());
     return !own.map(refKey).includes(refKey(named)) && absenceOf(() => view.get(named), view) === 'gone';
   }
 
