@@ -252,6 +252,10 @@ onCluster(
         full: true,
         changes: [o.protect, { metadata: marks }],
       });
+      const elsewhere = async () => (await rescue('gb/moving -n prod --to archive/moved')).stderr;
+      t.match(await elsewhere(), /"Namespace".*archive.*Switch it/s, 'what the new place lacks comes first');
+      await plane.namespace('archive');
+      t.match(await elsewhere(), /"GarageReferenceGrant".*archive.*Switch it/s);
       const line = 'gb/moving -n prod --to prod/moved';
       const { code, stderr } = await rescue(line);
       t.match([code, stderr], [1, 'bucket-guard rescue garagebucket/moving -n prod --to prod/moved']);

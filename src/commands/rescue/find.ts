@@ -2,7 +2,7 @@
 import { consultOrFail } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import type { Json } from '../../model/json.js';
-import type { Bucket, Claim, Named, Ref } from '../../model/objects.js';
+import { bucketIdOf, type Bucket, type Claim, type Named, type Ref } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
 import { remedy, type Command } from '../../model/remedy.js';
 import { adopterOf } from '../../providers/index.js';
@@ -71,7 +71,7 @@ async function planFor(target: Named, rescuer: Rescuer, wishes: Wishes): Promise
   // A claim that is going has no use for what an earlier one of its name left.
   if (claim?.terminating && claim.bucket.name !== '') search.target = claim.bucket;
   const saved = findSaved(search.target, rescuer.api.server, wishes.folder);
-  return saved ? checkedSaved(saved, rescuer) : fromRecords(found?.[0], claim, search);
+  return saved ? checkedSaved(saved, rescuer) : fromRecords(found, claim, search);
 }
 
 async function bucketFor(claim: Claim | undefined, search: Search): Promise<[Bucket, Json] | undefined> {
@@ -128,19 +128,30 @@ export async function checkedSaved(plan: RescuePlan, { api, setting }: Rescuer):
 }
 
 async function fromRecords(
-  live: Bucket | undefined,
+  found: [Bucket, Json] | undefined,
   claim: Claim | undefined,
   search: Search,
 ): Promise<RescuePlan> {
-  const { target, api, to } = search;
+  const [{ target, api, to }, live] = [search, found?.[0]];
   const all = await leftoversOf(target, api);
   const newest = all?.[0]?.spec.bucketId ? await fromLeftover(all[0], api) : undefined;
   if (newest && (await progressOf(newest, api)) === 'half') return newest;
   const released = (all ?? []).filter((one) => isReleased(one) && one.spec.bucketId !== live?.bucketId);
   const [first] = released;
-  if (live && !first && to) throw await howToMove(live, claim, to, search);
+  if (found && !first && to) throw await whyNotMoved(found, claim, to, search);
   if (live && !to && (!first || live.bucketId !== '')) throw whyNotLive(live, newest, released, search);
   return fromReleased(released, all, search);
+}
+
+async function whyNotMoved(
+  [live, object]: [Bucket, Json],
+  claim: Claim | undefined,
+  to: Ref,
+  search: Search,
+): Promise<RescueRefused> {
+  if (bucketIdOf(live) === '') return new RescueRefused('it has no bucket yet, so there is no data to move');
+  const plan = await moved(await fromObject(live, object, search.adopter, search), to, search.api);
+  return howToMove(live, claim, plan, search);
 }
 
 function whyNotLive(

@@ -1,19 +1,21 @@
 // `--to`: the same plan under another name, or how to move a bucket that is still live.
 import { isDeepStrictEqual } from 'node:util';
-import type { KubeApi } from '../../cluster/api.js';
+import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { protectionsOf } from '../../impact/protections.js';
 import { consult } from '../../inventory/view.js';
 import { holderOf } from '../../model/holder.js';
 import { at, recordAt } from '../../model/json.js';
 import { withKeptMetadata } from '../../model/kept-metadata.js';
 import { bucketIdOf, refKey, type Bucket, type Claim, type Ref } from '../../model/objects.js';
-import { deleteCommand, remedy, retainCommand } from '../../model/remedy.js';
+import { policyIn, type NamespacePolicy } from '../../model/policy.js';
+import { deleteCommand, remedy, retainCommand, type Remedy } from '../../model/remedy.js';
 import { approveRemedy } from '../../policy/advice/lift.js';
 import { adopterOf } from '../../providers/index.js';
 import { show } from '../../text/line.js';
+import { namespaceAbsence } from './hindrances.js';
 import { planFrom, type RescuePlan } from './plan.js';
 import { rescueCommand, RescueRefused, type Rescuer } from './refusal.js';
-import { current, listAll } from './writes.js';
+import { create, current, listAll } from './writes.js';
 
 /** The labels and annotations by which Argo CD, Flux, Helm and kubectl know what is theirs to prune. */
 const TRACKING =
@@ -49,14 +51,33 @@ export async function moved(plan: RescuePlan, home: Ref, api: KubeApi): Promise<
   return { ...next, pinned: [...next.pinned, ...changed] };
 }
 
+const protectsAlike = (one: NamespacePolicy, other: NamespacePolicy): boolean =>
+  (['mode', 'protectByDefault', 'unprotect'] as const).every((key) => one[key] === other[key]);
+
+const OTHER_SETTINGS = remedy(
+  'The policy has other settings for the new namespace, so the bucket may be less protected there.',
+);
+
+/** What the new object would lack. It is found out now, while the old object still serves the application. */
+async function preparations(plan: RescuePlan, { api, setting }: Rescuer): Promise<Remedy[]> {
+  const { namespace } = plan.home;
+  if ((await consult(setting.source, (view) => namespaceAbsence(namespace, view))) === 'gone') {
+    const say = 'Create the new namespace. Running this again then shows what else it needs:';
+    const manifest = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } };
+    return [remedy(say, { do: 'apply', manifest })];
+  }
+  const answer = await create(api, plan.home, true).catch((error: unknown) => error);
+  return (answer instanceof ApiError ? plan.adopter.remedies?.(answer.message, plan.bucket) : []) ?? [];
+}
+
 /** `rescue` does not delete a live bucket itself: its pipeline would create it again. */
 export async function howToMove(
   named: Bucket,
   namedClaim: Claim | undefined,
-  to: Ref,
-  { setting: { source, policy } }: Rescuer,
+  plan: RescuePlan,
+  rescuer: Rescuer,
 ): Promise<RescueRefused> {
-  if (bucketIdOf(named) === '') return new RescueRefused('it has no bucket yet, so there is no data to move');
+  const [{ source, policy }, to] = [rescuer.setting, plan.home];
   const { bucket, claim, protections } = await consult(source, (view) => {
     const holder = holderOf(named, { view, policy });
     const kept = { ...holder.primary, policy: 'Retain' };
@@ -79,6 +100,8 @@ export async function howToMove(
   const deleted = claim && adopterOf(claim.type)?.claimType ? [claim] : [claim ?? [], bucket].flat();
   return new RescueRefused(
     `it is not being deleted. To move ${show(claim ?? bucket)}, first suspend any pipeline that manages it, or that would create it again`,
+    ...(first && !protectsAlike(first.local, policyIn(policy, to.namespace)) ? [OTHER_SETTINGS] : []),
+    ...(await preparations(plan, rescuer)),
     ...(bucket.policy === 'Retain'
       ? []
       : [remedy('Switch it to Retain, so that its data stays:', retainCommand(bucket))]),
