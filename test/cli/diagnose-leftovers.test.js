@@ -128,7 +128,10 @@ onCluster(
       t.match(text.stdout, /^old +\S+ +GarageBucket +Retained +Released +\S+ +rescue it with --to/m);
       t.has(byName[name], {
         bucketId: moved.id,
-        commands: [`bucket-guard rescue leftover/${name} --to NAMESPACE/moved`],
+        commands: [
+          `bucket-guard rescue leftover/${name} --to NAMESPACE/moved`,
+          'bucket-guard rescue namespace/old',
+        ],
       });
       t.match(gone.stdout, `Leftover ${name}`);
       t.equal(byName.lost.nextStep, 'bring GarageCluster team/garage back first');

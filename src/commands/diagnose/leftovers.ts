@@ -200,7 +200,9 @@ function rescueStep(leftover: Leftover, destination: Bucket, view: ClusterView):
   const absence = namespace !== '' && absenceOf(() => view.namespace(namespace), view);
   if (absence) {
     const say = `Its namespace is ${absence}. To use the bucket again, put another in place of NAMESPACE:`;
-    return rescue('rescue it with --to another namespace', say, `NAMESPACE/${name}`);
+    const step = rescue('rescue it with --to another namespace, or rescue its own', say, `NAMESPACE/${name}`);
+    const undo = guardCommand('rescue', `namespace/${namespace}`);
+    return { ...step, remedies: [...step.remedies, remedy('Or, to bring back its namespace first:', undo)] };
   }
   if (isNameTaken(destination, leftover.spec.object.name, view)) {
     const say = 'Another bucket has its name now. To use it again under a new one:';

@@ -28,7 +28,7 @@ export const approveCommand = (object: Named): Command => ({
 /** It offers no command that lifts the protection, since that is not the reader's to run. */
 export function askToUnprotect(object: Named, lead: string): Remedy {
   return remedy(
-    `${lead} The team that runs the guard grants that verb, with the ClusterRole bucket-guard-unprotect. To see whether you hold the verb:`,
+    `${lead} The team that runs the guard grants that verb, with the ClusterRole bucket-guard-unprotect or bucket-guard-approver. To see whether you hold the verb:`,
     { do: 'can-i', verb: UNPROTECT_VERB, object },
   );
 }

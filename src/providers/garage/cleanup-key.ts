@@ -4,6 +4,7 @@ import type { Json } from '../../model/json.js';
 import type { Ref } from '../../model/objects.js';
 import { remedy, type Remedy } from '../../model/remedy.js';
 import type { World } from '../../model/view.js';
+import { showName } from '../../text/printable.js';
 
 const DAY_MS = 86_400_000;
 
@@ -34,12 +35,14 @@ export function cleanupKey(bucketId: string, holder: Holder, { view, now = Date.
       'If you have no key, make one that lasts a day. Run this on a Garage node:',
       onNode(bucketId),
     );
-  const opens = object.namespace === cluster.namespace ? { bucketRef: { name: object.name } } : { bucketId };
+  const isBeside = object.namespace === cluster.namespace;
+  const opens = isBeside ? { bucketRef: { name: object.name } } : { bucketId };
   const name = `cleanup-${bucketId
     .slice(0, 12)
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '0')}`;
-  return remedy(`If you have no key, this puts one in the Secret ${name}, for up to two days:`, {
+  const secret = isBeside ? name : `${showName(cluster.namespace)}/${name}`;
+  return remedy(`If you have no key, this puts one in the Secret ${secret}, for up to two days:`, {
     do: 'apply',
     manifest: garageKey(name, cluster, opens, now),
   });
