@@ -680,7 +680,8 @@ webhooks:
     matchConditions:
       - name: needs-a-stamp
         expression: (object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve'))
-          && (oldObject == null || oldObject.metadata.?annotations != object.metadata.?annotations))
+          && (oldObject == null || oldObject.metadata.?annotations != object.metadata.?annotations
+          || oldObject.metadata.?labels != object.metadata.?labels))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1068,9 +1069,9 @@ webhooks:
         garage.rajsingh.info/tier: storage
     matchConditions:
       - name: approves
-        expression: '(object != null && object.metadata.?annotations.orValue({}).exists(k,
-          k.startsWith(''bucket-guard/approve'') && (oldObject == null ? k != ''bucket-guard/approve''
-          : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k])))'
+        expression: |-
+          (object != null
+           && object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k] || oldObject.metadata.?labels != object.metadata.?labels)))
   - name: volumes.bucket-guard.internal
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent

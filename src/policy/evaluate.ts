@@ -47,7 +47,7 @@ async function evaluate(
     if (!change) return verdictOf([], request.user, policy);
     const { scoped, findings, patch } = await withContext(setting, (context) => {
       context.requester = request.user;
-      const scoped = inScope(change, context);
+      const scoped = inScope(change, context) ?? comingIntoScope(change, request, context);
       return { scoped, ...(scoped ? judge(scoped, context) : { findings: [], patch: [] }) };
     });
     return verdictOf(findings, request.user, policy, {
@@ -77,6 +77,13 @@ function inScope(change: Change, context: Context): Change | undefined {
   change.byController = isControllerOf(change.user.username, subject, context);
   change.unlisted = coverage === 'label';
   return change;
+}
+
+/** Nothing judged what was written on a volume while it lacked its labels, so with them it counts as a new object. */
+function comingIntoScope(change: Change, { dryRun }: Request, context: Context): Change | undefined {
+  if (change.operation !== 'UPDATE' || !isStoragePart(change.next)) return undefined;
+  const { user, byController, next } = change;
+  return inScope({ operation: 'CREATE', user, byController, next, dryRun }, context);
 }
 
 /** The best name that can be had from a request that could not be read. */

@@ -3362,7 +3362,7 @@ term:
   or:
     - and:
         - object != null
-        - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k]))"
+        - "object.metadata.?annotations.orValue({}).exists(k, k.startsWith('bucket-guard/approve') && (oldObject == null ? k != 'bucket-guard/approve' : oldObject.metadata.?annotations[?k] != object.metadata.?annotations[?k] || oldObject.metadata.?labels != object.metadata.?labels))"
     - and:
         - object != null
         - or:
@@ -3371,7 +3371,7 @@ term:
                 - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                 - or:
                     - oldObject == null
-                    - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                    - oldObject.metadata.?labels != object.metadata.?labels
                 - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
             - and:
                 - <anyTwoPerson>
@@ -3424,7 +3424,7 @@ term:
                       - object.metadata.?labels[?'bucket-guard/protect'].orValue('') == 'false'
                       - or:
                           - oldObject == null
-                          - oldObject.metadata.?labels[?'bucket-guard/protect'] != object.metadata.?labels[?'bucket-guard/protect']
+                          - oldObject.metadata.?labels != object.metadata.?labels
                       - "!(request.userInfo.username in <controllers> + ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager', 'system:serviceaccount:kube-system:generic-garbage-collector'])"
                   - and:
                       - <anyTwoPerson>
@@ -3467,6 +3467,7 @@ term:
     - or:
         - oldObject == null
         - oldObject.metadata.?annotations != object.metadata.?annotations
+        - oldObject.metadata.?labels != object.metadata.?labels
 {{- end }}
 
 {{- define "bucket-guard.volumes-repair.labels" -}}

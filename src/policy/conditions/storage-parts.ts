@@ -5,13 +5,13 @@ import type { ResourceType } from '../../model/resource-type.js';
 import { GARBAGE_COLLECTOR, NAMESPACE_CONTROLLERS, STATEFUL_SET_CONTROLLER } from '../../model/users.js';
 import { BRINGS_OR_WRITES, HAS_APPROVAL } from '../rules/approval.js';
 import type { WebhookEntry, WebhookRule } from './entry.js';
-import { ifSetting, IS_TERMINATING, optedOut, PROTECT_PATH } from './terms.js';
+import { ifSetting, IS_TERMINATING, LABELS, optedOut, PROTECT_PATH } from './terms.js';
 
 const IS_CREATE = 'oldObject == null';
 const IS_DELETE = 'object == null';
 /** What rules/storage-hidden.ts looks at. */
 const HIDING_FIELDS = [
-  ['metadata', 'labels'],
+  LABELS,
   ['metadata', 'ownerReferences'],
   ['spec', 'persistentVolumeClaimRetentionPolicy'],
 ];
@@ -32,13 +32,8 @@ export function storagePartEntries(types: readonly ResourceType[]): Record<strin
   });
   const cleanup = [...NAMESPACE_CONTROLLERS, GARBAGE_COLLECTOR].map(quote).join(', ');
   const byPerson = `!(request.userInfo.username in ${fromPolicy('controllers')} + [${cleanup}])`;
-  const annotates = and(HAS_APPROVAL, or(IS_CREATE, differs(['metadata', 'annotations'])));
-  const confirms = ifSetting(
-    'anyAuthorizes',
-    optedOut('object'),
-    or(IS_CREATE, differs(PROTECT_PATH)),
-    byPerson,
-  );
+  const annotates = and(HAS_APPROVAL, or(IS_CREATE, differs(['metadata', 'annotations']), differs(LABELS)));
+  const confirms = ifSetting('anyAuthorizes', optedOut('object'), or(IS_CREATE, differs(LABELS)), byPerson);
   const mayHide = ifSetting(
     'anyTwoPerson',
     not(IS_CREATE),

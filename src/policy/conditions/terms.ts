@@ -57,7 +57,8 @@ export const ON_SUBRESOURCE = 'has(request.subResource)';
 /** By the time of validation, a change of spec has raised the generation. */
 export const SPEC_CHANGED = differs(['metadata', 'generation']);
 export const FINALIZERS = ['metadata', 'finalizers'];
-export const PROTECT_PATH = ['metadata', 'labels', PROTECT_LABEL];
+export const LABELS = ['metadata', 'labels'];
+export const PROTECT_PATH = [...LABELS, PROTECT_LABEL];
 
 export const policyOf = ({ policy }: BucketType, side: CelObject): string =>
   field(side, policy.path, quote(policy.fallback));

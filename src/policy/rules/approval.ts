@@ -19,7 +19,7 @@ import { isKubernetes } from '../../model/users.js';
 import { line } from '../../text/line.js';
 import { approveCommand } from '../advice/lift.js';
 import { unlessLacksVerb } from '../authority.js';
-import { ifSetting, metadataSubresources } from '../conditions/terms.js';
+import { ifSetting, LABELS, metadataSubresources } from '../conditions/terms.js';
 import { refuse, warn, type Finding } from '../finding.js';
 import type { Context, Create, Update } from '../request.js';
 import type { Repair, Repaired, Rule, Terms } from '../rule.js';
@@ -36,10 +36,10 @@ const WRITES_APPROVAL = anyAnnotation(
   `k.startsWith(${quote(PREFIX)}) && ${annotationOf('oldObject')} != ${annotationOf('object')}`,
 );
 const BRINGS_STAMP = anyAnnotation('object', `k.startsWith(${quote(`${PREFIX}d-`)})`);
-/** Either of those two, for an entry that gets creates and updates alike. */
+/** Either of those two, for an entry that gets creates and updates alike. New labels may bring an object into that entry. */
 export const BRINGS_OR_WRITES = anyAnnotation(
   'object',
-  `k.startsWith(${quote(PREFIX)}) && (oldObject == null ? k != ${quote(PREFIX)} : ${annotationOf('oldObject')} != ${annotationOf('object')})`,
+  `k.startsWith(${quote(PREFIX)}) && (oldObject == null ? k != ${quote(PREFIX)} : ${annotationOf('oldObject')} != ${annotationOf('object')} || ${differs(LABELS)})`,
 );
 export const HAS_APPROVAL = anyAnnotation('object', `k.startsWith(${quote(PREFIX)})`);
 
