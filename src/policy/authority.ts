@@ -9,6 +9,7 @@ import { line, type Line } from '../text/line.js';
 import { approveRemedy, askToUnprotect } from './advice/lift.js';
 import { refuse, type Finding, type Reason } from './finding.js';
 import type { Context } from './request.js';
+
 export interface Lifting {
   object: Resource;
   user: User;
@@ -16,25 +17,28 @@ export interface Lifting {
   local: NamespacePolicy;
   /** Where the approvals are given, for an object that can have none. */
   approveOn?: Resource[];
+  /** The objects whose approval lets it through for a user who lacks the verb. */
+  liftedBy?: Resource[];
 }
 
 /** A denial if the policy asks for the verb and the user is not known to hold it. `refusal` lacks its ending. */
 export function unlessLacksVerb(
   reason: Reason,
   refusal: Line,
-  { object, user, local }: Lifting,
+  { object, user, local, liftedBy }: Lifting,
   { view }: Context,
 ): Finding | undefined {
   const granted = local.unprotect === 'anyone' || view.may(user, UNPROTECT_VERB, object);
   if (granted === true) return undefined;
   const headline = line`${refusal}, and ${granted === false ? 'you do not' : 'the guard could not ask whether you do'}.`;
-  const stake = `The policy of its namespace limits who may lift protection (unprotect: ${local.unprotect}).`;
+  const stake = `The policy limits who may lift protection (unprotect: ${local.unprotect}).`;
   const ask = askToUnprotect(
     object,
     'Leave that out of this change, or have someone who holds the verb make it.',
   );
+  const approve = liftedBy ? [approveRemedy(liftedBy, local, 'Or, to make it yourself')] : [];
   return {
-    ...refuse(reason, headline, stake, [ask]),
+    ...refuse(reason, headline, stake, [ask, ...approve]),
     mode: local.mode,
     cause: granted === false ? undefined : granted.message,
   };
@@ -56,7 +60,7 @@ export function unlessUnauthorized(
   const finding = refuse(
     'ApprovalRequired',
     line`${object} keeps its protection until another user has approved this change.`,
-    'The policy of its namespace lets no one person give up protected data (unprotect: two-person).',
+    'The policy lets no one person give up protected data (unprotect: two-person).',
     isNew
       ? [
           remedy(

@@ -5,6 +5,7 @@ import * as c from '../support/cosi-v1alpha1/objects.js';
 import { clusterOf, judge, repair, staleCluster, table } from '../support/judge.js';
 import { commandsIn } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
+import * as s from '../support/storage.js';
 
 const HOUR = 3_600_000;
 const [WHY, BY, AT] = ['approve', 'approved-by', 'approved-at'].map((name) => `bucket-guard/${name}`);
@@ -45,6 +46,37 @@ t.test('no write renews, moves or forges the stamps', async (t) => {
   t.same(await after(fresh, bucket(), { user: o.OPERATOR }), unstamped, "a controller's copy");
   t.same(await admitted(o.creating(bucket(annotated(fresh)))), unstamped, 'a restored backup');
   t.has(await after({ [WHY]: 'another reason' }), { [BY]: 'alice' }, 'a new reason is a new approval');
+});
+
+t.test("stamps that were written while a volume lacked the operator's labels are dropped", async (t) => {
+  const noCluster = { metadata: { labels: { 'garage.rajsingh.info/cluster': null } } };
+  for (const make of [s.volume, s.statefulSet])
+    for (const hidden of [s.someoneElses, s.ofNode('gateway'), noCluster]) {
+      const relabelling = o.updating(make('prod', 'disk', hidden, approvedBy('bob')), s.ofNode('storage'));
+      t.same(await admitted(relabelling), { outcome: 'allowed', [WHY]: 'it is not needed' });
+      t.equal((await judge(relabelling)).outcome, 'denied UnprotectNotAuthorized');
+    }
+});
+
+t.test('a user who lacks the verb is given the approval that would let the change through', async (t) => {
+  const expiry = { spec: { lifecycle: { rules: [{ id: 'all', expirationDays: 1 }] } } };
+  const [garage, node] = [o.garageCluster('prod', 'garage'), s.statefulSet('prod', 'garage-0')];
+  const ledger = bucket(o.protect);
+  for (const [unprotect, edited, edit, place] of [
+    ['authorized', ledger, expiry, ledger],
+    ['two-person', ledger, expiry, ledger],
+    ['two-person', garage, s.drains, garage],
+    ['two-person', node, s.withItsVolumes, garage],
+  ]) {
+    const tried = (asStored) =>
+      judge(o.updating(asStored(edited), edit, { user: 'carol' }), {
+        unprotect,
+        ...among(...[garage, ledger].map(asStored)),
+      });
+    const { text } = await tried((object) => object);
+    t.match(commandsIn(text).at(-1), new RegExp(`patch ${o.resourceOf(place).resource}.*${WHY}`));
+    t.ok((await tried((object) => (object === place ? o.merge(object, approvedBy('bob')) : object))).allowed);
+  }
 });
 
 t.test('where the mutator was skipped, the validator refuses what it would have corrected', async (t) => {

@@ -70,13 +70,13 @@ function judgeExpiry(bucket: Bucket, itself: Bucket[], user: User, context: Cont
     ...otherHolders(asAdopter(bucket, context), context).map(({ object }) => object),
   ];
   const holder = holders.find((object) => protectionsOf(object, context).length > 0);
-  const [protection] = holder ? protectionsOf(holder, context) : [];
+  const protections = holder ? protectionsOf(holder, context) : [];
+  const [protection] = protections;
   if (!holder || !protection)
     return holders.some(({ policy }) => policy === 'Retain') ? expiresRetained(bucket) : undefined;
   const refusal = line`${bucket} has protected data, so only someone who holds the verb ${UNPROTECT_VERB} may add, shorten or widen an expiry there`;
   const headline = line`${bucket} has protected data, and this adds, shortens or widens an expiry. ${bucket.type.words.storage} deletes what has expired within a day.`;
-  return (
-    unlessUnauthorized('ExpiryAdded', refusal, { object: holder, user, local: protection.local }, context) ??
-    warn('ExpiryAdded', headline)
-  );
+  const liftedBy = protections.map(({ object }) => object);
+  const lifting = { object: holder, user, local: protection.local, liftedBy };
+  return unlessUnauthorized('ExpiryAdded', refusal, lifting, context) ?? warn('ExpiryAdded', headline);
 }

@@ -45,10 +45,13 @@ export const storageHidden: Rule<Update> = {
     const { value: stakes, stale } = view.checking(() => stakesOn(storage, context));
     const { protectedBuckets, local } = stakes;
     if (local.unprotect !== 'two-person') return undefined;
-    if ([stored, view.get(storage)].some((object) => object && isConfirmed(object, context, local)))
-      return undefined;
+    const cluster = view.get(storage) ?? stored;
+    if ([stored, cluster].some((object) => isConfirmed(object, context, local))) return undefined;
     if (protectedBuckets.length === 0) return stale && refusedUnchecked(stored, stale, context);
     const refusal = line`${stored} has protected buckets on its volumes, and after this change nothing would refuse the loss of those. That takes a holder of the verb ${UNPROTECT_VERB}`;
-    return unlessUnauthorized('UnprotectNotAuthorized', refusal, { object: stored, user, local }, context);
+    // An approver may not patch a StatefulSet.
+    const approveOn = [stored.role === 'workload' ? cluster : stored];
+    const lifting = { object: stored, user, local, approveOn, liftedBy: approveOn };
+    return unlessUnauthorized('UnprotectNotAuthorized', refusal, lifting, context);
   },
 };
