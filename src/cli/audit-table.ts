@@ -44,8 +44,9 @@ function bucketTable({ items }: Audit, labels: string[]): string[] {
 }
 
 function approvalTable({ items }: Audit): string[] {
-  const rows = items.flatMap(({ approvals }) =>
-    approvals.map(({ object, by, until, why }) => [object, by, until, why].map(showName)),
+  const all = items.flatMap(({ approvals, storage }) => [...approvals, ...(storage?.approvals ?? [])]);
+  const rows = [...new Map(all.map((one) => [one.object, one])).values()].map(({ object, by, until, why }) =>
+    [object, by, until, why].map(showName),
   );
   return rows.length === 0 ? [] : [...table([['APPROVED', 'BY', 'UNTIL', 'WHY'], ...rows]), ''];
 }

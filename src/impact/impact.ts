@@ -59,13 +59,15 @@ function reachOf(root: Resource, world: World): Pick<Impact, 'objects' | 'bucket
   const objects = dependentsOf(root, world);
   const protections: Protection[] = [];
   const buckets = new Map<string, BucketImpact>();
+  const clusters = new Set(objects.flatMap(({ storage }) => storage ?? []));
+  const fates = new Map([...clusters].map((cluster) => [cluster, storageFate(cluster, root, world.view)]));
   for (const { object, via, storage } of objects) {
     // What goes with a claim or a bucket is a part of the same holder, but an access has its own protection.
     if (via && object.role !== 'access') continue;
     protections.push(...protectionsOf(object, world));
     const holder = holderBehind(object, world);
     if (!holder || !isCovered(holder.object, world)) continue;
-    const bucket = impactOn(holder, object, storage, root);
+    const bucket = impactOn(holder, object, storage, storage && fates.get(storage));
     const key = objectKey(holder.recordOf ?? holder.object);
     const earlier = buckets.get(key);
     if (!earlier || gravityOf(bucket) > gravityOf(earlier)) buckets.set(key, bucket);
@@ -77,9 +79,8 @@ function impactOn(
   holder: Holder,
   reached: Resource,
   storage: StorageCluster | undefined,
-  root: Resource,
+  ofStorage: StorageFate | undefined,
 ): BucketImpact {
-  const ofStorage = storage && storageFate(storage, root);
   return {
     holder,
     reached,

@@ -2,7 +2,7 @@
 import type { Holder } from '../model/holder.js';
 import { objectKey, type Named, type Resource } from '../model/objects.js';
 import type { ClusterType } from '../model/resource-type.js';
-import type { StorageCluster, Volume } from '../model/storage.js';
+import type { StorageCluster, Volume, Workload } from '../model/storage.js';
 import type { View } from '../model/view.js';
 
 /** `kept`: its volumes stay, but nothing serves them. `drained`: other sites keep the data. */
@@ -37,10 +37,22 @@ export const volumesIn = (namespace: string, view: View): Volume[] =>
 export const volumesOf = ({ namespace, name }: Named<ClusterType>, view: View): Volume[] =>
   volumesIn(namespace, view).filter(({ cluster }) => cluster?.name === name);
 
+export const workloadsOf = ({ namespace, name }: Named<ClusterType>, view: View): Workload[] =>
+  view.types
+    .flatMap((type) => (type.role === 'workload' ? view.list(type, namespace) : []))
+    .filter(({ cluster }) => cluster?.name === name);
+
+/** Kubernetes goes by a workload's retention policy, which follows the cluster's only once the operator has acted. */
+export const takesVolumes = (cluster: StorageCluster, view: View): boolean =>
+  cluster.deletesVolumes ||
+  view.lastKnown(() => workloadsOf(cluster, view)).some(({ deletesVolumes }) => deletesVolumes);
+
 /** For a cluster that owns storage, and goes with `root`. */
-export function storageFate(cluster: StorageCluster, root: Resource): StorageFate {
+export function storageFate(cluster: StorageCluster, root: Resource, view: View): StorageFate {
   if (cluster.drains) return 'drained';
-  return root.role === 'namespace' || cluster.deletesVolumes || cluster.isEphemeral ? 'destroyed' : 'kept';
+  return root.role === 'namespace' || cluster.isEphemeral || takesVolumes(cluster, view)
+    ? 'destroyed'
+    : 'kept';
 }
 
 /** Undefined while the data of that cluster's buckets has a place to stay. */
@@ -53,7 +65,7 @@ export function storageEnding(used: Named<ClusterType>, view: View): StorageEndi
   if (view.namespace(namespace)?.terminating === true || volumes.some(({ terminating }) => terminating))
     return { type, namespace, name, volumes, fate: 'destroyed' };
   if (cluster && !cluster.terminating) return undefined;
-  const isLost = cluster !== undefined && storageFate(cluster, cluster) === 'destroyed';
+  const isLost = cluster !== undefined && storageFate(cluster, cluster, view) === 'destroyed';
   return { type, namespace, name, volumes, fate: isLost ? 'destroyed' : 'kept' };
 }
 

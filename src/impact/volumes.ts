@@ -5,7 +5,7 @@ import type { Volume } from '../model/storage.js';
 import type { View, World } from '../model/view.js';
 import { isConfirmed } from './confirmation.js';
 import { stakesOn, type Stakes } from './stakes.js';
-import { volumesIn, volumesOf } from './storage.js';
+import { takesVolumes, volumesIn, volumesOf } from './storage.js';
 
 export interface VolumeLoss extends Stakes {
   /** It may have gone, and left its volumes. */
@@ -27,9 +27,9 @@ function losingVolumes(root: Resource, view: View): Named<ClusterType>[] {
     case 'workload':
       return root.cluster && (root.role === 'volume' || root.deletesVolumes) ? [root.cluster] : [];
     case 'cluster':
-      return root.deletesVolumes ? [root] : [];
+      return takesVolumes(root, view) ? [root] : [];
     case 'definition':
-      return root.takesNodesOf.flatMap((type) => view.list(type)).filter((one) => one.deletesVolumes);
+      return root.takesNodesOf.flatMap((type) => view.list(type)).filter((one) => takesVolumes(one, view));
     case 'namespace':
       return withVolumesIn(root.name, view);
     default:

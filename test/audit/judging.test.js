@@ -3,6 +3,7 @@ import t from 'tap';
 import { toCsv } from '../../dist/commands/audit/csv.js';
 import { failing } from '../../dist/commands/audit/enforcement.js';
 import { itemOf } from '../../dist/commands/audit/items.js';
+import { storageReader } from '../../dist/commands/audit/storage.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { parsePolicy } from '../../dist/config/policy-file.js';
 import { withContext } from '../../dist/policy/evaluate.js';
@@ -10,10 +11,14 @@ import { allHolders } from '../../dist/policy/on-delete.js';
 import * as c from '../support/cosi-v1alpha1/objects.js';
 import { clusterOf, staleCluster } from '../support/judge.js';
 import * as o from '../support/objects.js';
+import * as s from '../support/storage.js';
 
 const itemsIn = (source, policy) =>
   withContext({ source, policy: { ...DEFAULT_POLICY, ...policy }, now: Date.now() }, (context) =>
-    allHolders(context).map((holder) => itemOf(holder, context)),
+    allHolders(context).map((holder) => ({
+      ...itemOf(holder, context),
+      storage: storageReader(context)(holder),
+    })),
   );
 const itemFor = async (objects, policy) => (await itemsIn(clusterOf(objects), policy))[0];
 const bucket = (name, ...changes) => o.garageBucket('prod', name, ...changes);
@@ -40,6 +45,23 @@ t.test('live approvals and exemptions are shown, and lapsed ones are not', async
     protectByDefault: true,
   });
   t.has(exempt, { onDelete: 'destroyed', exemptBy: ['BucketClaim prod/a'] });
+});
+
+t.test('so are the approvals on what a bucket stands on, and on its keys', async (t) => {
+  const bob = o.approvedBy('bob');
+  const { storage } = await itemFor([
+    bucket('data', o.full),
+    o.namespace('prod', bob),
+    o.garageCluster('prod', 'garage', s.confirmed),
+    s.statefulSet('prod', 'garage-0', bob),
+    s.volume('prod', 'disk', o.approvedBy('bob', 25 * 3_600_000)),
+    o.garageKey('prod', 'app', s.opening('data'), bob),
+  ]);
+  t.same(storage.confirmedOn, ['GarageCluster prod/garage', 'Namespace prod', 'StatefulSet prod/garage-0']);
+  t.same(
+    storage.approvals.map(({ object }) => object),
+    ['Namespace prod', 'StatefulSet prod/garage-0', 'GarageKey prod/app'],
+  );
 });
 
 t.test('--fail-on counts a refused bucket wherever the guard was not seen to enforce', async (t) => {

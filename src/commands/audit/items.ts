@@ -1,6 +1,5 @@
 // One bucket as `audit` lists it. The fields are its JSON output, so they are only ever added.
 import { assess } from '../../impact/assessment.js';
-import { approvalEnds, hasLiveApproval } from '../../impact/confirmation.js';
 import { policyFor } from '../../impact/home.js';
 import { protectionsOf } from '../../impact/protections.js';
 import type { Fate, Holder } from '../../model/holder.js';
@@ -8,9 +7,9 @@ import { bucketIdOf, objectKey, type Resource } from '../../model/objects.js';
 import type { NamespacePolicy } from '../../model/policy.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import type { State } from '../../model/state.js';
-import { formatTimestamp } from '../../model/time.js';
 import { onDelete, type OnDelete } from '../../policy/on-delete.js';
 import type { Context } from '../../policy/request.js';
+import { liveApprovals, type ApprovalItem } from './approvals.js';
 import type { StorageItem } from './storage.js';
 
 export interface AuditItem extends Pick<NamespacePolicy, 'mode' | 'nonEmptyDelete' | 'unprotect'> {
@@ -29,7 +28,7 @@ export interface AuditItem extends Pick<NamespacePolicy, 'mode' | 'nonEmptyDelet
   /** The objects whose label `false` exempts it from protection by default. */
   exemptBy: string[];
   /** The live approvals on its objects. */
-  approvals: { object: string; by: string; why: string; at: string; until: string }[];
+  approvals: ApprovalItem[];
   state: State;
   /** Null if no object is reported. */
   objectCount: number | null;
@@ -63,20 +62,10 @@ export function partsOf(holder: Holder, { view }: Context): Resource[] {
 
 function confirmationsOf(holder: Holder, context: Context): Pick<AuditItem, 'exemptBy' | 'approvals'> {
   const parts = partsOf(holder, context);
-  const approvals = parts.flatMap((part) => {
-    const [{ approval }, ends] = [part, approvalEnds(part, context)];
-    if (!approval || ends === undefined || !hasLiveApproval(part, context)) return [];
-    return [
-      {
-        object: objectKey(part),
-        by: approval.by,
-        why: approval.why,
-        at: approval.at,
-        until: formatTimestamp(ends),
-      },
-    ];
-  });
-  return { exemptBy: parts.filter(({ optedOut }) => optedOut).map(objectKey), approvals };
+  return {
+    exemptBy: parts.filter(({ optedOut }) => optedOut).map(objectKey),
+    approvals: liveApprovals(parts, context),
+  };
 }
 
 export function itemOf(bucket: Holder, context: Context): AuditItem {

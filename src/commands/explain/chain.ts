@@ -19,6 +19,8 @@ export interface TreeNode {
   assessment?: Assessment;
   remark?: Remark;
   claimGone: boolean;
+  /** For a cluster: what becomes of its data when it goes. */
+  storageCase?: string;
   children: TreeNode[];
 }
 
@@ -55,6 +57,7 @@ function nodeOf(object: Resource, context: Context): TreeNode {
     assessment: isGuarded(object) ? assess(object, context) : undefined,
     remark: remarkOn(object, context),
     claimGone: claim !== undefined && absenceOf(() => context.view.get(claim), context.view) === 'gone',
+    storageCase: storageCaseOf(object, context),
     children: [],
   };
 }
@@ -84,20 +87,20 @@ const STORAGE_CASES = {
   kept: 'its PVCs outlast it, but not its namespace',
 };
 
-function storageCase(object: Resource): string | undefined {
+function storageCaseOf(object: Resource, { view }: Context): string | undefined {
   if (object.role !== 'cluster') return undefined;
-  return object.ownsStorage ? STORAGE_CASES[storageFate(object, object)] : 'holds no data itself';
+  return object.ownsStorage ? STORAGE_CASES[storageFate(object, object, view)] : 'holds no data itself';
 }
 
 /** The facts behind an object's state. */
-export function factsOf({ object, assessment, remark, claimGone }: TreeNode): string {
+export function factsOf({ object, assessment, remark, claimGone, storageCase }: TreeNode): string {
   const { state, stall, usage, recordOf, stale } = assessment ?? {};
   const bucket = object.role === 'bucket' ? object : undefined;
   const count = bucket && !bucket.type.count ? 'contents unknown' : state === 'Blocked' && 'not empty';
   const facts = [
     bucket && (recordOf ? 'shadow' : bucket.policy),
     usage ? formatUsage(usage) : count,
-    storageCase(object),
+    storageCase,
     stall,
     stale && 'not confirmed',
     claimGone && 'its claim has gone',

@@ -1,10 +1,10 @@
 // Protects the volumes that buckets stand on. When those go, neither a Blocked deletion nor Retain saves anything.
 import type { VolumeLoss } from '../../impact/volumes.js';
 import type { Resource } from '../../model/objects.js';
-import { remedy, type Remedy } from '../../model/remedy.js';
+import { deleteCommand, remedy, type Remedy } from '../../model/remedy.js';
 import { isStoragePart } from '../../model/resource-type.js';
 import { isGarbageCollector } from '../../model/users.js';
-import { line, listOf, show, type Line } from '../../text/line.js';
+import { line, listOf, type Line } from '../../text/line.js';
 import { strictestOf } from '../advice/first-few.js';
 import { liftRemedies } from '../advice/lift.js';
 import { firstAtStake, retainVolumesRemedy } from '../advice/storage.js';
@@ -60,12 +60,18 @@ function stakeOf(root: Resource, { cluster }: VolumeLoss): string {
     ? ' The guard cannot see whether other disks have a copy.'
     : root.role === 'namespace'
       ? ''
-      : ` The cluster has ${cluster.type.words.deletesVolumes}.`;
+      : ` The cluster has ${cluster.type.words.deletesVolumes}, or a StatefulSet of the cluster still has that policy.`;
   return `Neither a bucket's finalizer nor Retain saves data whose volumes go, and Kubernetes cannot undo that.${why}`;
 }
 
 function remediesOf(root: Resource, { local, approveOn }: VolumeLoss, losses: VolumeLoss[]): Remedy[] {
-  const leftover = losses.flatMap(({ data }) => data).find(({ role }) => role === 'leftover');
+  const leftovers = firstAtStake(
+    losses.flatMap(({ data }) => data).filter(({ role }) => role === 'leftover'),
+  );
+  const forget = remedy(
+    "If a Leftover's bucket no longer exists, delete that record:",
+    ...leftovers.items.map(deleteCommand),
+  );
   return [
     retainVolumesRemedy(
       losses.flatMap(({ volumes }) => volumes),
@@ -74,6 +80,6 @@ function remediesOf(root: Resource, { local, approveOn }: VolumeLoss, losses: Vo
     remedy('To keep the buckets in use, copy their data elsewhere over S3 first.'),
     // On the root it confirms this one delete, where on the cluster it would confirm every later loss too.
     ...liftRemedies([{ object: root, approveOn, byDefault: true, local }], 'To confirm the loss'),
-    ...(leftover ? [remedy(`If the bucket of ${show(leftover)} no longer exists, delete that record.`)] : []),
+    ...(forget.run.length > 0 ? [forget] : []),
   ];
 }
