@@ -51,7 +51,9 @@ export function governingPolicy(object: Resource, world: World): NamespacePolicy
   const storage = storageUnder(object, view);
   // An empty bucket counts too, or the confirmation could be given before the data comes.
   const buckets: Bucket[] =
-    object.role === 'access' ? bucketsOpenedBy(object, view) : storage.flatMap((one) => bucketsOn(one, view));
+    object.role === 'access'
+      ? bucketsOpenedBy(object, view)
+      : (object.role === 'cluster' ? [object] : storage).flatMap((one) => bucketsOn(one, view));
   return strictestPolicy(policyFor(object, world), [
     ...storage.flatMap((one) => [policyIn(policy, one.namespace), stakesOn(one, world).local]),
     ...buckets.map((bucket) => policyFor(bucket, world)),

@@ -29,6 +29,8 @@ export interface StorageCluster extends Common {
 export interface DestructiveEdit {
   /** For after "This". It holds nothing from the object. */
   does: string;
+  /** It is a request to the storage as a whole, which a gateway passes on. */
+  isPassedOn?: boolean;
   isMade: (stored: StorageCluster, next: StorageCluster) => boolean;
   mayBeMade: Cel;
 }

@@ -134,7 +134,7 @@ onCluster(
         ],
       });
       t.match(gone.stdout, `Leftover ${name}`);
-      t.equal(byName.lost.nextStep, 'bring GarageCluster team/garage back first');
+      t.match(byName.lost.nextStep, 'whether its data survives elsewhere');
       t.notMatch(explained.stdout, 'bucket-guard rescue');
       t.match(explained.stdout, 'red \\u{1b}[31m\\u{a}Next:', "a person's reason stays text");
 

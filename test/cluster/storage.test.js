@@ -2,7 +2,7 @@
 import { pathOf } from '../support/api-client.js';
 import { onRealCrds } from '../support/cluster-test.js';
 import { installGuard, webhookCalls } from '../support/install.js';
-import { apiOutcome, commandsIn, outcome } from '../support/kubectl.js';
+import { apiOutcome, commandsIn, outcome, withReason } from '../support/kubectl.js';
 import * as o from '../support/objects.js';
 import { eventually } from '../support/processes.js';
 import * as s from '../support/storage.js';
@@ -11,6 +11,7 @@ import { LEFTOVERS, Observer } from '../support/world.js';
 const SECRET = 'an-imported-secret-that-nobody-may-see';
 const LOST = 'denied DataWouldBeLost';
 const APPROVE = { metadata: { annotations: { 'bucket-guard/approve': 'it is not needed' } } };
+const UNCONFIRMED = { metadata: { ...o.unprotect.metadata, annotations: { 'bucket-guard/approve': null } } };
 const noFinalizers = o.stripped;
 
 onRealCrds('what the data stands on', async (t, plane) => {
@@ -69,14 +70,29 @@ onRealCrds('what the data stands on', async (t, plane) => {
     t.equal(apiOutcome(all), LOST, 'a delete of the whole collection is judged too');
   });
 
-  await t.test('the commands in the denial keep the disk, and then confirm the loss', async (t) => {
+  await t.test('the commands in each denial work when pasted', async (t) => {
     const behind = await admin.create(s.persistentVolume(disk));
-    const [retain, confirm] = commandsIn((await ask('DELETE', disk)).json.message);
+    const [retain] = commandsIn((await ask('DELETE', disk)).json.message);
     t.equal(outcome(await plane.shell('admin', retain)), 'allowed');
     t.equal((await admin.get(behind)).spec.persistentVolumeReclaimPolicy, 'Retain');
-    t.equal(outcome(await plane.shell('alice', confirm)), 'warned ProtectionRemoved');
-    t.equal(await tries('DELETE', disk), 'warned DataWouldBeLost');
-    await setLabel(disk, null);
+
+    await setLabel(bucket, 'true');
+    for (const [reason, ...request] of [
+      ['DataWouldBeLost', 'DELETE', disk],
+      ['LastKey', 'DELETE', key],
+      ['DestructiveEdit', 'PATCH', cluster, s.deletesVolumes],
+    ]) {
+      const [label, approve] = commandsIn((await ask(...request)).json.message).slice(-2);
+      for (const [command, said] of [
+        [label, 'ProtectionRemoved'],
+        [withReason(approve), 'Approved'],
+      ]) {
+        t.equal(outcome(await plane.shell('alice', command)), `warned ${said}`);
+        t.equal(await tries(...request), `warned ${reason}`);
+        await alice.patch(request[1], UNCONFIRMED);
+      }
+    }
+    await setLabel(bucket, null);
   });
 
   await t.test(
@@ -123,7 +139,8 @@ onRealCrds('what the data stands on', async (t, plane) => {
   });
 
   await t.test('with whenDeleted: Delete, whatever takes the StatefulSet takes the data', async (t) => {
-    await alice.patch(cluster, s.deletesVolumes);
+    await alice.patch(cluster, o.merge(s.deletesVolumes, APPROVE));
+    await alice.patch(cluster, UNCONFIRMED);
     await operator.patch(node, s.withItsVolumes);
     for (const labelled of [node, cluster]) t.same(await withoutAndWith(labelled, 'DELETE', node), ALONE);
     t.equal(await tries('DELETE', node, { propagationPolicy: 'Orphan' }), 'allowed');
@@ -214,22 +231,27 @@ onRealCrds('what the data stands on', async (t, plane) => {
         const { metadata } = await alice.patch(object, o.approvedBy('bob'));
         t.equal(metadata.annotations['bucket-guard/approved-by'], 'alice');
         t.equal(await tries('DELETE', object), 'warned DataWouldBeLost');
-        await alice.patch(object, { metadata: { annotations: { 'bucket-guard/approve': null } } });
+        await alice.patch(object, UNCONFIRMED);
         t.equal(await tries('DELETE', object), LOST);
+        for (const patch of [s.someoneElses, o.approvedBy('bob'), s.ofNode('storage')])
+          await alice.patch(object, patch);
+        t.equal(await tries('DELETE', object), LOST, "not even while it lacks the operator's labels");
+        await alice.patch(object, UNCONFIRMED);
       }
     },
   );
 
   await t.test('the history has the edit, the key and the volume', async (t) => {
     const wanted = [
-      'Edited GarageCluster garage',
-      'Deleted GarageKey app',
-      'Deleted PersistentVolumeClaim data-garage-0-0',
+      'Edited GarageCluster garage alice',
+      'Unprotected GarageKey app null',
+      'Deleted GarageKey app null',
+      'Deleted PersistentVolumeClaim data-garage-0-0 alice',
     ];
     const byAlice = async () =>
       JSON.parse(await printed('history -A -o json', 'admin'))
         .items.filter(({ by }) => by === 'alice')
-        .map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+        .map(({ action, kind, name, approvedBy }) => `${action} ${kind} ${name} ${approvedBy}`);
     await t.resolves(
       eventually(
         'the entries',

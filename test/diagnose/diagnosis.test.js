@@ -42,6 +42,12 @@ for (const [sentence, objects, expected] of [
     { step: /^switch it to Retain$/, text: /^(?!.*(empty|GarageKey)).*other\/data holds the same/s },
   ],
   [
+    'the next step for a key that was just deleted is not the strip that would leave it working',
+    [o.garageKey('prod', 'app', o.terminating)],
+    { next: / describe /, text: /finalizers/ },
+  ],
+  ['an overdue key is told to strip', [o.garageKey('prod', 'app', o.overdue)], { next: /finalizers/ }],
+  [
     'a bucket with only foregroundDeletion left waits for the garbage collector',
     [bucket(o.terminating, only('foregroundDeletion'))],
     { step: /^wait for the garbage collector/, text: /^(?!.*operator)/s },

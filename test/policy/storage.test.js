@@ -100,6 +100,18 @@ t.test('a delete that takes volumes', async (t) => {
     ],
     ['a cluster that keeps its volumes only warns', o.deleting(garage()), 'warned BucketNotEmpty', usual],
     ['one that deletes them is refused', o.deleting(doomed), LOST, among(doomed, full)],
+    ...[garage(), crdOf('garagenodes')].map((root) => [
+      `a ${root.kind} is refused while a StatefulSet has yet to follow the cluster back to Retain`,
+      o.deleting(root),
+      LOST,
+      among(garage(), node(s.withItsVolumes), full),
+    ]),
+    [
+      "another cluster's StatefulSet does not count",
+      o.deleting(garage()),
+      'warned BucketNotEmpty',
+      among(garage(), node(s.withItsVolumes, s.ofNode('storage', 'other')), full),
+    ],
     ['a namespace with volumes is refused', o.deleting(store), LOST, usual],
     ['also after their cluster has gone', o.deleting(store), LOST, among(disk(), s.leftover('store', 'old'))],
     [
@@ -177,14 +189,20 @@ t.test('a delete that takes volumes', async (t) => {
     t.match(first, `patch persistentvolume ${disk().spec.volumeName} `);
     t.match(first, '"persistentVolumeReclaimPolicy":"Retain"');
   });
-  t.test('so it is for a Blocked bucket whose volumes are going', async (t) => {
-    const blocked = o.garageBucket('store', 'data', o.terminating, o.full);
-    const cluster = [o.namespace('store', o.terminating), garage(), disk()];
-    t.match(
-      commandsIn((await judge(o.updating(blocked, o.stripped), { cluster })).text)[0],
-      'persistentvolume',
-    );
+  t.test('a Leftover that stands in the way comes with the command that deletes it', async (t) => {
+    const { text } = await judge(deleting, among(s.leftover('store', 'old')));
+    t.match(commandsIn(text).at(-1), 'kubectl delete leftovers.bucket-guard.internal store.old');
   });
+  t.test(
+    'Retain on the PersistentVolume comes first for a Blocked bucket whose volumes are going',
+    async (t) => {
+      const blocked = o.garageBucket('store', 'data', o.terminating, o.full);
+      const cluster = [o.namespace('store', o.terminating), garage(), disk()];
+      const { text } = await judge(o.updating(blocked, o.stripped), { cluster });
+      t.match(commandsIn(text)[0], 'persistentvolume');
+      t.notMatch(text, 'To keep the data, set');
+    },
+  );
 });
 
 t.test("under two-person in a bucket's namespace, a loss needs another user's approval", async (t) => {
@@ -313,6 +331,52 @@ t.test('an edit of a cluster', async (t) => {
   ]);
 });
 
+t.test('a gateway passes a purge on to its storage', async (t) => {
+  const gateway = (...changes) =>
+    o.garageCluster('edge', 'gateway', o.handle({ namespace: 'store', name: 'garage' }), ...changes);
+  const purge = s.DESTRUCTIVE_EDITS['purge-blocks'];
+  const purging = o.updating(gateway(), purge);
+  const guarded = among(garage(), gateway(), bucket(o.protect));
+  const far = o.garageCluster('store', 'garage', o.handle());
+  table(t, [
+    ['it is refused under a protected bucket of that storage', purging, 'denied DestructiveEdit', guarded],
+    [
+      "the gateway's own label confirms nothing",
+      o.updating(gateway(s.confirmed), purge),
+      'denied DestructiveEdit',
+      guarded,
+    ],
+    [
+      "the storage's label does",
+      purging,
+      'warned DestructiveEdit',
+      among(garage(s.confirmed), bucket(o.protect)),
+    ],
+    [
+      'with storage elsewhere, its own buckets count',
+      o.updating(far, purge),
+      'warned DestructiveEdit',
+      among(far, full),
+    ],
+    [
+      "and their policy governs the gateway's label",
+      o.updating(far, s.confirmed),
+      'denied UnprotectNotAuthorized',
+      { ...among(far, full), ...strictApp({ unprotect: 'authorized' }) },
+    ],
+    [
+      "the gateway's own database holds no data",
+      o.updating(gateway(), s.DESTRUCTIVE_EDITS['a change of database engine']),
+      'allowed',
+      guarded,
+    ],
+  ]);
+  t.match(
+    (await judge(purging, guarded)).text,
+    /through GarageCluster edge\/gateway.*-n store patch garageclusters/s,
+  );
+});
+
 t.test('unprotect: authorized governs the label that confirms a loss', async (t) => {
   const mine = key('mine', s.opening('data'));
   const cluster = clusterOf([garage(), disk(), bucket(), mine], ['admin']);
@@ -435,7 +499,19 @@ t.test('the last key', async (t) => {
       among(precious, o.garageKey('ops', 'all', o.usingCluster('store'), grants.allBuckets)),
     ],
     ['the operator is not refused', o.deleting(last, { user: o.OPERATOR }), 'allowed', beside()],
+    [
+      "the label on a protected bucket's key is announced",
+      o.updating(last, s.confirmed),
+      'warned ProtectionRemoved',
+      beside(),
+    ],
+    ['on any other key it is not', o.updating(last, s.confirmed), 'allowed', among(full)],
   ]);
+  t.test('a new key is advised only where the same delete would not take it', async (t) => {
+    const ops = among(precious, o.garageKey('ops', 'all', o.usingCluster('store'), grants.allBuckets));
+    t.match((await judge(o.deleting(o.namespace('ops')), ops)).text, 'the new one outside this namespace');
+    t.notMatch((await judge(o.deleting(crdOf('garagekeys')), ops)).text, 'rotate');
+  });
 });
 
 t.test('a key is an access', async (t) => {

@@ -15,7 +15,7 @@ import {
   type Remedy,
 } from '../../model/remedy.js';
 import { isContainer, isGuarded, type ResourceType } from '../../model/resource-type.js';
-import type { Stall, State } from '../../model/state.js';
+import { waited, type Stall, type State } from '../../model/state.js';
 import { absenceOf, type View } from '../../model/view.js';
 import { holdHeadline, holdRemedies, holdSummary } from '../../policy/advice/held-purge.js';
 import { claimRemedies, forceRemedy, wakeRemedyFor, waysOut } from '../../policy/advice/ways-out.js';
@@ -139,6 +139,13 @@ function unseenHolders(object: Guarded, context: Context): Remedy[] {
   return [remedy(say)];
 }
 
+/** A key may be stripped at any time, but that leaves it working. So it is not the next step while its operator may act. */
+const isBeingRevoked = (object: Guarded, { view, policy, now }: Context): boolean =>
+  object.role === 'access' &&
+  object.type.words.stripped !== undefined &&
+  waited(object, now) <= policy.maxTeardownWait &&
+  !view.lastKnown(() => view.namespace(object.namespace))?.terminating;
+
 function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, context: Context): Assessed {
   const assessment = assess(object, context);
   const { state, stall } = assessment;
@@ -149,7 +156,8 @@ function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, contex
   const ways = tried(waysOut(object, assessment, context));
   if (state === 'Blocked' && !assessment.keeper) ways.push(...unseenHolders(object, context));
   const remedies = state === 'Stalled' ? stalledRemedies(object, assessment, ways) : ways;
-  return { state, stall, step: nextStep(object, assessment, obstacle?.step), remedies };
+  const next = isBeingRevoked(object, context) ? [describeCommand(object)] : undefined;
+  return { state, stall, step: nextStep(object, assessment, obstacle?.step), remedies, next };
 }
 
 function behindObstacle(

@@ -94,19 +94,18 @@ function destinationIn(leftover: Leftover): Bucket | undefined {
   return isWhole ? rescuedBucket(leftover) : undefined;
 }
 
+const forget = ({ name }: Leftover, say: string): Remedy =>
+  remedy(say, kubectlCommand('delete', RESOURCE, name));
+
 function stepFor(leftover: Leftover, view: ClusterView, connection: Connection): LeftoverStep {
   const { keyId, bucketId } = leftover.spec;
   const adopter = adopterOf(typeOf(leftover));
-  const forget = (say: string): Remedy => ({
-    say,
-    run: [kubectlCommand('delete', RESOURCE, leftover.name)],
-  });
   const destination = adopter && destinationIn(leftover);
   const caution = destination && adopter.caution?.(destination, connection.setting.policy);
   const cautions = caution ? [{ say: caution, run: [] }] : [];
   if (leftover.phase === 'Adopted') {
     const unfinished = destination && unfinishedStep(leftover, destination, view);
-    const remedies = [...cautions, forget('A live object has it again. To delete the record:')];
+    const remedies = [...cautions, forget(leftover, 'A live object has it again. To delete the record:')];
     return unfinished ?? { nextStep: 'delete the record', remedies, isSettled: true };
   }
   if (!adopter) {
@@ -114,7 +113,7 @@ function stepFor(leftover: Leftover, view: ClusterView, connection: Connection):
     return { nextStep: 'use a later release', remedies: [{ say, run: [] }] };
   }
   if (keyId !== undefined) {
-    const remedies = [adopter.revokeRemedy(keyId), forget('Then delete the record:')];
+    const remedies = [adopter.revokeRemedy(keyId), forget(leftover, 'Then delete the record:')];
     return { nextStep: 'revoke the key, and delete the record', remedies };
   }
   const lost = lostStorageStep(leftover, adopter, view);
@@ -148,16 +147,19 @@ function lostStorageStep(leftover: Leftover, adopter: Adopter, view: ClusterView
     };
   }
   if (!absence) return undefined;
-  const isGone = absence === 'gone' && !stale;
-  const noVolumes = isGone
-    ? ' Its storage has gone too: it has no PVC left. The data survives only where that cluster was a handle or one site of several, on a PersistentVolume with Retain, or on a volume of your own.'
-    : '';
+  const absent = `${show(named)} is ${absence}, and nothing can adopt the bucket until it is back.`;
+  const find = adopter.findRemedy(bucketId);
+  if (absence !== 'gone' || stale)
+    return { nextStep: `bring ${show(named)} back first`, remedies: [remedy(absent), find] };
+  const noVolumes =
+    'Its storage has gone too: it has no PVC left. The data survives only where that cluster was a handle or one site of several, on a PersistentVolume with Retain, or on a volume of your own.';
   return {
-    storage: isGone ? 'gone' : undefined,
-    nextStep: `bring ${show(named)} back first`,
+    storage: 'gone',
+    nextStep: 'see whether its data survives elsewhere, or delete the record',
     remedies: [
-      remedy(`${show(named)} is ${absence}, and nothing can adopt the bucket until it is back.${noVolumes}`),
-      adopter.findRemedy(bucketId),
+      remedy(`${absent} ${noVolumes}`),
+      find,
+      forget(leftover, 'If the data is lost, delete the record:'),
     ],
   };
 }

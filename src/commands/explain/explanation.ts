@@ -5,7 +5,7 @@ import { UserError } from '../../model/errors.js';
 import type { Named, Resource } from '../../model/objects.js';
 import { coverageOf } from '../../model/relations.js';
 import { remedy, rescueCommand } from '../../model/remedy.js';
-import { isGuarded } from '../../model/resource-type.js';
+import { isContainer, isGuarded, isStoragePart } from '../../model/resource-type.js';
 import { saveDataRemedies } from '../../policy/advice/storage.js';
 import { withContext } from '../../policy/evaluate.js';
 import { forecastDelete } from '../../policy/on-delete.js';
@@ -59,9 +59,13 @@ export async function explainObject(target: Named, connection: Connection): Prom
     remedies: [remedy(`${how}.`)],
   }));
   const { sections, next } = await withRescue(chain.tree, advice, connection);
-  const first = [...saving, ...(root.terminating ? [] : await waitingCollector(root, connection.api))];
+  const mayWait = isContainer(root) || (forecast.value.isRefused && !isStoragePart(root));
+  const first = [
+    ...saving,
+    ...(mayWait && !root.terminating ? await waitingCollector(root, connection.api) : []),
+  ];
   const urgent = firstCommands(first.flatMap(({ remedies }) => remedies));
-  const all = [...first, ...sections, ...uncovered];
+  const all = [...first, ...without(saving, sections), ...uncovered];
   return { ...chain, ...advice, sections: all, next: urgent.length > 0 ? urgent : next };
 }
 
@@ -71,6 +75,15 @@ function savingVolumes(root: Resource, context: Context): Section[] {
   return endings.slice(0, ADVISED).map((ending) => ({
     title: `The storage of ${show(ending)} is going, and may hold data.`,
     remedies: saveDataRemedies(ending),
+  }));
+}
+
+/** Each bucket on that storage would repeat how to save its volumes. */
+function without(said: Section[], sections: Section[]): Section[] {
+  const known = new Set(said.flatMap(({ remedies }) => remedies.map(({ say }) => say)));
+  return sections.map(({ title, remedies }) => ({
+    title,
+    remedies: remedies.filter(({ say }) => !known.has(say)),
   }));
 }
 

@@ -32,7 +32,7 @@ const CANNOT_TELL = 'This command cannot tell whether deleting it would be refus
 function nothingAtStake({ root, buckets }: Impact): string {
   if (root.role === 'access') return 'Its key would be revoked at once.';
   if (root.role === 'workload' && !root.deletesVolumes)
-    return 'Its PVCs are kept, and its operator creates it again.';
+    return 'Its PVCs are kept. Data that is on an emptyDir goes with its pods.';
   if (isStoragePart(root))
     return 'No bucket on its storage is protected, or reported to hold data. The count lags by minutes.';
   const type = bucketTypeOf(root.type);

@@ -69,7 +69,7 @@ function holderSection(item: Json, resource: string): Section[] {
   const [namespace, name] = [textAt(item, 'metadata', 'namespace'), textAt(item, 'metadata', 'name')];
   const finalizers = listAt(item, 'metadata', 'finalizers').map((finalizer) => showName(String(finalizer)));
   const say = `${finalizers.length > 0 ? `It waits for ${finalizers.join(', ')}. ` : ''}To see why it stays:`;
-  const title = `${resource} ${namespace}/${showName(name)} holds the namespace, and the guard does not cover it:`;
+  const title = `${resource} ${namespace}/${showName(name)} holds the namespace:`;
   return [
     {
       title,

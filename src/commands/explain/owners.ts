@@ -1,4 +1,4 @@
-// Whether the garbage collector is waiting to delete a namespace or a storage cluster. Nobody judges the delete of its
+// Whether the garbage collector is waiting to delete an object, such as a namespace. Nobody judges the delete of its
 // owner, so the collector's delete is the first that the guard sees, and a refusal leaves no trace on the object.
 import { ApiError, type KubeApi } from '../../cluster/api.js';
 import { apiPath, typePath } from '../../cluster/paths.js';
@@ -40,7 +40,6 @@ async function hasGone(owner: unknown, namespace: string, api: KubeApi): Promise
 
 /** For a live object. */
 export async function waitingCollector(root: Resource, api: KubeApi): Promise<Section[]> {
-  if (root.role !== 'namespace' && root.role !== 'cluster') return [];
   const stored = await api.find(typePath(root.type, root), { metadataOnly: 'one' }).catch(() => undefined);
   const owners = listAt(stored, 'metadata', 'ownerReferences');
   if (owners.length === 0 || owners.length > MOST_OWNERS) return [];

@@ -24,8 +24,8 @@ import { saveDataRemedies } from './storage.js';
 /** As in "deletionPolicy: Retain". */
 export const retainSetting = (type: BucketType): string => `${policyNameOf(type)}: Retain`;
 
-export function retainRemedy(bucket: Named<BucketType>): Remedy {
-  const say = `To keep the data, set ${retainSetting(bucket.type)} (in Git too, if it is managed there):`;
+export function retainRemedy(bucket: Named<BucketType>, goal = 'To keep the data'): Remedy {
+  const say = `${goal}, set ${retainSetting(bucket.type)} (in Git too, if it is managed there):`;
   return remedy(say, retainCommand(bucket));
 }
 
@@ -77,7 +77,11 @@ export function keepDataRemedies(bucket: Bucket, assessment: Assessment, context
   if (clusterUnreachable) return first;
   if (recordOf) return [...first, releaseRecordRemedy(recordOf, owner, context)];
   if (bucket.policy !== 'Delete') return first;
-  const retain = retainRemedy(bucket);
+  const isLost = assessment.storageGoing?.fate === 'destroyed';
+  const retain = retainRemedy(
+    bucket,
+    isLost ? 'To let the object go without emptying the bucket' : undefined,
+  );
   if (needsRelease) retain.run.push(releaseCommand(bucket));
   return [...first, retain];
 }

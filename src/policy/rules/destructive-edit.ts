@@ -1,6 +1,7 @@
 // Protects the buckets on a storage cluster from an edit that loses their data with no delete.
 import { isConfirmed } from '../../impact/confirmation.js';
 import { stakesOn } from '../../impact/stakes.js';
+import { storageBehind } from '../../impact/storage.js';
 import { and, or, quote } from '../../model/cel.js';
 import type { Named } from '../../model/objects.js';
 import { remedy } from '../../model/remedy.js';
@@ -31,16 +32,23 @@ export const destructiveEdit: Rule<Update> = {
     };
   },
   judge({ stored, next, byController }, context) {
-    if (byController || stored.role !== 'cluster' || next.role !== 'cluster' || !stored.ownsStorage)
-      return undefined;
-    const [edit, ...others] =
-      stored.type.destructiveEdits?.filter(({ isMade }) => isMade(stored, next)) ?? [];
-    const more = others.length > 0 ? ', among other such edits' : '';
-    return edit && judgeEdit(stored, next, edit.does + more, context);
+    if (byController || stored.role !== 'cluster' || next.role !== 'cluster') return undefined;
+    const [edit, ...others] = (stored.type.destructiveEdits ?? []).filter(
+      ({ isMade, isPassedOn }) => (stored.ownsStorage || isPassedOn) && isMade(stored, next),
+    );
+    if (!edit) return undefined;
+    const does = line`${edit.does}${others.length > 0 ? ', among other such edits' : ''}`;
+    // A gateway's label says nothing for the cluster that has the data.
+    const { view } = context;
+    const behind =
+      !stored.ownsStorage && stored.connectsTo && view.get(storageBehind(stored.connectsTo, view));
+    return behind
+      ? judgeEdit(behind, behind, line`${does}, through ${stored}`, context)
+      : judgeEdit(stored, next, does, context);
   },
 };
 
-function headlineOf(cluster: StorageCluster, edit: string, { items, more }: Few<Named>): Line {
+function headlineOf(cluster: StorageCluster, edit: Line, { items, more }: Few<Named>): Line {
   const atStake = items.length > 0 ? line` At stake: ${listOf(items, more)}.` : [];
   return line`${cluster} may hold data, and this ${edit}.${atStake}`;
 }
@@ -48,7 +56,7 @@ function headlineOf(cluster: StorageCluster, edit: string, { items, more }: Few<
 function judgeEdit(
   stored: StorageCluster,
   next: StorageCluster,
-  edit: string,
+  edit: Line,
   context: Context,
 ): Finding | undefined {
   const { view } = context;

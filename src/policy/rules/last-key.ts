@@ -4,7 +4,7 @@ import { policyFor } from '../../impact/home.js';
 import type { LockOut } from '../../impact/keys.js';
 import type { Resource } from '../../model/objects.js';
 import { strictestPolicy } from '../../model/policy.js';
-import { remedy } from '../../model/remedy.js';
+import { remedy, type Remedy } from '../../model/remedy.js';
 import { line, listOf, type Line } from '../../text/line.js';
 import { firstFew, strictestOf } from '../advice/first-few.js';
 import { liftRemedies } from '../advice/lift.js';
@@ -41,17 +41,23 @@ export const lastKey: Rule<Delete> = {
     const finding = refuse(
       'LastKey',
       headline,
-      'That bucket is protected. Its applications would be locked out at once, and the same manifest gives other credentials.',
+      "A protected bucket's applications would be locked out at once, and the same manifest gives other credentials.",
       [
-        remedy(
-          'To rotate it, first create the new key, with the bucket among its permissions. It counts as soon as it exists.',
-        ),
+        ...rotateRemedies(root),
         ...liftRemedies(firstFew(refused.items, ({ object }) => object).items, 'If the key really is to go'),
       ],
     );
     return { ...finding, mode: refused.mode, about };
   }),
 };
+
+/** A CRD would take the new key too. */
+function rotateRemedies({ role }: Resource): Remedy[] {
+  if (role === 'definition') return [];
+  const where = role === 'access' ? '' : ` outside this ${role}`;
+  const say = `To rotate the key, first create the new one${where}, with the bucket among its permissions. It counts as soon as it exists.`;
+  return [remedy(say)];
+}
 
 function headlineOf(root: Resource, { protections }: LockOut, buckets: Line): Line {
   const blocked = protections.length === 0 ? ' A Blocked bucket takes a key to empty.' : '';

@@ -5,6 +5,8 @@ import {
   hasDataUnder,
   standsUnderBuckets,
 } from '../../impact/governance.js';
+import { bucketsOpenedBy } from '../../impact/keys.js';
+import { protectionsOf } from '../../impact/protections.js';
 import { and, not } from '../../model/cel.js';
 import { PROTECT_LABEL, UNPROTECT_VERB } from '../../model/names.js';
 import type { Resource } from '../../model/objects.js';
@@ -29,6 +31,16 @@ function unlessAllowed(object: Resource, user: User, context: Context): Finding 
   return unlessUnauthorized('UnprotectNotAuthorized', refusal, { object, user, local, approveOn }, context);
 }
 
+/** Undefined if the label gives up nothing today. */
+function lossConfirmedOn(object: Resource, context: Context): string | undefined {
+  if (object.role !== 'access')
+    return hasDataUnder(object, context) ? 'the loss of the data that stands on it' : undefined;
+  const opened = bucketsOpenedBy(object, context.view);
+  return opened.some((bucket) => protectionsOf(bucket, context).length > 0)
+    ? "its delete, even as a protected bucket's last key"
+    : undefined;
+}
+
 export const lossConfirmed: Rule<Update> = {
   id: 'a loss is confirmed',
   terms(type) {
@@ -50,8 +62,9 @@ export const lossConfirmed: Rule<Update> = {
     if (byController || !standsUnderBuckets(stored.type) || stored.optedOut || !next.optedOut)
       return undefined;
     const refusal = unlessAllowed(stored, user, context);
-    if (refusal ?? !hasDataUnder(stored, context)) return refusal;
-    const headline = line`${stored} is labelled ${PROTECT_LABEL}: "false", which confirms the loss of the data that stands on it. Nothing refuses that now.`;
+    const loss = lossConfirmedOn(stored, context);
+    if (refusal !== undefined || loss === undefined) return refusal;
+    const headline = line`${stored} is labelled ${PROTECT_LABEL}: "false". Until that label is removed, it confirms ${loss}.`;
     return warn('ProtectionRemoved', headline);
   },
 };

@@ -41,6 +41,7 @@ const HAS_REQUEST = `${field('object', ANNOTATIONS, '{}')}.exists(k, k.matches($
 
 const annotation = (name: string, does: string): DestructiveEdit => ({
   does: `${does} (${name})`,
+  isPassedOn: true,
   isMade: (stored, next) => !['', stored.settings[name]].includes(next.settings[name]),
   mayBeMade: HAS_REQUEST,
 });
@@ -52,7 +53,7 @@ export const DESTRUCTIVE_EDITS: DestructiveEdit[] = [
     mayBeMade: differs(ENGINE),
   },
   annotation('purge-blocks', 'deletes every object that uses those blocks'),
-  annotation('purge-cluster-layout', 'deletes its layout on disk'),
+  { ...annotation('purge-cluster-layout', 'deletes its layout on disk'), isPassedOn: false },
   annotation('allow-missing-data', 'gives up data that has not moved off dead nodes'),
   annotation('skip-dead-nodes', 'gives up data that has not moved off dead nodes'),
   {

@@ -70,12 +70,11 @@ export class HistoryWriter {
 
   /** An update that has happened. */
   written({ object, next = object, actions, by, askedAt, teardown }: Attempt): void {
+    // The same write may give the approval, or take it away.
+    const [approval] = [next, object].flatMap(
+      (one) => approvalOn(one, Date.parse(askedAt), this.parts.world) ?? [],
+    );
     for (const action of actions.filter((one) => one !== 'Deleted')) {
-      const approval = approvalOn(
-        action === 'Approved' ? next : object,
-        Date.parse(askedAt),
-        this.parts.world,
-      );
       const spec = { time: askedAt, action, by, askedAt, ...approval, why: teardown?.why ?? approval?.why };
       // An access can be forced one finalizer at a time.
       const name = entryName(object, action, action === 'Forced' ? '' : object.resourceVersion);
