@@ -54,7 +54,7 @@ export function changed(path: readonly string[]): Cel {
 }
 
 /** For a field of any type, which also changes by coming or going. */
-export function differs(path: readonly string[]): Cel {
+export function differs(path: readonly string[]): string {
   return `${optional('oldObject', path)} != ${optional('object', path)}`;
 }
 
