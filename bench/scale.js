@@ -86,7 +86,7 @@ async function rewrite(plane, bucket, until) {
 async function followLabel(plane, contender, namespace, until) {
   const seen = { stale: [], ms: [], resident: [] };
   for (let isProtected = true; performance.now() < until; isProtected = !isProtected) {
-    await plane.admin.patch(o.garageBucket(namespace, 'data'), isProtected ? o.protect : o.unprotect);
+    await plane.admin.patch(o.garageBucket(namespace, namespace), isProtected ? o.protect : o.unprotect);
     const asked = performance.now();
     const verdict = await verdictOnDelete(contender, o.namespace(namespace));
     seen.ms.push(performance.now() - asked);
@@ -108,7 +108,7 @@ async function churn(cluster) {
   const blocked = range(BLOCKED).map((i) =>
     bucket('default', `blocked-${i}`, o.refusedByGarage, o.terminating),
   );
-  await cluster.arrange([blocked, ...names.map((name) => [o.namespace(name), bucket(name, 'data')])]);
+  await cluster.arrange([blocked, ...names.map((name) => [o.namespace(name), bucket(name, name)])]);
 
   const cpu = eachServer(cluster, ({ server }) => cpuSeconds(server));
   const until = performance.now() + CHURN_MS;
