@@ -46,11 +46,14 @@ export function assess(object: Guarded, world: World & { now: number }): Assessm
   const { value: relatives, stale } = world.view.checking(() =>
     object.role === 'access' ? relativesOfAccess(object, world) : relativesOfBucket(object, world),
   );
-  const isOverdue = waited(object, world.now) > world.policy.maxTeardownWait;
-  return Object.assign(relatives, stateOf(object, relatives, isOverdue), { stale });
+  return Object.assign(relatives, stateOf(object, relatives, world), { stale });
 }
 
-function stateOf(object: Guarded, around: Relatives, isOverdue: boolean): { state: State; stall?: Stall } {
+function stateOf(
+  object: Guarded,
+  around: Relatives,
+  world: World & { now: number },
+): { state: State; stall?: Stall } {
   if (!object.terminating) return { state: 'Live' };
   if (around.isReleasable) return { state: 'Releasing' };
   if (around.clusterUnreachable) return { state: 'Stalled', stall: 'permanent' };
@@ -58,6 +61,7 @@ function stateOf(object: Guarded, around: Relatives, isOverdue: boolean): { stat
   if (around.isHeld) return { state: 'Held' };
   if (object.report.permanent) return { state: 'Stalled', stall: 'permanent' };
   if (object.report.unauthorized) return { state: 'Stalled', stall: 'unauthorized' };
+  const isOverdue = waited(object, world.now) > world.policy.maxTeardownWait;
   return isOverdue ? { state: 'Stalled', stall: 'timed_out' } : { state: 'Pending' };
 }
 

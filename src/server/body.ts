@@ -33,7 +33,7 @@ const busy = (): HttpError => new HttpError(429, 'too many large bodies at once;
 
 /** A `__proto__` key is an ordinary key here: COSI parameters may hold one. */
 function parse(chunks: Buffer[], size: number): unknown {
-  const body = Buffer.concat(chunks, size);
+  const body = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks, size);
   chunks.length = 0;
   try {
     if (size > LARGE) checkShape(body);
