@@ -20,10 +20,10 @@ export function otherHolders(holder: Holder, world: World): Holder[] {
   const others = new Map<string, Holder>();
   for (const bucket of namesakes) {
     const other = holderOf(holderOf(bucket, world).primary, world);
-    if (!other.object.terminating && isCovered(other.object, world) && holder.mayShareWith(other))
+    const isLive = !other.object.terminating && isCovered(other.object, world);
+    if (isLive && keyOf(other) !== keyOf(holder) && holder.mayShareWith(other))
       others.set(keyOf(other), other);
   }
-  others.delete(keyOf(holder));
   return [...others].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, other]) => other);
 }
 

@@ -65,16 +65,20 @@ class Table {
 }
 
 export class Inventory {
+  /** How often it has been written to. */
+  changes = 0;
   private readonly tables = new Map<ResourceType, Table>();
 
   /** `types` are all that it may come to hold. */
   constructor(readonly types: readonly ResourceType[]) {}
 
   put(object: Resource): void {
+    this.changes += 1;
     this.table(object.type).put(object);
   }
 
   remove(object: Named): void {
+    this.changes += 1;
     this.table(object.type).remove(object);
   }
 
@@ -98,8 +102,8 @@ export class Inventory {
   }
 
   private table(type: ResourceType): Table {
-    const table = this.tables.get(type) ?? new Table();
-    if (!this.tables.has(type)) this.tables.set(type, table);
+    let table = this.tables.get(type);
+    if (!table) this.tables.set(type, (table = new Table()));
     return table;
   }
 }

@@ -15,7 +15,7 @@ import type { Scope, FactSource } from './source.js';
 type Permission = boolean | Error;
 
 export class ClusterView implements View {
-  private readonly scopesToRefresh: Scope[] = [];
+  private readonly scopesToRefresh = new Map<ResourceType | Scope, Scope>();
   private readonly questions: (() => Promise<unknown>)[] = [];
   private permissions: Map<string, Permission> | undefined;
   private stale: StaleRead | undefined;
@@ -107,18 +107,27 @@ export class ClusterView implements View {
     return value;
   }
 
-  /** Fetches what was read without being known. Undefined if there is nothing, so the answers stand. */
-  settle(): Promise<unknown> | undefined {
-    const [scopes, questions] = [this.scopesToRefresh.splice(0), this.questions.splice(0)];
+  get isSettled(): boolean {
+    return this.scopesToRefresh.size === 0 && this.questions.length === 0;
+  }
+
+  /** Fetches what was read without being known. Resolves to whether the answers that it gave still stand. */
+  async settle(): Promise<boolean> {
+    const [scopes, questions] = [[...this.scopesToRefresh.values()], this.questions.splice(0)];
+    this.scopesToRefresh.clear();
+    const { source } = this;
+    const before = source.inventory.changes;
     // The facts come first, since they may make a question needless.
-    if (scopes.length > 0) return this.source.refresh(scopes);
-    return questions.length > 0 ? Promise.all(questions.map((ask) => ask())) : undefined;
+    await (scopes.length > 0 ? source.refresh(scopes) : Promise.all(questions.map((ask) => ask())));
+    const isAsItWas = questions.length === 0 && source.inventory.changes === before;
+    return isAsItWas && scopes.every((scope) => source.freshness(scope) === 'current');
   }
 
   private note(scope: Scope): void {
     if (this.wantsLastKnown && this.source.watched) return;
     const freshness = this.source.freshness(scope);
-    if (freshness === undefined) this.scopesToRefresh.push(scope);
+    // A watch brings its whole type up to date.
+    if (freshness === undefined) this.scopesToRefresh.set(this.source.watched ? scope.type : scope, scope);
     else if (freshness !== 'current') this.stale ??= { type: scope.type, cause: freshness };
   }
 }
@@ -128,9 +137,7 @@ export async function consult<T>(source: FactSource, read: (view: ClusterView) =
   const view = new ClusterView(source);
   for (;;) {
     const result = read(view);
-    const settling = view.settle();
-    if (!settling) return result;
-    await settling;
+    if (view.isSettled || (await view.settle())) return result;
   }
 }
 

@@ -92,3 +92,22 @@ t.test('what was read is brought up to date first, and then each permission is a
   t.strictSame(answer, [['prod/late'], true, false]);
   t.same(calls, ['list GarageBucket in prod', 'may get', 'may delete']);
 });
+
+t.test('an answer is worked out again only if bringing its facts up to date changed them', async (t) => {
+  async function passes(refreshed, meanwhile = []) {
+    const inventory = inventoryOf(bucket('prod', 'a'));
+    let freshness;
+    const refresh = async () => {
+      freshness = refreshed;
+      for (const object of meanwhile) inventory.put(object);
+    };
+    const seen = [];
+    await consult({ inventory, freshness: () => freshness, refresh }, (view) =>
+      seen.push(view.list(GARAGE_BUCKET).length),
+    );
+    return seen;
+  }
+  t.same(await passes('current'), [1]);
+  t.same(await passes('current', [bucket('prod', 'b')]), [1, 2]);
+  t.same(await passes(new Error('down')), [1, 1]);
+});
