@@ -13,7 +13,11 @@ const SHARED = 'denied BucketShared';
 
 t.test('a delete may not destroy a bucket that another live holder keeps or protects', async (t) => {
   const adopter = copy({ status: null, spec: { bucketId: o.idOf('data') } });
-  const cosi = [o.claim('prod', 'data', o.protect), o.cosiBucket('prod', 'data'), o.shadow('data')];
+  const cosi = [
+    o.claim('prod', 'data', o.protect),
+    o.cosiBucket('prod', 'data'),
+    o.shadow('data', o.usingCluster('prod')),
+  ];
   const drill = o.namespace('drill');
   const by = (user) => o.deleting(copy(), { user });
   const apart = [o.garageCluster('prod', 'garage'), o.garageCluster('drill', 'garage'), original(o.retain)];
