@@ -50,8 +50,10 @@ export function onDelete(
   { object }: Holder,
   context: Context,
 ): { fate: Fate; outcome: OnDelete | undefined } {
-  const { impact, isRefused } = forecastDelete(object, context);
+  const { impact, findings, isRefused } = forecastDelete(object, context);
+  // That refusal only sends a person to the claim, whose delete goes through.
+  const isStopped = isRefused && findings[0]?.reason !== 'PurgeHeld';
   const fate = impact.buckets[0]?.fate ?? 'unknown';
   const unrefused = fate === 'stranded' ? 'kept' : fate;
-  return { fate, outcome: isRefused ? 'refused' : unrefused === 'unknown' ? undefined : unrefused };
+  return { fate, outcome: isStopped ? 'refused' : unrefused === 'unknown' ? undefined : unrefused };
 }
