@@ -67,8 +67,8 @@ export interface Adopter {
 
   /** The ID of the bucket that an operator's error says is in a new object's way. */
   collidesWith?(error: string): string | undefined;
-  /** Whether a create was refused only because `old` still has the bucket. */
-  isDuplicateOf?(refusal: string, old: Ref): boolean;
+  /** What a webhook's refusal of a create holds, beside another object's name, if that object has the bucket. */
+  duplicateMark?: string;
   /** What mends a webhook's refusal or an operator's error. */
   remedies?(error: string, bucket: Bucket): Remedy[] | undefined;
   /** For a file with no end mark: whether no value in the manifest shows signs of a cut. */

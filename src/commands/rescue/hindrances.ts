@@ -1,13 +1,16 @@
 // What the state of the cluster shows to be in a rescue's way, with what to do instead.
 import { hasStatus } from '../../cluster/api.js';
+import { otherHolders } from '../../impact/sharing.js';
 import { storageEnding } from '../../impact/storage.js';
 import { consult, type ClusterView } from '../../inventory/view.js';
 import type { Adopter } from '../../model/adopter.js';
 import { bucketKeyOf } from '../../model/bucket-key.js';
 import { holderOf } from '../../model/holder.js';
 import { bucketIdOf, homeNamespace, objectKey, type Bucket, type Named } from '../../model/objects.js';
+import type { Policy } from '../../model/policy.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import { remedy, retainCommand } from '../../model/remedy.js';
+import type { World } from '../../model/view.js';
 import { saveDataRemedies } from '../../policy/advice/storage.js';
 import type { Setting } from '../../policy/request.js';
 import { NAMESPACE } from '../../providers/kubernetes.js';
@@ -141,10 +144,30 @@ export function namespaceHindrance(
   );
 }
 
+/** For an object that is still there, such as a restored copy. It is better refused now than once it has gone. */
+export function sharingHindrance(
+  old: Bucket,
+  { bucket }: RescuePlan,
+  world: World,
+): RescueRefused | undefined {
+  const other = world.view
+    .lastKnown(() => otherHolders(holderOf(old, world), world))
+    .find(({ object }) => objectKey(object) !== objectKey(bucket))?.object;
+  if (!other) return undefined;
+  return new RescueRefused(
+    `${show(other)} has the same ${old.type.words.bucket}, and two objects must not share one`,
+    ...(old.policy === 'Delete' ? [remedy(`To leave the data to ${show(other)}:`, retainCommand(old))] : []),
+    remedy(
+      `To bring this object back in its place, switch ${show(other)} to Retain and delete it, and run this again.`,
+    ),
+  );
+}
+
 /** Another object with the same bucket. Deleting either of two could delete the data of both. */
 export function otherHolder(
   { bucket, old }: RescuePlan,
   view: ClusterView,
+  policy: Policy,
 ): { holder?: Bucket; certain: boolean } {
   const all = unlessForbidden(view, () => view.list(bucket.type));
   const seen =
@@ -154,7 +177,8 @@ export function otherHolder(
       bucketKeyOf(other) === bucketKeyOf(bucket) &&
       other.uid !== old?.uid &&
       objectKey(other) !== objectKey(bucket) &&
-      !other.report.fenced,
+      !other.report.fenced &&
+      !holderOf(other, { view, policy }).isGuest,
   );
   return { holder, certain: all !== 'forbidden' };
 }

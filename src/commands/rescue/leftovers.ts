@@ -8,7 +8,7 @@ import { adopterOf } from '../../providers/index.js';
 import { leftoverPath, readLeftover, type Leftover } from '../../records/leftover.js';
 import { listLeftovers } from '../../records/list.js';
 import { typeOf } from '../../records/subject.js';
-import { printable, showName } from '../../text/printable.js';
+import { count, printable, showName } from '../../text/printable.js';
 import type { Past } from './plan.js';
 import { LIST_LEFTOVERS, quoted, rescueCommand, RescueForbidden, RescueRefused } from './refusal.js';
 
@@ -46,8 +46,8 @@ export async function leftoversOf(target: Named, api: KubeApi): Promise<Leftover
 /** A command for each, with what tells them apart. */
 export function choices(leftovers: Leftover[], flags?: string[]): Remedy[] {
   const listed = leftovers.slice(0, LISTED).map(({ name, spec }) => {
-    const count = spec.objectCount === undefined ? 'no count' : `${spec.objectCount} objects`;
-    const facts = `Released ${spec.releasedAt}, ${count}, ID ${spec.bucketId ?? spec.keyId ?? 'unknown'}:`;
+    const objects = spec.objectCount === undefined ? 'no count' : count(spec.objectCount, 'object');
+    const facts = `Released ${spec.releasedAt}, ${objects}, ID ${spec.bucketId ?? spec.keyId ?? 'unknown'}:`;
     return remedy(printable(facts), rescueCommand({ leftover: name }, flags));
   });
   return leftovers.length > LISTED ? [...listed, LIST_LEFTOVERS] : listed;

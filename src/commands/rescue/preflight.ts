@@ -7,7 +7,14 @@ import { deleteCommand, remedy, retainCommand, type Remedy } from '../../model/r
 import { show } from '../../text/line.js';
 import { showName } from '../../text/printable.js';
 import { bind, conflictWith, progressOf } from './adopt.js';
-import { lossOf, namespaceAbsence, namespaceHindrance, otherHolder, storageHindrance } from './hindrances.js';
+import {
+  lossOf,
+  namespaceAbsence,
+  namespaceHindrance,
+  otherHolder,
+  sharingHindrance,
+  storageHindrance,
+} from './hindrances.js';
 import { oldBucket, oldClaim, switchToRetain } from './let-go.js';
 import { showPart, type Part, type RescuePlan } from './plan.js';
 import {
@@ -50,7 +57,7 @@ export class Preflight {
     // First, because the other refusals advise Retain.
     const old = await this.retain();
     try {
-      const notes = old ? [] : await this.holders();
+      const notes = await this.holders(old);
       const hindrance = await consult(
         setting.source,
         (view) =>
@@ -72,7 +79,7 @@ export class Preflight {
   async apartFromNamespace(): Promise<void> {
     const { plan, subject } = this;
     const old = await this.retain();
-    if (!old) await this.holders();
+    await this.holders(old);
     const { source } = this.rescuer.setting;
     const hindrance = await consult(source, (view) => storageHindrance(plan.bucket, subject, view));
     if (hindrance) throw hindrance;
@@ -104,10 +111,14 @@ export class Preflight {
     if (caution) remedies.push(remedy(caution));
   }
 
-  private async holders(): Promise<string[]> {
-    const { holder, certain } = await consult(this.rescuer.setting.source, (view) =>
-      otherHolder(this.plan, view),
-    );
+  private async holders(old: Bucket | undefined): Promise<string[]> {
+    const { source, policy } = this.rescuer.setting;
+    if (old) {
+      const shared = await consult(source, (view) => sharingHindrance(old, this.plan, { view, policy }));
+      if (shared) throw shared;
+      return [];
+    }
+    const { holder, certain } = await consult(source, (view) => otherHolder(this.plan, view, policy));
     const { bucket } = this.plan.bucket.type.words;
     if (holder?.terminating)
       throw new RescueRefused(
@@ -178,8 +189,11 @@ export class Preflight {
 
   /** Whether the refusal lasts only while the old object does. */
   private endsWith(old: Bucket | Claim, part: Part, { message, status }: ApiError): boolean {
-    if (message.includes('denied the request'))
-      return this.plan.adopter.isDuplicateOf?.(message, old) === true;
+    if (message.includes('denied the request')) {
+      const { duplicateMark } = this.plan.adopter;
+      const words = message.replaceAll('"', '').split(/\.?[\s,;:()]+/);
+      return duplicateMark !== undefined && message.includes(duplicateMark) && words.includes(refKey(old));
+    }
     // These are the last checks that a create meets, so they show that all the others would pass.
     return old.namespace === part.namespace && (status === 409 || message.includes('exceeded quota'));
   }
@@ -194,6 +208,8 @@ export class Preflight {
         remedy('That webhook has to answer first. To see what mends it:', { do: 'guard', args: ['doctor'] }),
       ];
     const again = remedy('Then run this again.');
+    if (message.includes('custom resource definition is terminating'))
+      return [remedy('That CRD goes once all its objects have. Install it again after that.'), again];
     const remedies = this.plan.adopter.remedies?.(message, bucket);
     if (!remedies) return [remedy('Mend that, or ask whoever set that rule to.'), again];
     const home = bucket.cluster?.namespace ?? '';

@@ -59,7 +59,7 @@ function caution({ driver = '', adoptedId }: Bucket, policy: Policy): string {
   const unproven = `The sidecar marks an adopted Bucket ready without asking the driver, so that proves nothing. Look in the object store for ${showName(adoptedId)} and its objects.`;
   if (entries.length > 0 && !entries.some(({ purges }) => purges)) return unproven;
   const habit = entries.length > 0 ? 'purges' : 'is not in the policy, and may purge';
-  return `The driver ${showName(driver)} ${habit} buckets. Unless Retain was set before the deletion began, it may be too late, and the data destroyed. ${unproven}`;
+  return `The driver ${showName(driver)} ${habit} buckets. A purge that is held has not begun. But if the Bucket itself was deleted before it had Retain, it may be too late, and the data destroyed. ${unproven}`;
 }
 
 function tooLate(policy: Policy): string {

@@ -109,12 +109,7 @@ export const GARAGE_ADOPTER: Adopter = {
     // A stored rule always ends with its status. Without it, a disabled rule would start to expire objects.
     listAt(spec, 'lifecycle', 'rules').every((rule) => textAt(rule, 'status') !== ''),
   collidesWith: aliasTakenBy,
-  isDuplicateOf: (refusal, old) =>
-    refusal.includes('already') &&
-    refusal
-      .replaceAll('"', '')
-      .split(/[\s,;:()]+/)
-      .includes(refKey(old)),
+  duplicateMark: 'already',
   remedies: missingGrantRemedies,
   keys: {
     apiVersion: `${GARAGE_GROUP}/v1beta1`,

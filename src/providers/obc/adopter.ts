@@ -6,7 +6,7 @@ import { ofKind, type Adopter, type AdoptingKind, type Remains } from '../../mod
 import { at, recordAt, textAt, type Json } from '../../model/json.js';
 import { keptMetadata } from '../../model/kept-metadata.js';
 import { refKey } from '../../model/objects.js';
-import { remedy } from '../../model/remedy.js';
+import { explainCommand, remedy } from '../../model/remedy.js';
 import { apiVersionOf, type ResourceType } from '../../model/resource-type.js';
 import { showName } from '../../text/printable.js';
 import { asLabel, isRook, nameBehind } from './provisioners.js';
@@ -126,12 +126,13 @@ export const OBC_ADOPTER: Adopter = {
     claim && !claim.terminating
       ? `its claim ${showName(refKey(claim))} is live, and the bucket works. The ObjectBucket goes only when that claim is deleted too`
       : undefined,
-  whyWaiting: () => [
+  whyWaiting: (old) => [
     remedy(
-      "The data is safe now. The provisioner ends the deletion at its next try, and its retries back off to 17 minutes. Restarting its controller makes it try at once. It also waits for as long as the claim's StorageClass is missing.",
+      "The data is safe now. The provisioner ends the deletion at its next try, and its retries back off to 17 minutes. Restarting its controller makes it try at once. It also waits for as long as the claim's StorageClass is missing. To see that, and how to finish by hand:",
+      explainCommand(old),
     ),
   ],
-  isDuplicateOf: (refusal, old) => refusal.includes('[BucketShared]') && refusal.includes(refKey(old)),
+  duplicateMark: '[BucketShared]',
   keys: "The claim's Secret has a new key. Restart the application so that it reads that.",
   listing: 'the object store',
   findRemedy: (bucketId) =>

@@ -68,8 +68,8 @@ function holdsWanted(other: Claim, claim: Claim, world: World): boolean {
   if ((bucket?.bucketId ?? other.wantedId) !== claim.wantedId) return false;
   const [own, theirs] = [classOf(claim, view), classOf(other, view)];
   if (isElsewhere(own, provisionerOf(other, view), (bucket ?? theirs)?.store)) return false;
-  // A bucket's guests lose nothing when a claim that keeps it becomes its owner.
-  if (theirs?.existingBucket && own?.policy === 'Retain') return false;
+  // A bucket's guests lose nothing to an owner that keeps it. A rescue tries its claim before it creates that class.
+  if (theirs?.existingBucket && own?.policy !== 'Delete') return false;
   return !other.terminating || (bucket !== undefined && holderOf(bucket, world).purges);
 }
 

@@ -4,7 +4,7 @@ import { UserError } from '../../../model/errors.js';
 import type { Named, Resource } from '../../../model/objects.js';
 import { remedy } from '../../../model/remedy.js';
 import { show } from '../../../text/line.js';
-import { printable } from '../../../text/printable.js';
+import { count } from '../../../text/printable.js';
 import { adopt, progressOf } from '../adopt.js';
 import { oldBucket, retain, untilGone, type RescueRun } from '../let-go.js';
 import { rescuedBy, type Rescued, type RescueStep } from '../outline.js';
@@ -120,9 +120,9 @@ export class NamespaceSteps {
 
   private heldUp(): RescueRefused {
     return new RescueRefused(
-      `${this.failures.size} of ${this.survey.plans.length} buckets could not be brought back yet`,
+      `${this.failures.size} of ${count(this.survey.plans.length, 'bucket')} could not be brought back yet`,
       ...[...this.failures].flatMap(([{ home }, error]) => [
-        remedy(`${showPart(home)}: ${printable(error.message.replace(/\s+/g, ' '))}`),
+        remedy(`${showPart(home)}: ${quoted(error.message)}.`),
         ...(error instanceof RescueRefused ? error.remedies : []),
       ]),
     );
