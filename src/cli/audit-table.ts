@@ -95,7 +95,7 @@ function summary(found: Audit, policy: PolicyUsed, namespace: string | undefined
   ];
   if (totals.notCovered > 0)
     lines.push(
-      `Not listed, and not guarded: ${count(totals.notCovered, 'bucket')} of drivers outside cosiDrivers.`,
+      `Not listed, and not guarded: ${count(totals.notCovered, 'bucket')} of drivers and provisioners that the policy does not name.`,
       ...found.unlistedDrivers.map(({ name, buckets }) => `  ${showName(name)}: ${count(buckets, 'bucket')}`),
     );
   const exempt = found.items.filter(({ exemptBy }) => exemptBy.length > 0).length;

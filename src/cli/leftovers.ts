@@ -48,7 +48,7 @@ export async function printLeftovers(
   // A record whose rescue was cut short is Adopted too, and still needs attention.
   const listed = found.filter(({ isSettled }) => !isSettled);
   const settled = found.length - listed.length;
-  const adopted = `${count(settled, 'Adopted record')} not shown: a live object has the data again. To list every record, add -o json.`;
+  const adopted = `${count(settled, 'Adopted record')} not shown: another object took the data over. To list every record, add -o json.`;
   const [first] = listed;
   if (!first && settled > 0) {
     print(adopted);
@@ -105,7 +105,8 @@ export async function explainLeftovers(leftovers: Leftover[], connection: Connec
   for (const item of found) {
     const { kind, namespace = '', name } = item.spec.object;
     const object = printable(`${kind} ${showName(refKey({ namespace, name }))}`);
-    const title = `${object} went ${formatDuration(ageOf(item, connection))} ago. Leftover ${item.name} records it:`;
+    const what = item.spec.cause === 'Rebound' ? 'lost an ID' : 'went';
+    const title = `${object} ${what} ${formatDuration(ageOf(item, connection))} ago. Leftover ${item.name} records it:`;
     print(
       paint('bold', title),
       factsOf(item).join('\n') + renderRemedies(item.remedies, connection.spelling),

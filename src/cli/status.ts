@@ -72,6 +72,7 @@ function printTable(
   else
     print(`No guarded object is terminating in ${namespace ? `namespace ${namespace}` : 'any namespace'}.`);
   const elsewhere = namespace ? guardCommand('status', '-A') : guardCommand('doctor');
-  const undo = items.filter(({ hold }) => hold && !hold.keeper).flatMap(({ next }) => next);
+  const held = items.flatMap(({ hold, next }) => (hold && !hold.keeper ? next : []));
+  const undo = [...new Set(held.map((command) => spell(command, spelling)))];
   printNext([...undo.slice(0, UNDO_SHOWN), first ? explainCommand(first.object) : elsewhere], spelling);
 }

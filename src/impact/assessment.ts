@@ -1,7 +1,6 @@
 // A guarded object's state, with the relatives that it depends on. docs/states.md has the table and the diagram.
-import { holderOf, type Contents } from '../model/holder.js';
+import { holderOf, type Contents, type OwnWaysOut } from '../model/holder.js';
 import type { Access, Bucket, Guarded, Named, Usage } from '../model/objects.js';
-import type { Remedy } from '../model/remedy.js';
 import type { BucketType } from '../model/resource-type.js';
 import { waited, type Stall, type State } from '../model/state.js';
 import type { StaleRead, View, World } from '../model/view.js';
@@ -26,7 +25,7 @@ interface Relatives {
   /** Another holder keeps or protects the bucket, so nobody may be told to empty it. */
   keeper?: Bucket;
   hold?: PurgeHold;
-  ownWaysOut?: Remedy[];
+  ownWaysOut?: OwnWaysOut;
   isReleasable?: boolean;
   isBlocked?: boolean;
   /** The buckets for whose sake an access's key stays alive. It may be held by one that cannot be named. */

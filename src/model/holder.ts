@@ -23,6 +23,12 @@ export type Fate = 'destroyed' | 'blocked' | 'kept' | 'stranded' | 'unknown';
 /** `unknown`: its count is not current. `uncounted`: its API has no count. */
 export type Contents = 'empty' | 'data' | 'unknown' | 'uncounted';
 
+export interface OwnWaysOut {
+  /** The first of them, in a few words. */
+  step: string;
+  remedies: Remedy[];
+}
+
 /**
  * The questions that a provider answers about a bucket. These are the answers for an API that reports nothing.
  * Each looks up what it needs when it is asked, so that a request waits only for the resources that it reads.
@@ -134,7 +140,7 @@ export class Holder {
   }
 
   /** The ways out of a deletion that waits for a reason of its API's own. */
-  get ownWaysOut(): Remedy[] | undefined {
+  get ownWaysOut(): OwnWaysOut | undefined {
     return undefined;
   }
 

@@ -1,6 +1,6 @@
 // What someone can do about a finding, as data. messages/commands.ts spells it for a shell.
 import type { Json } from './json.js';
-import type { Named, Resource } from './objects.js';
+import type { Claim, Named, Resource } from './objects.js';
 import type { BucketType } from './resource-type.js';
 
 export type Command =
@@ -40,6 +40,10 @@ export const kubectlCommand = (...args: string[]): Command => ({ do: 'kubectl', 
 export const guardCommand = (...args: string[]): Command => ({ do: 'guard', args });
 export const explainCommand = (object: Named): Command => ({ do: 'guard', args: ['explain'], object });
 export const rescueCommand = (object: Named): Command => ({ do: 'guard', args: ['rescue'], object });
+
+/** For a claim that its controller will not finish, and so not the objects that it made for it either. */
+export const releaseCommands = (claim: Claim): Command[] =>
+  [claim.type.releaseOwned?.(claim) ?? [], releaseCommand(claim)].flat();
 
 /** The bucket that the command switches to Retain, if it does that. */
 export const retainedBy = (command: Command): Named<BucketType> | undefined =>

@@ -14,7 +14,7 @@ import type {
   StorageClass,
 } from './objects.js';
 import type { Policy } from './policy.js';
-import type { Remedy } from './remedy.js';
+import type { Command, Remedy } from './remedy.js';
 import type {
   DestructiveEdit,
   LeftoverFacts,
@@ -130,6 +130,8 @@ export interface BucketType extends TypeOf<Bucket> {
     title: string;
     /** How data that was retained gets an object again. */
     readopt: string;
+    /** What people call a controller's own record of another bucket object. */
+    record?: string;
     /** Why a controller might try to change the policy. */
     policyRewritten?: string;
   };
@@ -176,6 +178,8 @@ export interface ClaimType extends TypeOf<Claim> {
   bucketOf?(claim: Claim, view: View): Bucket | undefined;
   /** For a terminating claim whose bucket is still live: what gets its controller to go on. */
   wake?(claim: Claim): Remedy;
+  /** Takes its controller's finalizer off the objects that it owns. */
+  releaseOwned?(claim: Claim): Command;
   /** For a claim whose bucket is not known: whether it could get one that purges. */
   mayPurge?(policy: Policy): boolean;
   /** The fields by which it gets a bucket even if that has a claim, in the order of its `names`. */

@@ -10,7 +10,9 @@ const LEFTOVER = { apiVersion: 'bucket-guard.internal/v1alpha1', kind: 'Leftover
 const LABELLED = { metadata: { labels: { team: 'on' }, annotations: { note: 'kept' } } };
 
 onV1alpha1('rescue on COSI v1alpha1', async (t, plane) => {
-  const world = await CosiWorld.start(plane);
+  const world = await CosiWorld.start(plane, {
+    policy: { namespaces: [{ match: ['slow'], purgeDelay: '1h' }] },
+  });
   const { alice } = world;
   async function cli(line, { user = 'alice', cwd = scratch(), env } = {}) {
     const result = await plane.cli(user, line.split(' '), { cwd, env });
@@ -230,6 +232,13 @@ onV1alpha1('rescue on COSI v1alpha1', async (t, plane) => {
   );
 
   const purging = { driver: c.PURGING };
+  await t.test('a claim of a driver that purges comes back inside the undo window', async (t) => {
+    const made = await make('window', { ...purging, changes: [c.confirmed] }, 'slow');
+    await alice.delete(made.claim);
+    await eventually('the purge to be held', () => world.controller.refusals.join().includes('[PurgeHeld]'));
+    await isBack(t, await rescue('bucketclaim/window -n slow --timeout=4s'), made);
+  });
+
   const late = await make('late', purging);
   const saved = await make('saved', purging);
   await world.sidecar(c.PURGING).stop();

@@ -148,10 +148,23 @@ onObc('ObjectBucketClaims', POLICY, async (t, world) => {
     t.equal(await world.read(made.id), DATA[1], 'and Retain ends the deletion');
   });
 
-  await t.test('doctor prints the entry for a provisioner that is not listed', async (t) => {
-    const { obcProvisioners } = await json(`doctor --config ${scratchFile('policy.yaml', 'mode: enforce')}`);
-    t.has(obcProvisioners, [b.ROOK]);
-  });
+  await t.test(
+    'doctor prints the entry for a provisioner that is not listed, from its Deployment',
+    async (t) => {
+      const labels = { app: 'rook-ceph-operator' };
+      const pod = { serviceAccountName: 'renamed', containers: [{ name: 'operator', image: 'rook/ceph' }] };
+      await alice.create({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { namespace: 'prod', name: 'operator' },
+        spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
+      });
+      const { obcProvisioners } = await json(
+        `doctor --config ${scratchFile('policy.yaml', 'mode: enforce')}`,
+      );
+      t.has(obcProvisioners, [{ name: b.ROOK.name, controller: 'system:serviceaccount:prod:renamed' }]);
+    },
+  );
 
   await world.switchToNooBaa();
 

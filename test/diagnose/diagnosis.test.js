@@ -2,16 +2,19 @@
 import t from 'tap';
 import { diagnose } from '../../dist/commands/diagnose/diagnosis.js';
 import { chainOf, factsOf as shownFacts } from '../../dist/commands/explain/chain.js';
+import { ifDeleted } from '../../dist/commands/explain/if-deleted.js';
+import { otherHolder, sharingHindrance } from '../../dist/commands/rescue/hindrances.js';
 import { DEFAULT_POLICY } from '../../dist/config/default-policy.js';
 import { spell } from '../../dist/messages/commands.js';
 import { renderRemedies } from '../../dist/messages/render.js';
 import { withContext } from '../../dist/policy/evaluate.js';
-import { forecastDelete } from '../../dist/policy/on-delete.js';
+import { allHolders, forecastDelete, onDelete } from '../../dist/policy/on-delete.js';
 import * as c from '../support/cosi-v1alpha1/objects.js';
 import { clusterOf, factsOf, staleCluster } from '../support/judge.js';
+import * as b from '../support/obc/objects.js';
 import * as o from '../support/objects.js';
 
-const policy = { ...DEFAULT_POLICY, cosiDrivers: [o.DRIVER, ...c.LISTED] };
+const policy = { ...DEFAULT_POLICY, cosiDrivers: [o.DRIVER, ...c.LISTED], obcProvisioners: b.LISTED };
 const PROD = [o.namespace('prod'), o.garageCluster('prod', 'garage')];
 
 /** The first object is the one that is asked about. */
@@ -28,6 +31,9 @@ async function said(objects, source) {
 
 const bucket = (...changes) => o.garageBucket('prod', 'data', ...changes);
 const blocked = bucket(o.terminating, o.full);
+const obc = (...changes) => b.claim('prod', 'data', ...changes);
+const ob = (...changes) => b.bucket('prod', 'data', ...changes);
+const STANDARD = b.storageClass('standard');
 const only = (...finalizers) => ({ metadata: { finalizers } });
 
 for (const [sentence, objects, expected] of [
@@ -87,6 +93,31 @@ for (const [sentence, objects, expected] of [
     [c.claim('prod', 'data', o.terminating)],
     { state: 'Releasing', next: /patch bucketclaims.*"remove"/ },
   ],
+  [
+    'an ObjectBucketClaim that has outlived its ObjectBucket is released with its Secret and ConfigMap',
+    [obc(o.terminating)],
+    { next: /patch secret,configmap data.*\n.*patch objectbucketclaims.*"remove"/ },
+  ],
+  [
+    'so is a claim whose purge is held because the bucket belongs to another claim',
+    [b.claim('a-b', 'c', o.terminating), b.claim('a', 'b-c'), b.bucket('a', 'b-c'), STANDARD],
+    { state: 'Held', next: /-n a-b patch secret,configmap c.*\n.*-n a-b patch objectbucketclaims/ },
+  ],
+  [
+    'a claim whose purge is imminent is told to retain, and not to wait',
+    [obc(o.terminating, b.confirmed), ob(), STANDARD],
+    { step: /^to keep the data, switch ObjectBucket obc-prod-data to Retain/, next: /"Retain"/ },
+  ],
+  [
+    'a claim whose class is missing is not told to wait',
+    [obc(o.terminating), ob(b.retain)],
+    { step: /^create its class again, or finish it by hand/ },
+  ],
+  [
+    'a terminating ObjectBucket waits for its live claim, however long that takes',
+    [ob(o.overdue, b.retain), obc(), STANDARD],
+    { step: /^leave it: the bucket works until ObjectBucketClaim prod\/data is deleted/ },
+  ],
 ])
   t.test(sentence, async (t) => t.match(await said(objects), expected));
 
@@ -98,6 +129,38 @@ t.test('someone who cannot see every holder is told so before emptying a bucket'
   const confined = staleCluster(['GarageBucket'], [...PROD, blocked]);
   t.match((await said([blocked], confined)).text, 'cannot tell whether another one keeps');
   t.notMatch((await said([blocked])).text, 'cannot tell');
+});
+
+t.test('explain says that a confirmed delete destroys the data, where the storage purges', async (t) => {
+  const forecast = await about([obc(b.confirmed), ob(), STANDARD], (root, context) =>
+    context.view.checking(() => forecastDelete(root, context)),
+  );
+  const { messages } = await ifDeleted(forecast, { setting: { policy }, policyGiven: true });
+  t.match(messages, [/^All data would be destroyed in ObjectBucket obc-prod-data/]);
+});
+
+t.test('audit does not call a bucket safe because purgeDelay sends its delete to the claim', async (t) => {
+  const objects = [c.claim('prod', 'data', c.confirmed), c.bucket('prod', 'data', c.drivenBy(c.PURGING))];
+  const setting = { policy: { ...policy, purgeDelay: 1000 }, source: clusterOf(objects), now: Date.now() };
+  const { outcome } = await withContext(setting, (context) => onDelete(allHolders(context)[0], context));
+  t.equal(outcome, 'destroyed');
+});
+
+t.test("a brownfield claim is a guest in a bucket, and does not stop that bucket's rescue", async (t) => {
+  const plan = { bucket: factsOf(b.bucket('prod', 'rescued', { spec: ob().spec })) };
+  const holderIn = async (...objects) =>
+    (await about(objects, (_root, { view }) => otherHolder(plan, view, policy))).holder?.name;
+  t.equal(await holderIn(ob(), STANDARD), 'obc-prod-data');
+  t.equal(await holderIn(ob(), o.merge(STANDARD, { parameters: { bucketName: 'prod.data' } })), undefined);
+});
+
+t.test('a copy that is being deleted is not rescued beside the live original', async (t) => {
+  const original = o.garageBucket('other', 'data', o.usingCluster('prod'));
+  const hindranceAmong = (...others) =>
+    about([blocked, ...others], (old, context) => sharingHindrance(old, { bucket: old }, context));
+  const { message, remedies } = await hindranceAmong(original);
+  t.match(message + renderRemedies(remedies), /other\/data has the same.*-n prod patch.*"Retain"/s);
+  t.equal(await hindranceAmong(o.merge(original, o.terminating)), undefined);
 });
 
 const chain = (objects) =>

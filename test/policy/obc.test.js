@@ -19,7 +19,11 @@ function table(name, rows) {
   t.test(name, async (t) => {
     for (const [sentence, review, expected, cluster = [], more] of rows) {
       const { outcome, text } = await judge(review, settingsOf(cluster, more));
-      t.equal(`${outcome}${/garage|cosi|sidecar/i.test(text) ? `, saying ${text}` : ''}`, expected, sentence);
+      t.equal(
+        `${outcome}${/garage|cosi|sidecar|driver/i.test(text) ? `, saying ${text}` : ''}`,
+        expected,
+        sentence,
+      );
     }
   });
 }
@@ -162,6 +166,18 @@ table('no two claims come to one bucket', [
   ["a claim cannot name a live claim's bucket", creating(second()), SHARED, bound],
   ["nor a Retain claim's", creating(second()), SHARED, retained],
   ['nor can it be edited to', updating(second(b.naming('mine')), b.naming('prod.data')), SHARED, bound],
+  [
+    "a guest does not stop a rescue's claim, whose class is yet to be created",
+    creating(second(b.onClass('retain'))),
+    'allowed',
+    [BROWNFIELD, claim(), bucket()],
+  ],
+  [
+    'but it does stop a claim that would purge its bucket',
+    creating(second(b.onClass('other'))),
+    SHARED,
+    [BROWNFIELD, b.storageClass('other'), claim(), bucket()],
+  ],
   ['a brownfield claim is exempt', creating(second()), 'allowed', [BROWNFIELD, claim(), bucket()]],
   [
     'the name is free in another object store',

@@ -115,6 +115,16 @@ for (const [name, { claim, bucket, retain, purging }] of Object.entries(APIS)) {
   });
 }
 
+t.test("deleting the claims' CRD promises a window only where there is one", async (t) => {
+  const cluster = ['slow', 'fast'].flatMap((home) => [b.claim(home, 'a', b.confirmed), b.bucket(home, 'a')]);
+  const { text } = await judge(deleting(o.crd('objectbucketclaims.objectbucket.io')), {
+    ...LISTED,
+    namespaces: [{ match: ['slow'], ...DELAY }],
+    cluster,
+  });
+  t.match(text, /Only a purge with a purgeDelay waits: 1h for ObjectBucketClaim slow\/a\./);
+});
+
 t.test('with a delay, a person may delete a purging COSI Bucket only if it has no claim', async (t) => {
   const bucket = COSI.bucket(c.confirmed);
   const outcomeIn = async (cluster, policy) =>

@@ -6,7 +6,7 @@ import type { Claim, Guarded, Resource } from '../../model/objects.js';
 import { guardedFinalizers } from '../../model/relations.js';
 import {
   describeCommand,
-  releaseCommand,
+  releaseCommands,
   remedy,
   retainCommand,
   retainedBy,
@@ -95,7 +95,7 @@ function ofClaim(claim: Claim, context: Context): Assessed {
     const assessment = assess(bucket, context);
     const remedies = [held, ...tried(claimRemedies(claim, bucket, assessment, context))];
     if (assessment.ownWaysOut && !bucket.terminating)
-      return { state: 'Pending', step: `wait for ${claim.type.words.operator}`, remedies };
+      return { state: 'Pending', step: assessment.ownWaysOut.step, remedies };
     const wake = claim.terminating ? wakeRemedyFor(claim, bucket, context) : undefined;
     if (wake) {
       const step = `edit it to wake its controller, which has not deleted ${show(bucket)}`;
@@ -106,11 +106,11 @@ function ofClaim(claim: Claim, context: Context): Assessed {
   }
   if (stale) return cannotTell(claim);
   const { kind, words } = claim.type.bucketType();
-  const say = `It has no ${kind} any more, so ${words.operator} will not release it, and no data depends on it. To release it:`;
+  const say = `It has no ${kind} any more, so no data depends on it, and ${words.operator} may never release it. To release it:`;
   return {
     state: 'Releasing',
     step: `remove its finalizer: its ${kind} has gone`,
-    remedies: [remedy(say, releaseCommand(claim))],
+    remedies: [remedy(say, ...releaseCommands(claim))],
   };
 }
 
@@ -157,7 +157,8 @@ function ofGuarded(object: Guarded, obstacle: RetainObstacle | undefined, contex
   if (state === 'Blocked' && !assessment.keeper) ways.push(...unseenHolders(object, context));
   const remedies = state === 'Stalled' ? stalledRemedies(object, assessment, ways) : ways;
   const next = isBeingRevoked(object, context) ? [describeCommand(object)] : undefined;
-  return { state, stall, step: nextStep(object, assessment, obstacle?.step), remedies, next };
+  const step = assessment.ownWaysOut?.step ?? nextStep(object, assessment, obstacle?.step);
+  return { state, stall, step, remedies, next };
 }
 
 function behindObstacle(

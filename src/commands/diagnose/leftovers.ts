@@ -105,7 +105,7 @@ function stepFor(leftover: Leftover, view: ClusterView, connection: Connection):
   const cautions = caution ? [{ say: caution, run: [] }] : [];
   if (leftover.phase === 'Adopted') {
     const unfinished = destination && unfinishedStep(leftover, destination, view);
-    const remedies = [...cautions, forget(leftover, 'A live object has it again. To delete the record:')];
+    const remedies = [...cautions, forget(leftover, 'Another object took it over. To delete the record:')];
     return unfinished ?? { nextStep: 'delete the record', remedies, isSettled: true };
   }
   if (!adopter) {

@@ -15,7 +15,7 @@ function saveStep({ storageGoing }: Assessment): string | undefined {
 
 function blockedStep({ claimGone, purges, cutOff, keeper }: Assessment, retain: string): string {
   if (claimGone) return `${retain}, then remove its finalizers: its claim has gone`;
-  if (purges) return `${retain} at once: its driver purges, so it may be too late`;
+  if (purges) return `${retain} at once: the purge may have begun`;
   return cutOff || keeper ? retain : `empty it, or ${retain}`;
 }
 

@@ -98,7 +98,7 @@ export function factsOf({ object, assessment, remark, claimGone, storageCase }: 
   const bucket = object.role === 'bucket' ? object : undefined;
   const count = bucket && !bucket.type.count ? 'contents unknown' : state === 'Blocked' && 'not empty';
   const facts = [
-    bucket && (recordOf ? 'shadow' : bucket.policy),
+    bucket && (recordOf ? bucket.type.words.record : bucket.policy),
     usage ? formatUsage(usage) : count,
     storageCase,
     stall,

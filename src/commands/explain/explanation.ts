@@ -92,10 +92,14 @@ function notCovered(root: Resource, [how]: string[], { policyAssumed }: Connecti
   return new UserError(`${show(root)} is not one that the guard covers${how ? `: ${how}${assumed}` : ''}`);
 }
 
-/** A claim stays live while the bucket behind it is deleted, and a bucket while its purge is held. */
+/** A claim stays live while the bucket behind it is deleted, and a bucket may while its claim is. */
 function isStuck({ object, assessment, remark, children }: TreeNode): boolean {
   const losesBucket = object.role === 'claim' && children.some((child) => child.object.terminating);
-  return object.terminating || losesBucket || (assessment?.hold ?? remark?.failure) !== undefined;
+  return (
+    object.terminating ||
+    losesBucket ||
+    (assessment?.hold ?? assessment?.ownWaysOut ?? remark?.failure) !== undefined
+  );
 }
 
 /** What a delete is answered with advises Retain, without knowing whether that would be refused. */

@@ -6,7 +6,8 @@ import { bucketTypeOf, isStoragePart } from '../../model/resource-type.js';
 import type { Checked, StaleRead } from '../../model/view.js';
 import { SOMEONE, type Forecast } from '../../policy/on-delete.js';
 import { verdictOf } from '../../policy/verdict.js';
-import { printable } from '../../text/printable.js';
+import { show } from '../../text/line.js';
+import { printable, someOf } from '../../text/printable.js';
 import type { Connection } from '../connection.js';
 import { tryDelete, type AnsweredTrial } from './delete-trial.js';
 
@@ -35,6 +36,8 @@ function nothingAtStake({ root, buckets }: Impact): string {
     return 'Its PVCs are kept. Data that is on an emptyDir goes with its pods.';
   if (isStoragePart(root))
     return 'No bucket on its storage is protected, or reported to hold data. The count lags by minutes.';
+  const purged = buckets.filter(({ holder }) => holder.purges).map(({ holder }) => show(holder.primary));
+  if (purged.length > 0) return `All data would be destroyed in ${someOf(purged)}. Nothing protects that.`;
   const type = bucketTypeOf(root.type);
   return (type && !type.count) || buckets.some(({ holder }) => holder.contents === 'uncounted')
     ? 'No bucket that goes with it is protected. Its API has no count, so any of them may hold data.'

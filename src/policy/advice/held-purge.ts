@@ -2,7 +2,7 @@
 import type { PurgeHold } from '../../impact/purge-hold.js';
 import type { Protection } from '../../impact/protections.js';
 import { REASON_PLACEHOLDER, UNPROTECT_VERB } from '../../model/names.js';
-import { releaseCommand, remedy, rescueCommand, retainCommand, type Remedy } from '../../model/remedy.js';
+import { releaseCommands, remedy, rescueCommand, retainCommand, type Remedy } from '../../model/remedy.js';
 import { formatDuration } from '../../model/time.js';
 import { line, show, type Line } from '../../text/line.js';
 import { retainSetting } from './keep.js';
@@ -43,7 +43,7 @@ export function holdRemedies(hold: PurgeHold): Remedy[] {
     return [
       remedy(
         `That bucket belongs to ${show(keeper)}. To let ${show(claim)} go without touching it:`,
-        releaseCommand(claim),
+        ...releaseCommands(claim),
       ),
     ];
   const keep = remedy(

@@ -61,7 +61,7 @@ export function releaseRecordRemedy(
     return remedy(say, describeCommand(owner));
   }
   if (owner?.terminating && owner.policy === 'Retain') {
-    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and its shadow goes with it. ${patience(owner, context)}, finish that ${owner.type.kind} yourself:`;
+    const say = `The data is kept: ${show(owner)} is Retain and is being deleted, and this object goes with it. ${patience(owner, context)}, finish that ${owner.type.kind} yourself:`;
     return remedy(say, releaseCommand(owner));
   }
   if (owner?.terminating) return retainOtherRemedy(bucket);

@@ -1,4 +1,4 @@
-// What is said of a bucket whose driver deletes it with all that it holds.
+// What is said of a bucket whose storage deletes it with all that it holds.
 import { objectKey, type Bucket, type Resource } from '../../model/objects.js';
 import { remedy, retainCommand, type Remedy } from '../../model/remedy.js';
 import { inFull, line, listOf, type Line } from '../../text/line.js';
@@ -15,7 +15,7 @@ export function purgeHeadline(root: Resource, buckets: Bucket[], more: boolean):
 
 /** `label` says which label protects it, if one does. */
 export function purgeStake(label: Line | undefined): string {
-  return `The driver purges a bucket that is not empty, and nothing can undo that.${label ? ` ${inFull(label)}` : ''}`;
+  return `A bucket that is not empty is purged, and nothing can undo that.${label ? ` ${inFull(label)}` : ''}`;
 }
 
 export function retainFirstRemedy(buckets: Bucket[]): Remedy {
@@ -26,13 +26,9 @@ export function retainFirstRemedy(buckets: Bucket[]): Remedy {
   );
 }
 
-export const PURGE_UNDER_WAY = remedy(
-  'Its driver purges buckets, so the data is destroyed as soon as its sidecar gets to it. Retain may come too late.',
-);
-
 export function retainedLate(bucket: Bucket): Finding {
   return warn(
     'BucketRetained',
-    line`${bucket} is now Retain, but that may be too late: its driver purges. See whether bucket ${shownId(bucket)} is still there.`,
+    line`${bucket} is now Retain, but that may be too late: the purge may have begun. See whether bucket ${shownId(bucket)} is still there.`,
   );
 }

@@ -11,7 +11,6 @@ import type { Context } from '../request.js';
 import { holdRemedies } from './held-purge.js';
 import { keepDataRemedies, patience, retainOtherRemedy } from './keep.js';
 import { askToUnprotect, liftCommand } from './lift.js';
-import { PURGE_UNDER_WAY } from './purge.js';
 import { saveDataRemedies } from './storage.js';
 import { undoRemedies } from './undo.js';
 
@@ -41,7 +40,8 @@ function destroyRemedy(bucket: Guarded, assessment: Assessment, context: Context
     return remedy(
       `Its claim has gone, so ${operator} cannot finish it. To delete the data, first run the commands above. Then delete the bucket in ${storage}, as ${DELETE_GUIDE} shows.`,
     );
-  if (assessment.purges && !assessment.claimGone) return PURGE_UNDER_WAY;
+  if (assessment.purges && !assessment.claimGone)
+    return remedy(`The data is purged as soon as ${operator} gets to it. Retain may come too late.`);
   const whyNot = whyNotEmptied(bucket, assessment);
   if (whyNot) return whyNot;
   const [name, id] = [plain(assessment.alias), plain(bucketIdOf(bucket))];
@@ -133,7 +133,7 @@ export function forceRemedy(object: Guarded): Remedy {
 /** The way that keeps the data comes first. Forcing is added by the two callers that may mention it. */
 export function waysOut(object: Guarded, assessment: Assessment, context: Context): Remedy[] {
   const { hold, ownWaysOut } = assessment;
-  return hold ? holdRemedies(hold) : (ownWaysOut ?? waysOutOfState(object, assessment, context));
+  return hold ? holdRemedies(hold) : (ownWaysOut?.remedies ?? waysOutOfState(object, assessment, context));
 }
 
 function waysOutOfState(object: Guarded, assessment: Assessment, context: Context): Remedy[] {

@@ -63,7 +63,7 @@ export const deletedAgain: Rule<Delete> = {
       );
     const undo = undoEndingsFor(stored, context);
     if (assessment.purges)
-      return warn('BucketBlocked', line`${headline} Its driver is about to destroy that data.`, undo);
+      return warn('BucketBlocked', line`${headline} That data is about to be purged.`, undo);
     return warn(
       'BucketBlocked',
       line`${headline} It stays until ${untilReleased(stored, assessment)}.`,

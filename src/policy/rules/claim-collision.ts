@@ -4,7 +4,7 @@ import { mayDestroy } from '../../impact/impact.js';
 import { and, changed, field, or } from '../../model/cel.js';
 import { objectKey, type Claim } from '../../model/objects.js';
 import { isCovered } from '../../model/relations.js';
-import { deleteCommand, releaseCommand, remedy } from '../../model/remedy.js';
+import { deleteCommand, releaseCommands, remedy } from '../../model/remedy.js';
 import type { Collision, ResourceType } from '../../model/resource-type.js';
 import { line, show } from '../../text/line.js';
 import { causeOf, letThroughUnchecked } from '../advice/not-checked.js';
@@ -91,7 +91,7 @@ export const strayClaimDeleted: Rule<Delete> = {
         'BucketShared',
         line`${root} would destroy the ${holder.object.type.words.bucket} of ${owner}.`,
         `The names of ${show(stray)} and of that claim both lead ${stray.type.words.operator} to ${show(holder.object)}.`,
-        [remedy('To remove it and leave the bucket alone:', releaseCommand(stray), deleteCommand(stray))],
+        [remedy('To remove it and leave the bucket alone:', ...releaseCommands(stray), deleteCommand(stray))],
       );
       return { ...finding, mode: policyFor(owner, context).mode };
     }

@@ -121,8 +121,12 @@ export const windowOpened: Rule<Delete> = {
     const [first, ...others] = firstFew(delayed, ({ reached }) => reached).items;
     if (!first) return undefined;
     const isNamespace = root.role === 'namespace';
-    const whose = others.length > 0 ? `${isNamespace ? 'Its' : 'The'} buckets are` : 'Its data is';
-    const headline = line`${root} is deleted. ${whose} purged in ${timeLeft(delayOf(first, context))}.${others.length > 0 && !isNamespace ? ' Each claim can be rescued.' : ''}`;
+    const delay = timeLeft(delayOf(first, context));
+    // A CRD takes the claims of every namespace, and each namespace has its own delay, or none.
+    const headline =
+      isNamespace || root.role === 'claim'
+        ? line`${root} is deleted. Its ${others.length > 0 ? 'buckets are' : 'data is'} purged in ${delay}.`
+        : line`${root} is deleted. Only a purge with a purgeDelay waits: ${delay} for ${first.reached}.`;
     return warn('PurgeHeld', headline, undoEndings(isNamespace ? root : first.reached));
   }),
 };

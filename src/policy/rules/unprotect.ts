@@ -86,7 +86,7 @@ export const protectionRemoved: Rule<Update> = {
       warn(
         'ProtectionRemoved',
         next.optedOut && context.view.lastKnown(() => holderBehind(next, context)?.purges)
-          ? line`${stored} is no longer protected. Its driver purges, so deleting it destroys all its data.`
+          ? line`${stored} is no longer protected. Deleting it purges its bucket, and destroys all its data.`
           : headline,
       )
     );

@@ -44,6 +44,7 @@ export const GARAGE_BUCKET: BucketType = {
     ...GARAGE_WORDS,
     title: 'GarageBucket',
     readopt: 'Re-adopt it with Retain and spec.bucketId.',
+    record: 'shadow',
     policyRewritten: POLICY_REWRITTEN,
   },
   policy: { path: ['spec', 'deletionPolicy'], fallback: 'Delete', isDefaulted: true },

@@ -1,8 +1,7 @@
 // A claim and its ObjectBucket. The controller finds that by the claim's name alone, and so does the guard:
 // NooBaa's CRD prunes claimRef, and two claims can come to one name.
-import { Holder } from '../../model/holder.js';
+import { Holder, type OwnWaysOut } from '../../model/holder.js';
 import { refKey, type Bucket, type Claim, type StorageClass } from '../../model/objects.js';
-import type { Remedy } from '../../model/remedy.js';
 import { absenceOf } from '../../model/view.js';
 import { mayBeOneStore } from './storage-class.js';
 import { whileClaimTerminates, whileOnlyBucketTerminates } from './ways-out.js';
@@ -80,7 +79,7 @@ export class ObjectBucketHolder extends Holder {
     return this.object.terminating && !this.claim?.terminating;
   }
 
-  override get ownWaysOut(): Remedy[] | undefined {
+  override get ownWaysOut(): OwnWaysOut | undefined {
     const { object, claim } = this;
     if (!claim) return undefined;
     if (!claim.terminating) return object.terminating ? whileOnlyBucketTerminates(this, claim) : undefined;

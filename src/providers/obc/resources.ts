@@ -19,7 +19,7 @@ import { ObjectBucketHolder } from './holder.js';
 import { asLabel, controllerHint, PROVISIONER_LABEL } from './provisioners.js';
 import { bucketOf, collisionOf, coverage, isOwnController } from './relatives.js';
 import { classNamed, storeIn } from './storage-class.js';
-import { FINALIZER } from './ways-out.js';
+import { FINALIZER, releaseCredentials } from './ways-out.js';
 
 const PROVISIONER = ['metadata', 'labels', PROVISIONER_LABEL];
 const CLASS = ['spec', 'storageClassName'];
@@ -90,7 +90,7 @@ export const OBJECT_BUCKET: BucketType = {
   words: {
     ...WORDS,
     title: 'ObjectBucket',
-    readopt: 'To re-adopt it, see: kubectl get leftovers',
+    readopt: 'Re-adopt it by name, with a claim on a Retain class.',
     policyRewritten:
       "Rook writes its class's policy back at every restart. The guard's mutating webhook undoes that, so see whether it is reached: bucket-guard doctor",
   },
@@ -151,6 +151,7 @@ export const OBJECT_BUCKET_CLAIM: ClaimType = {
   bucketOf,
   takes: (claim, { view }) => [bucketOf(claim, view) ?? []].flat(),
   collisionOf,
+  releaseOwned: releaseCredentials,
   wantedIdPath: WANTED_NAME,
   classPath: CLASS,
   mayPurge: ({ obcProvisioners }) => obcProvisioners.length > 0,

@@ -1,14 +1,14 @@
 // The ways out of the states in which the library leaves a claim or an ObjectBucket waiting.
-import type { Holder } from '../../model/holder.js';
+import type { Holder, OwnWaysOut } from '../../model/holder.js';
 import type { Claim, Named } from '../../model/objects.js';
 import {
   deleteCommand,
   kubectlCommand,
   releaseCommand,
+  releaseCommands,
   remedy,
   retainCommand,
   type Command,
-  type Remedy,
 } from '../../model/remedy.js';
 import { show } from '../../text/line.js';
 
@@ -30,8 +30,7 @@ function finishByHand(holder: Holder, claim: Claim): Command[] {
     ...retainUnlessKept(holder),
     ...(object.terminating ? [] : [deleteCommand(object)]),
     ...release,
-    releaseCredentials(claim),
-    releaseCommand(claim),
+    ...releaseCommands(claim),
   ];
 }
 
@@ -39,29 +38,31 @@ export function whileClaimTerminates(
   holder: Holder,
   claim: Claim,
   missingClass: Named | undefined,
-): Remedy[] {
-  const keep = remedy(
-    `To keep the data, switch ${show(holder.object)} to Retain before the provisioner purges it:`,
-    retainCommand(holder.object),
-  );
+): OwnWaysOut {
   const wait = missingClass
     ? `The provisioner cannot finish ${show(claim)} until ${show(missingClass)} is created again. The ObjectBucket's policy then applies, whatever the new class says.`
     : `The provisioner finishes ${show(claim)} at its next try, which may be 17 minutes away.`;
-  return [
-    ...(holder.keepsData ? [] : [keep]),
-    remedy(
-      `${wait} To finish without it, which keeps the data and leaves the claim's key working:`,
-      ...finishByHand(holder, claim),
-    ),
-  ];
+  const finish = remedy(
+    `${wait} To finish without it, which keeps the data and leaves the claim's key working:`,
+    ...finishByHand(holder, claim),
+  );
+  if (holder.keepsData)
+    return {
+      step: missingClass ? 'create its class again, or finish it by hand' : 'wait for the provisioner',
+      remedies: [finish],
+    };
+  const keep = `switch ${show(holder.object)} to Retain before the provisioner purges it`;
+  return {
+    step: `to keep the data, ${keep}`,
+    remedies: [remedy(`To keep the data, ${keep}:`, retainCommand(holder.object)), finish],
+  };
 }
 
-export function whileOnlyBucketTerminates(holder: Holder, claim: Claim): Remedy[] {
-  return [
-    remedy(
-      `It waits for ${show(claim)}, and the bucket works until that is deleted. To remove both and keep the data:`,
-      ...retainUnlessKept(holder),
-      deleteCommand(claim),
-    ),
-  ];
+export function whileOnlyBucketTerminates(holder: Holder, claim: Claim): OwnWaysOut {
+  const removeBoth = remedy(
+    `It waits for ${show(claim)}, and the bucket works until that is deleted. To remove both and keep the data:`,
+    ...retainUnlessKept(holder),
+    deleteCommand(claim),
+  );
+  return { step: `leave it: the bucket works until ${show(claim)} is deleted too`, remedies: [removeBoth] };
 }
