@@ -9,7 +9,6 @@ const CLASS_TYPES = [...TRAITS.keys()].filter((type) => type.role === 'class');
 
 /** Every type of a bucket API that `check` reads. */
 export const API_TYPES: readonly ManifestType[] = [...CUSTOM_TYPES, ...CLASS_TYPES];
-export const API_GROUPS = [...new Set(API_TYPES.map(({ group }) => group))];
 
 export const traitsOf = (type: ManifestType): ManifestTraits =>
   TRAITS.get(type) ?? { type, policy: type.role === 'bucket' ? type.policy : undefined };

@@ -12,7 +12,7 @@ import { garageBucketReport } from './report.js';
 const STRIPPED_KEY_WORKS =
   'The operator revokes a key before it lets the object go. Removing the finalizer by hand leaves the key working.';
 
-export function keyIdOf(garageKey: Json): string {
+function keyIdOf(garageKey: Json): string {
   return textAt(garageKey, 'status', 'accessKeyId') || textAt(garageKey, 'status', 'keyId');
 }
 
