@@ -46,7 +46,10 @@ onCluster(
       t.same(await clearId(plain), ['warned IdentityLocked', 'denied IdentityLocked']);
       t.same(await both('DELETE', plain), ['allowed', 'denied DeleteProtected']);
       t.same(await both('DELETE', cosi), ['allowed', 'denied DeleteProtected']);
-      t.same(await both('DELETE', namespaces), ['warned DeleteProtected', 'denied DeleteProtected']);
+      t.same(await both('DELETE', namespaces), [
+        'warned DeleteProtected,BucketNotEmpty',
+        'denied DeleteProtected',
+      ]);
       t.same(
         [await dryRun('DELETE', spare), await dryRun('DELETE', labelled)],
         ['allowed', 'denied DeleteProtected'],

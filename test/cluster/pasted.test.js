@@ -139,11 +139,11 @@ onRealCrds(
 
     await world.standIn.stop();
     await plane.namespace('strict');
+    await world.grant('prod', 'strict');
     const arrange = (object) => plane.operator.arrange(object);
     const bucket = (name, ...changes) => arrange(o.garageBucket('prod', name, ...changes));
     const edit = (object, change) => ['PATCH', pathOf(object), change];
-    const retainedCopy = (name) =>
-      arrange(o.garageBucket('strict', name, o.usingCluster('strict'), o.retain));
+    const retainedCopy = (name) => arrange(o.garageBucket('strict', name, o.usingCluster('prod'), o.retain));
     // [the denial, a request that gets it for a new object of that name, how many ways out have commands]
     const DENIALS = [
       ['DeleteProtected', async (name) => remove(await bucket(name, o.protect)), 2],
