@@ -1,5 +1,5 @@
 // What Flux and Argo CD are told to do with an object.
-import { textAt, type Json } from '../model/json.js';
+import { asText, at, recordAt, textAt, type Json } from '../model/json.js';
 
 function flux(object: Json, key: string, value: string): boolean {
   const has = (map: string): boolean =>
@@ -68,6 +68,21 @@ export function replaceMark(object: Json): string | undefined {
   return hasSyncOption(object, 'Force=true') && hasSyncOption(object, 'Replace=true')
     ? 'Force=true,Replace=true'
     : undefined;
+}
+
+const NAME = /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i;
+const PREFIX = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\//;
+
+/** The first label or annotation that the API server would refuse, among those that `stored` does not have. */
+export function invalidMetadata(object: Json, stored: Json = {}): string | undefined {
+  for (const map of ['label', 'annotation']) {
+    for (const [key, value] of Object.entries(recordAt(object, 'metadata', `${map}s`))) {
+      const isValid =
+        NAME.test(key.replace(PREFIX, '')) && (map !== 'label' || value === '' || NAME.test(asText(value)));
+      if (!isValid && value !== at(stored, 'metadata', `${map}s`, key)) return `the ${map} ${key}`;
+    }
+  }
+  return undefined;
 }
 
 /** It was read from a cluster, as by `kubectl get -o yaml`, and so has fields that no pipeline wrote. */

@@ -1,7 +1,7 @@
 // A change on the way to a bucket is rendered, known to be harmless, or reported.
 import { join } from 'node:path';
 import t from 'tap';
-import { helmRelease } from '../support/charts.js';
+import { BUCKETS, chart, chartApplication, helmRelease } from '../support/charts.js';
 import { yamlOf } from '../support/check.js';
 import * as o from '../support/objects.js';
 import { table } from '../support/change-table.js';
@@ -285,15 +285,162 @@ table('what only an older kustomize or a plugin builds', [
   ],
 ]);
 
+const remote = (values) => ({
+  'web.yaml': helmRelease({
+    chart: { spec: { chart: 'web', sourceRef: { kind: 'HelmRepository' } } },
+    values,
+  }),
+});
+const RAW = { extra: [bucket()] };
+const TEMPLATED = { extra: [bucket('{{ .Values.team }}')] };
+const WEB_UNKNOWN = ['NotChecked prod/web'];
+
+table("a remote chart's values", [
+  [
+    'a switch above the bucket goes off',
+    remote({ raw: RAW }),
+    remote({ raw: { ...RAW, enabled: false } }),
+    WEB_UNKNOWN,
+  ],
+  ['the bucket moves to another key', remote(RAW), remote({ extras: RAW.extra }), WEB_UNKNOWN],
+  [
+    'a value in its name changes',
+    remote({ ...TEMPLATED, team: 'a' }),
+    remote({ ...TEMPLATED, team: 'b' }),
+    WEB_UNKNOWN,
+  ],
+  ['the release is given another name', remote(RAW), remote({ ...RAW, fullnameOverride: 'b' }), WEB_UNKNOWN],
+  ['a switch to Retain is harmless', remote(RAW), remote({ extra: [bucket('data', o.retain)] }), []],
+  [
+    "a bucket's Namespace leaves them",
+    { ...remote({ extra: [namespace('prod')] }), ...APP },
+    remote({}),
+    GONE,
+  ],
+  [
+    "the bucket's Namespace is removed",
+    { ...remote(RAW), 'ns.yaml': namespace('prod') },
+    { 'ns.yaml': null },
+    WEB_UNKNOWN,
+  ],
+]);
+
+const annotated = (annotations) => ({ metadata: { annotations } });
+const parent = (...syncOptions) => ({
+  'root.yaml': application('root', 'argo', { spec: { syncPolicy: { syncOptions } } }),
+});
+const RACED = ['BucketPruned prod/data race'];
+
+table('what deletes a source or an object that stays', [
+  [
+    'a source goes with its Namespace',
+    { ...argo(cascading), ...APP, 'ns.yaml': namespace('argocd') },
+    { 'ns.yaml': null },
+    GONE,
+    /goes with Namespace argocd/,
+  ],
+  [
+    'a source becomes a hook',
+    { ...parent(), ...argo(cascading), ...APP },
+    argo(cascading, annotated({ 'argocd.argoproj.io/hook': 'PreSync' })),
+    RACED,
+  ],
+  [
+    'a source is edited under force',
+    { ...parent('Force=true'), ...argo(cascading), ...APP },
+    argo(cascading, { spec: { project: 5 } }),
+    RACED,
+  ],
+  [
+    "an annotation's key is not valid under force",
+    { ...argo({ spec: { syncPolicy: { syncOptions: ['Force=true'] } } }), ...APP },
+    { 'app/bucket.yaml': bucket('data', annotated({ 'a b': 'c' })) },
+    ['ForcedRecreate prod/data'],
+  ],
+  [
+    'a new parent for a source that was applied by hand deletes nothing',
+    { ...argo(cascading), ...APP },
+    parent(),
+    [],
+  ],
+  [
+    'a bucket that goes together with its approved Namespace is intended',
+    { ...APP, 'ns.yaml': o.merge(namespace('prod'), annotated({ 'bucket-guard/approve': 'done' })) },
+    { ...DROP, 'ns.yaml': null },
+    GONE,
+    /this is intended/,
+  ],
+]);
+
+const fromImage = cluster(
+  'east',
+  flux('app', './app', { sourceRef: { kind: 'OCIRepository', name: 'image' } }),
+);
+const IMAGE = { ...fromImage, 'apps/app/bucket.yaml': bucket() };
+const substituting = (name) => ({
+  'app.yaml': flux('app', './app', { postBuild: { substituteFrom: [{ kind: 'Secret', name }] } }),
+  'app/bucket.yaml': bucket('${NAME}'),
+});
+const LIBRARY = {
+  ...chart('chart', undefined, {
+    dependencies: [{ name: 'common', repository: 'oci://example.com/charts' }],
+  }),
+  'chart/templates/all.yaml': '{{ include "common.all" . }}',
+  'web.yaml': chartApplication(),
+};
+
+table('inputs that are easy to overlook', [
+  ['a bucket that an image may hold is not dead', IMAGE, { apps: null }, GONE],
+  ['the Kustomization of that image goes', IMAGE, cluster('east'), APP_UNKNOWN],
+  [
+    'variables come from another Secret',
+    substituting('a'),
+    substituting('b'),
+    ['NotChecked flux-system/app'],
+  ],
+  [
+    'a bucket is made only at the first install',
+    { ...chart(), 'web.yaml': helmRelease() },
+    { 'chart/templates/buckets.yaml': `{{ if .Release.IsInstall }}\n${BUCKETS}{{ end }}` },
+    WEB_UNKNOWN,
+  ],
+  [
+    'a chart that needs a remote library is rendered without its workloads',
+    LIBRARY,
+    { 'chart/values.yaml': { buckets: [] } },
+    GONE,
+  ],
+  [
+    'inline values do not parse',
+    { ...chart(), 'web.yaml': chartApplication() },
+    { 'web.yaml': chartApplication({ values: 'buckets: [' }) },
+    ['NotChecked argocd/web'],
+  ],
+  [
+    'an option for plain files makes Argo CD pass over a chart',
+    { ...chart(), 'web.yaml': chartApplication() },
+    { 'web.yaml': chartApplication(undefined, { spec: { source: { directory: { include: '*.json' } } } }) },
+    GONE,
+  ],
+]);
+
 t.test('a change of the policy file is judged by the stricter of the two', async (t) => {
-  const since = async (before, after) => {
-    const top = repositoryOf({ ...APP, 'policy.yaml': before });
+  const since = async (before, after, files) => {
+    const top = repositoryOf({ ...APP, ...files, 'policy.yaml': before });
     writeFiles(top, { ...DROP, 'policy.yaml': after });
     return brief(await check({ paths: [top], baseRef: 'HEAD', config: join(top, 'policy.yaml') }, after));
   };
   const PROTECTED = [...GONE, 'DeleteProtected prod/data'];
   t.same(await since({ protectByDefault: true }, { mode: 'audit' }), PROTECTED);
   t.same(await since({ mode: 'audit' }, { protectByDefault: true }), PROTECTED);
+  const labelled = {
+    'app/bucket.yaml': bucket('data', { metadata: { labels: { 'bucket-guard/protect': 'true' } } }),
+  };
+  t.same(
+    await since(null, { mode: 'audit' }, labelled),
+    PROTECTED,
+    'before a policy file, the defaults held',
+  );
   t.same(await since('mode: [', {}), GONE, 'a policy that did not parse does not block its mending');
 });
 

@@ -2,9 +2,9 @@
 import { InputError } from '../../config/text-file.js';
 import { READ_TYPES } from '../../gitops/files/kinds.js';
 import { identityOf, type Manifest } from './input/manifest.js';
-import { forceMark, hookMark, replaceMark } from '../../gitops/marks.js';
-import type { Comparison } from '../../gitops/pipeline/comparison.js';
-import { doesNotBuild, uncheckedIn } from './unchecked/sources.js';
+import { forceMark, hookMark, invalidMetadata, replaceMark } from '../../gitops/marks.js';
+import { givenBy, type Comparison } from '../../gitops/pipeline/comparison.js';
+import { doesNotBuild, uncheckedIn, unseenIn } from './unchecked/sources.js';
 import { textAt } from '../../model/json.js';
 import type { ManifestType } from '../../model/manifest-traits.js';
 import type { Policy } from '../../model/policy.js';
@@ -58,7 +58,10 @@ function atRisk({ base, head }: Share): Manifest[] {
 const takesOthers = ({ type }: Manifest): boolean => type.role !== 'class' && isContainer(type);
 
 function isForced({ type, object, delivery }: Manifest): boolean {
-  const onRefusal = type.role === 'namespace' ? undefined : (delivery?.forcedBy ?? forceMark(object));
+  const onRefusal =
+    type.role === 'namespace' && !invalidMetadata(object)
+      ? undefined
+      : (delivery?.forcedBy ?? forceMark(object));
   return Boolean(onRefusal ?? delivery?.recreatedBy ?? hookMark(object) ?? replaceMark(object));
 }
 
@@ -98,18 +101,22 @@ async function bystandersOf(
   const stages = (
     await Promise.all(neighbours.map((neighbour) => neighbour.bystanders(kinds, destination)))
   ).flat();
-  const containers = atRisk(share)
-    .filter(takesOthers)
-    .flatMap((manifest) => reader.routeTo(manifest));
+  const containers = atRisk(share).filter(takesOthers);
+  const route = containers.flatMap((manifest) => reader.routeTo(manifest));
   const found = new Map<string, Manifest>();
   for (const stage of stages) {
-    const failures = doesNotBuild(stage);
-    for (const given of failures.length === 0 ? (stage.result?.given ?? []) : [])
-      reader.add(found, given, { spared: true });
-    // A bucket that goes with a container may be in a stage that does not build.
-    for (const failure of containers.length > 0 && stage.holds('bucket') ? failures : [])
-      report.addUnchecked(failure, comparison.entry.name, containers);
+    for (const given of givenBy(stage)) reader.add(found, given, { spared: true });
   }
+  // A bucket that goes with a container may be in a stage that does not build, or inside another object.
+  const compared = comparison.pairs.flatMap(({ before, after }) =>
+    after?.destination === destination && !(before && comparison.deletions.ofStage(before)) ? after : [],
+  );
+  const unseen = [
+    ...stages.filter((stage) => stage.holds('bucket')).flatMap(doesNotBuild),
+    ...[...stages, ...compared].flatMap((stage) => unseenIn(stage, containers)),
+  ];
+  for (const unchecked of containers.length > 0 ? unseen : [])
+    report.addUnchecked(unchecked, comparison.entry.name, route);
   const others = shares.filter(
     (other) => other !== share && other.destination === destination && neighbours.includes(other.comparison),
   );

@@ -2,8 +2,9 @@
 import { asText, at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { showName } from '../../text/printable.js';
+import { hookMark, replaceMark } from '../marks.js';
 import { hasAction, parseText } from './documents.js';
-import { BUCKET_GROUPS, holdsData, typeOf } from './kinds.js';
+import { BUCKET_GROUPS, holdsData, kindOf, typeOf } from './kinds.js';
 import { SIGNS, splitDocuments } from './traits.js';
 
 /** Every value at any depth, with the key that it stands under. */
@@ -18,42 +19,63 @@ export interface BlindSpot {
   /** A noun phrase, safe to print. */
   what: string;
   state: string;
+  /** A bucket's policy, which may also change to Retain. */
+  policy?: unknown;
+  /** The identity of a rendered object that it is part of. If that goes, the prune is judged instead. */
+  within?: string;
 }
 
 // An object has one of these, and a mere reference to an object has none.
 const BODY = ['metadata', 'spec', 'data', 'clone'];
 
-export function bucketsEmbeddedIn(root: unknown): BlindSpot[] {
-  return [...walk(root)].flatMap(([key, value]): BlindSpot[] => {
-    if (typeof value === 'string') return splitDocuments(value).flatMap(bucketsInText);
-    const type = isRecord(value) && holdsData(value) && BODY.some((field) => field in value) && typeOf(value);
-    if (!type) return [];
-    // Not its quotas or keys, which are no risk to its data.
-    const { policy, immutable = [], locked = [], classRef, binding } = traitsOf(type);
-    const paths = [...immutable.map(({ path }) => path), ...locked, classRef?.path, binding?.wantedPath];
-    const name = textAt(value, 'metadata', 'name') || textAt(value, 'name') || key;
-    const fields = [['metadata', 'namespace'], ['enabled'], ['spec', 'spec'], ...paths].map(
-      (path) => path && at(value, ...path),
+/** `above` is the keys that lead to the value and the switches beside those, which decide whether it is used. */
+export function bucketsEmbeddedIn(value: unknown, above: unknown[] = [], key = ''): BlindSpot[] {
+  if (typeof value === 'string') return splitDocuments(value).flatMap((text) => bucketsInText(text, above));
+  if (Array.isArray(value)) return value.flatMap((item) => bucketsEmbeddedIn(item, above));
+  if (!isRecord(value)) return [];
+  const type = holdsData(value) && BODY.some((field) => field in value) && typeOf(value);
+  if (!type)
+    return Object.entries(value).flatMap(([name, child]) =>
+      bucketsEmbeddedIn(child, [...above, value.enabled, value.create, name], name),
     );
-    const kept = policy && (at(value, ...policy.path) ?? policy.fallback);
-    return [
-      { what: showName(`${type.kind} ${name}`.trim()), state: JSON.stringify([type.versions, kept, fields]) },
-    ];
-  });
+  // Not its quotas or keys, which are no risk to its data.
+  const { policy, immutable = [], locked = [], classRef, binding } = traitsOf(type);
+  const paths = [...immutable.map(({ path }) => path), ...locked, classRef?.path, binding?.wantedPath];
+  const name = textAt(value, 'metadata', 'name') || textAt(value, 'name') || key;
+  const fields = [['metadata', 'name'], ['metadata', 'namespace'], ['spec', 'spec'], ...paths].map(
+    (path) => path && at(value, ...path),
+  );
+  const others = { ...value, apiVersion: type.versions, metadata: null, spec: null, labels: null };
+  const state = JSON.stringify([others, above, fields, hookMark(value), replaceMark(value)]);
+  return [
+    {
+      what: showName(`${type.kind} ${name}`.trim()),
+      state,
+      policy: policy && (at(value, ...policy.path) ?? policy.fallback),
+    },
+  ];
 }
 
 /** A template is taken word for word. */
-function bucketsInText(text: string): BlindSpot[] {
+function bucketsInText(text: string, above: unknown[]): BlindSpot[] {
   if (!BUCKET_GROUPS.some((group) => text.includes(`${group}/v`)) || !SIGNS.bucket(text)) return [];
   const { documents, fault } = parseText(text);
-  if (!fault && !hasAction(text)) return bucketsEmbeddedIn(documents.map(({ object }) => object));
-  return [{ what: 'a template of a bucket', state: text.replace(/^---.*/, '').trim() }];
+  if (!fault && !hasAction(text))
+    return bucketsEmbeddedIn(
+      documents.map(({ object }) => object),
+      above,
+    );
+  return [
+    { what: 'a template of a bucket', state: JSON.stringify([above, text.replace(/^---.*/, '').trim()]) },
+  ];
 }
 
-/** The Applications and ApplicationSets in a chart's values: whole, or as the argocd-apps chart takes them. */
-export function applicationsEmbeddedIn(values: unknown): Json[] {
+const FOLLOWED = /^(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io) | Namespace$/;
+
+/** The sources and Namespaces in a chart's values: whole, or as the argocd-apps chart takes them. */
+export function objectsEmbeddedIn(values: unknown): Json[] {
   return [...walk(values)].flatMap(([key, list]) => {
-    if (isRecord(list) && /^argoproj\.io\//.test(textAt(list, 'apiVersion'))) return [list];
+    if (isRecord(list) && 'metadata' in list && FOLLOWED.test(kindOf(list))) return [list];
     if (!/^(applications|applicationsets|additionalApplications)$/.test(key) || !list) return [];
     return Object.entries(list).flatMap(([name, spec]: [string, unknown]) => {
       if (!at(spec, 'destination') && !at(spec, 'generators')) return [];
@@ -67,6 +89,9 @@ export function applicationsEmbeddedIn(values: unknown): Json[] {
     });
   });
 }
+
+/** The dotted paths of the values that a template names. */
+export const valuesNamedIn = (text: string): string[] => text.match(/(?<=\.Values\.)[\w.]+/g) ?? [];
 
 /** As Helm merges values: maps are merged, and anything else is replaced. */
 export function merged(...layers: unknown[]): Json {

@@ -60,7 +60,7 @@ const AROUND = READ_TYPES.filter((type) => !BUCKET_GROUPS.includes(type.group) &
 const generator = either(
   objectOf('argoproj.io', 'ApplicationSet'),
   objectOf('fluxcd.controlplane.io', 'ResourceSet'),
-  (text) => /\bapplicationsets:/.test(text) && text.includes('generators'),
+  (text) => /\bapplicationsets"?:/.test(text) && text.includes('generators'),
 );
 const argo = either(
   objectOf('argoproj.io', 'Application', 'ApplicationSet'),
@@ -91,9 +91,14 @@ export const SIGNS = {
   cluster: (text) => /argocd\.argoproj\.io\/secret-type["']?: *["']?cluster/.test(text),
   /** An object by which another delivery tool applies a folder. */
   bundle: (text) =>
-    /apiVersion["']?: *["']?(fleet\.cattle|kappctrl\.k14s|configsync\.gke|gitops\.kluctl)\.io/.test(text),
+    /apiVersion["']?: *["']?(fleet\.cattle|kappctrl\.k14s|configsync\.gke|gitops\.kluctl|source\.extensions\.fluxcd)\.io|chart: flux2-sync/.test(
+      text,
+    ),
   guard: (text) =>
     /bucket-guard(?!\/)/.test(text) && /WebhookConfiguration|HelmRelease|Application/.test(text),
 } satisfies Record<string, Sign>;
 
 export type Trait = keyof typeof SIGNS;
+
+/** What is judged, or leads to something that is. */
+export const LEADING: Trait[] = ['bucket', 'context', 'source', 'guard'];

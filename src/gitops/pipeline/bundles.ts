@@ -27,7 +27,7 @@ function filesAt(tree: Tree, path: string): string[] {
 /** The files with buckets that a bundle with this text may apply: itself, and those at any path that it names. */
 export function bucketFilesOfBundle(tree: Tree, file: string, text = tree.text(file)): string[] {
   const folder = parentOf(file);
-  const words = new Set(text.match(/[\w./-]*\w[\w./-]*/g));
+  const words = new Set(text.replace(/@[\w-]+\//g, ' ').match(/[\w./-]*\w[\w./-]*/g));
   const paths = [...words].flatMap((word) => [resolved(folder, word), resolved('', word.replace(/^\//, ''))]);
   const named = [
     ...paths.filter((path) => path !== ''),

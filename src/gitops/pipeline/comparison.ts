@@ -26,7 +26,7 @@ export interface StagePair {
   after?: Stage;
 }
 
-const givenBy = (stage: Stage | undefined): Given[] =>
+export const givenBy = (stage: Stage | undefined): Given[] =>
   (stage?.result?.failure === undefined && stage?.result?.given) || [];
 
 async function render(stages: (Stage | undefined)[]): Promise<void> {

@@ -3,13 +3,11 @@ import { textAt, type Json } from '../../model/json.js';
 import { bucketsEmbeddedIn } from '../files/embedded.js';
 import { isManifestName } from '../files/file.js';
 import { typeOf } from '../files/kinds.js';
-import type { Trait } from '../files/traits.js';
+import { LEADING } from '../files/traits.js';
 import { chartIn } from '../renderers/chart.js';
 import { holds, type Recipe } from '../renderers/recipe.js';
 import { joinPath } from '../trees/names.js';
 import type { Tree } from '../trees/tree.js';
-
-export const LEADING: Trait[] = ['bucket', 'context', 'source', 'guard'];
 
 /** The charts that may make an object with one of those traits, even if only from the values that they are given. */
 export function chartsOfConcern(tree: Tree): string[] {
@@ -31,14 +29,16 @@ export function embeddersIn(tree: Tree): string[] {
   return tree.once('embedders', () => tree.filesWith('bucket').filter(embeds));
 }
 
-/** Whether a HelmRelease in the text may name such a chart, or take a bucket from values elsewhere. */
+/** Whether a HelmRelease in the text may name such a chart, have a Namespace in its values, or take a bucket from values elsewhere. */
 export function leadsOnFromRelease(text: string, tree: Tree): boolean {
   const charts = chartsOfConcern(tree);
   const mayBe = (path: string): boolean =>
     /[${]|HelmChart/.test(path) || charts.some((chart) => `/${chart}`.endsWith(`/${joinPath('', path)}`));
   const named = text.match(/(?<=\bchart["']?: *["']?)[^\s"',}]+|HelmChart/g) ?? [];
   return (
-    (charts.length > 0 && named.some(mayBe)) || (text.includes('valuesFrom') && embeddersIn(tree).length > 0)
+    (charts.length > 0 && named.some(mayBe)) ||
+    /^ [ -]+kind: Namespace$/m.test(text) ||
+    (text.includes('valuesFrom') && embeddersIn(tree).length > 0)
   );
 }
 

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { textAt } from '../../model/json.js';
 import { identityIn, typeOf } from '../files/kinds.js';
-import type { Trait } from '../files/traits.js';
+import { LEADING, type Trait } from '../files/traits.js';
 import { chartIn } from '../renderers/chart.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { holds } from '../renderers/recipe.js';
@@ -14,7 +14,7 @@ import { childOf, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { bucketFilesOfBundle, bundlesIn } from './bundles.js';
 import type { BothSettings, Comparison, EntryPoint } from './comparison.js';
-import { chartsOfConcern, embeddersIn, LEADING, mayGiveSources } from './concern.js';
+import { chartsOfConcern, embeddersIn, mayGiveSources } from './concern.js';
 import { clusterName } from './entry-points.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
 import { Stage } from './stage.js';
@@ -74,7 +74,8 @@ async function unreachedIn(
   const { tree } = setting;
   const reached = new Set(declared.flatMap((rollout) => rollout.files()));
   const isFlux = declared.some(({ stages }) => stages.size > 0);
-  let isOpaque = declared.some(({ stages }) => [...stages.values()].some((stage) => stage.isOpaque));
+  const hidesFiles = (stage: Stage): boolean => stage.isOpaque || stage.source.mayBeHere === true;
+  let isOpaque = declared.some(({ stages }) => [...stages.values()].some(hidesFiles));
   const bundled = new Set(bundlesIn(tree).flatMap((file) => bucketFilesOfBundle(tree, file)));
   const recipeOf = ({ declaration }: Candidate) =>
     new Stage(declaration, undefined, { ...setting, lookUp: () => undefined }).recipe;
@@ -103,7 +104,7 @@ async function unreachedIn(
     const stages = [...(await Rollout.follow(candidate.declaration, setting)).stages.values()];
     const below = stages.filter(({ parent }) => parent);
     for (const file of below.flatMap(({ recipe }) => recipe.files)) reached.add(file);
-    isOpaque ||= stages.some((stage) => stage.isOpaque);
+    isOpaque ||= stages.some(hidesFiles);
     // In a ring, the source that applies the candidate is as good a root as any, and knows the terms.
     const closer = below.find(({ recipe }) => recipe.files.includes(candidate.file));
     const outer = roots.filter(
@@ -170,7 +171,15 @@ export async function guessedEntryPoints(
       .map(({ file }) => file)
       .sort();
   const wasLoose = new Set(filesOf(before));
-  const isLoose = filesOf(after).filter((file) => wasLoose.has(file) || base?.file(file) !== head.file(file));
+  const isLoose = [
+    ...new Set([
+      ...filesOf(after).filter((file) => wasLoose.has(file) || base?.file(file) !== head.file(file)),
+      // Whoever applied it still does, though a new source may reach it too.
+      ...[...wasLoose].filter(
+        (file) => head.file(file) && !head.isBesideKustomization(file) && head.chartOf(file) === undefined,
+      ),
+    ]),
+  ].sort();
   return [
     ...before
       .filter(isWhole)

@@ -1,18 +1,21 @@
 // The changed files that are known to be harmless. Most are, and if all are, nothing is rendered.
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { recordAt, textAt, type Json } from '../../model/json.js';
+import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { walk } from '../files/embedded.js';
 import { isManifestName } from '../files/file.js';
 import { identityIn } from '../files/kinds.js';
+import { LEADING } from '../files/traits.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { nestedLayer } from '../renderers/kustomize/kustomization.js';
 import { kustomizationsIn } from '../renderers/kustomize/layer.js';
 import { holds } from '../renderers/recipe.js';
 import type { Catalog } from '../sources/catalog.js';
+import { argoMatcher } from '../trees/glob.js';
 import { foldersAbove, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { bundlesIn, isBundle } from './bundles.js';
-import { chartsOfConcern, definesAny, embeddersIn, LEADING, leadsOnFromRelease } from './concern.js';
+import { chartsOfConcern, definesAny, embeddersIn, leadsOnFromRelease } from './concern.js';
 import { settingsTakenIn, withoutWorkloads } from './concern.js';
 
 /** The others, for which the pipeline has to be followed. */
@@ -71,7 +74,7 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
   if (foldersAbove(file).some((folder) => tree.charts.has(folder) && chartsOfConcern(tree).includes(folder)))
     return true;
   if (file.includes('.argocd-source')) return true;
-  const isValues = mayBeValues(file, tree);
+  const isValues = mayBeValues(file, tree) || isFoundByGenerator(file, tree);
   // A generator may look for a folder, or for a file of any kind.
   const stays = (side: Tree): boolean =>
     side.isFolder(parentOf(file)) && (!isManifestName(file) || side.file(file) !== undefined);
@@ -83,6 +86,15 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
   );
 }
 
+/** A git generator may take its parameters from any file, even a manifest. Its pattern then has the file's name. */
+function isFoundByGenerator(file: string, tree: Tree): boolean {
+  const patterns = tree.once('generator files', () =>
+    [...walk(tree.filesWith('generator').flatMap(tree.objects))].flatMap(([, git]) => listAt(git, 'files')),
+  );
+  const names = patterns.map((entry) => posix.basename(textAt(entry, 'path')).replace(/\{\{.*?\}\}/g, '*'));
+  return names.some((name) => argoMatcher(name)(posix.basename(file)));
+}
+
 /** Values are YAML or JSON that is no object, unless some source names a file with another ending. */
 function mayBeValues(file: string, tree: Tree): boolean {
   if (isKustomizationFile(file) || file.endsWith('.md')) return false;
@@ -91,7 +103,7 @@ function mayBeValues(file: string, tree: Tree): boolean {
     isManifestName(other) && tree.text(other).includes(ending) && tree.has(other, 'source');
   if (!isManifestName(file)) return tree.files.some(namesEnding);
   const objects = tree.objects(file);
-  return objects.length === 0 || objects.some((object) => !('apiVersion' in object));
+  return objects.length === 0 || objects.some((object) => !('apiVersion' in object && 'kind' in object));
 }
 
 /** An edit inside objects of other kinds, such as a new image. It takes little reading to tell. */
@@ -105,9 +117,11 @@ function isRoutineEdit(file: string, base: Tree, head: Tree): boolean {
   if (isKustomizationFile(file))
     return after.length > 0 && isDeepStrictEqual(before.map(withoutWorkloads), after.map(withoutWorkloads));
   const identities = (objects: Json[]): string[] => objects.map((object) => identityIn('', object));
-  const kinds = after.map((object) => textAt(object, 'kind')).filter(Boolean);
+  const words = after
+    .flatMap((object) => [textAt(object, 'kind'), textAt(object, 'metadata', 'name')])
+    .filter(Boolean);
   return (
-    isDeepStrictEqual(identities(before), identities(after)) && !isUsedByKustomization(file, kinds, head)
+    isDeepStrictEqual(identities(before), identities(after)) && !isUsedByKustomization(file, words, head)
   );
 }
 
@@ -115,20 +129,20 @@ function isRoutineEdit(file: string, base: Tree, head: Tree): boolean {
 const TAKES_OTHER_FILES = /patch|generator|helm|configurations/i;
 const COPIES_FIELDS = /replacements|transformers|vars["']?\s*:/i;
 
-/** As anything but a resource that holds those kinds: as a patch, a payload, or the source of a replacement. */
-function isUsedByKustomization(file: string, kinds: string[], tree: Tree): boolean {
+/** As anything but a resource that holds those kinds and names: as a patch, a payload, or the source of a replacement. */
+function isUsedByKustomization(file: string, words: string[], tree: Tree): boolean {
   const name = posix.basename(file);
   return [...tree.kustomizations].some((folder) => {
     const text = tree.text(kustomizationsIn(tree, folder)[0] ?? '');
     const copies = COPIES_FIELDS.test(text);
-    if (!copies && !(text.includes(name) && (kinds.length === 0 || TAKES_OTHER_FILES.test(text))))
+    if (!copies && !(text.includes(name) && (words.length === 0 || TAKES_OTHER_FILES.test(text))))
       return false;
     const { files, manifests, charts, problems } = nestedLayer(tree, folder);
     const others = [
-      ...files.filter((input) => kinds.length === 0 || !manifests.includes(input)),
+      ...files.filter((input) => words.length === 0 || !manifests.includes(input)),
       ...charts.flatMap((chart) => chart.files),
     ];
     if (others.includes(file) || problems.some(({ path }) => path === file)) return true;
-    return copies && others.some((input) => kinds.some((kind) => tree.text(input).includes(kind)));
+    return copies && others.some((input) => words.some((word) => tree.text(input).includes(word)));
   });
 }

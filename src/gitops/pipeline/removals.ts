@@ -1,6 +1,11 @@
 // Whether a change has the pipeline delete an object, and by which step.
+import { isDeepStrictEqual } from 'node:util';
+import { at, recordAt, textAt } from '../../model/json.js';
 import { showName } from '../../text/printable.js';
-import { isSpared, SPARING_MARKS } from '../marks.js';
+import { labelOf, nameOf } from '../files/kinds.js';
+import { forceMark, hookMark, invalidMetadata, isSpared, replaceMark, SPARING_MARKS } from '../marks.js';
+import { isSource } from '../sources/index.js';
+import { namespaceOf } from '../sources/source.js';
 import { isKustomizationFile } from '../trees/tree.js';
 import type { Rollout } from './rollout.js';
 import { Stage, type Given } from './stage.js';
@@ -30,6 +35,28 @@ function turnsElsewhere({ source: was }: Stage, { source: is }: Stage): boolean 
   return is.paths.length < was.paths.length && (is.elsewhere ?? 0) > (was.elsewhere ?? 0);
 }
 
+// No schema constrains these, or the part of them that people edit.
+const FREE_FORM = ['values', 'chart', 'patches', 'postBuild', 'images'];
+
+/** A source that is deleted in order to be created again takes its objects along. */
+function byForce({ object: was }: Given, { object, stage }: Given): Removal | undefined {
+  if (isDeepStrictEqual(was, object)) return undefined;
+  const isRefusable = (key: string): boolean =>
+    !FREE_FORM.includes(key) &&
+    !/^(\d+[smh])+$/.test(textAt(object, 'spec', key)) &&
+    !isDeepStrictEqual(at(was, 'spec', key), at(object, 'spec', key));
+  const isForced = stage.source.forces === true || forceMark(object) !== undefined;
+  const mayBeRefused =
+    Object.keys(recordAt(object, 'spec')).some(isRefusable) || invalidMetadata(object, was);
+  const mark = hookMark(object) ?? replaceMark(object) ?? (isForced && mayBeRefused && 'force');
+  if (!mark) return undefined;
+  const step = `${stage.label} may delete it to apply this edit, because of ${mark}`;
+  return {
+    step,
+    race: { why: `${step}.`, safely: `First merge the removal of ${mark}, and let that be applied.` },
+  };
+}
+
 export class Removals {
   private readonly ofStages = new Map<Stage, Removal>();
 
@@ -48,8 +75,14 @@ export class Removals {
     const deletions = new Removals(head, heirOf);
     for (let count = -1; count < deletions.ofStages.size;) {
       count = deletions.ofStages.size;
-      for (const stage of base?.stages.values() ?? []) {
-        const deletion = deletions.ofStage(stage) ?? (await deletions.findForStage(stage));
+      const stages = [...(base?.stages.values() ?? [])];
+      const namespaces = await deletions.namespacesOf(stages);
+      for (const stage of stages) {
+        const { destination, object } = stage.declaration;
+        const deletion =
+          deletions.ofStage(stage) ??
+          (await deletions.findForStage(stage)) ??
+          namespaces.get(`${destination} ${namespaceOf(object)}`);
         if (deletion) deletions.ofStages.set(stage, deletion);
       }
     }
@@ -79,6 +112,24 @@ export class Removals {
     return handover(stage, heir === next ? undefined : heir, step);
   }
 
+  /** The Namespaces that are deleted, by cluster and name. Each takes the sources in it along. */
+  private async namespacesOf(stages: Stage[]): Promise<Map<string, Removal>> {
+    const touched = stages.filter(
+      (stage) =>
+        stage.holds('context') && (this.ofStage(stage) ?? !this.head.stages.get(stage.id)?.isSameAs(stage)),
+    );
+    const outputs = await Promise.all(touched.map((stage) => stage.output()));
+    const deleted = new Map<string, Removal>();
+    for (const given of outputs.flatMap((output) => (output.failure === undefined ? output.given : []))) {
+      const removal = given.object.kind === 'Namespace' && (await this.of(given));
+      if (removal && !removal.race)
+        deleted.set(`${given.stage.destination} ${nameOf(given.object)}`, {
+          step: `it goes with ${labelOf(given.object)}: ${removal.step}`,
+        });
+    }
+    return deleted;
+  }
+
   private async findForStage(stage: Stage): Promise<Removal | undefined> {
     if (!stage.parent && !this.head.stages.has(stage.id)) return { step: `${stage.label} is removed` };
     for (const owner of stage.owners) {
@@ -93,8 +144,11 @@ export class Removals {
     const { stage, identity, object } = given;
     const { byIdentity, failure } = await next.output();
     // A build that fails prunes nothing.
-    if (failure !== undefined || turnsElsewhere(stage, next) || isSpared(stage.source.tool, object, 'prune'))
-      return undefined;
+    if (failure !== undefined || turnsElsewhere(stage, next)) return undefined;
+    const successor = byIdentity.get(identity);
+    const forced = successor && isSource(object) && byForce(given, successor);
+    if (forced) return forced;
+    if (isSpared(stage.source.tool, object, 'prune')) return undefined;
     if (stage.source.release !== next.source.release) {
       const step = `${stage.label} changes its release's name, a namespace or its chart's name, which uninstalls it`;
       const why = `${step}. Then it is installed anew.`;

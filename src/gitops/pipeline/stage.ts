@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { InputError } from '../../config/text-file.js';
 import { messageOf } from '../../model/errors.js';
 import { recordAt, textAt, type Json } from '../../model/json.js';
-import { merged, type BlindSpot } from '../files/embedded.js';
+import { bucketsEmbeddedIn, merged, type BlindSpot } from '../files/embedded.js';
 import { holdsData, identityIn, labelOf, nameOf, typeOf } from '../files/kinds.js';
 import type { Trait } from '../files/traits.js';
 import { MissingProgram, type Programs } from '../renderers/programs.js';
@@ -17,7 +17,7 @@ import {
   type Rendering,
 } from '../renderers/recipe.js';
 import type { Declaration, Source, Surroundings } from '../sources/source.js';
-import { variablesIn, withVariables } from '../sources/variables.js';
+import { ANY_OTHER, variablesIn, withVariables } from '../sources/variables.js';
 import type { Tree } from '../trees/tree.js';
 
 export interface StageSetting extends Surroundings {
@@ -89,6 +89,11 @@ export class Stage {
     return holds(this.recipe, this.tree, trait);
   }
 
+  /** A variable that a parent leaves in a release's values comes out in the release's objects. */
+  get secrets(): Json {
+    return { ...this.parent?.secrets, ...this.source.variables?.secrets };
+  }
+
   /** Plain manifests cost no build, and are judged whatever has changed. */
   get isPlain(): boolean {
     return this.source.tool === 'unknown' && this.source.paths.length === 0;
@@ -120,12 +125,13 @@ export class Stage {
       keyOf(recipe, tree),
     ];
     if (!isDeepStrictEqual(state(this), state(base))) return false;
-    if (isDeepStrictEqual(this.source.variables, base.source.variables)) return true;
+    if (isDeepStrictEqual([this.source.variables, this.secrets], [base.source.variables, base.secrets]))
+      return true;
     const used = variablesIn(
       [JSON.stringify(this.declaration.object.spec), ...this.recipe.files.map(this.tree.text)].join(),
     );
-    const valuesOf = ({ source: { variables } }: Stage): unknown =>
-      used.map((name) => [variables?.values[name], variables?.secrets[name], variables?.complete]);
+    const valuesOf = ({ source: { variables }, secrets }: Stage): unknown =>
+      used.map((name) => [variables?.values[name], secrets[name] ?? secrets[ANY_OTHER], variables?.complete]);
     return isDeepStrictEqual(valuesOf(this), valuesOf(base));
   }
 
@@ -182,13 +188,15 @@ export class Stage {
           : own;
       return { identity: identityIn(this.destination, object), object, rendered, tree, stage: this };
     });
-    const secretNames = given
+    const { secrets } = this;
+    const secretNames = (Object.keys(secrets).length > 0 ? given : [])
       .filter(({ object }) => typeOf(object))
-      .flatMap(({ object }) =>
-        variablesIn(nameOf(object))
+      .flatMap(({ object, identity }) =>
+        variablesIn(JSON.stringify([nameOf(object), bucketsEmbeddedIn(object)]))
           .map((name) => ({
             what: `the Secret's value of \${${name}} in ${labelOf(object)}`,
-            state: JSON.stringify(variables?.secrets[name] ?? null),
+            state: JSON.stringify(secrets[name] ?? secrets[ANY_OTHER] ?? null),
+            within: identity,
           }))
           .filter(({ state }) => state !== 'null'),
       );

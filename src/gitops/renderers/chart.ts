@@ -19,7 +19,6 @@ export interface Chart {
 }
 
 const ALWAYS_READ = /^((templates|charts|crds)\/|(values|Chart|requirements)\.yaml$|\.helmignore$)/;
-const DEEPEST = 8;
 
 /** Per-app values often lie beside the templates, and are no part of the chart unless a template reads files. */
 function filesOf(tree: Tree, folder: string, isForFlux: boolean): string[] {
@@ -30,7 +29,8 @@ function filesOf(tree: Tree, folder: string, isForFlux: boolean): string[] {
   return read.some((path) => tree.text(path).includes('Files')) ? all : read;
 }
 
-function read(tree: Tree, folder: string, isForFlux: boolean, depth: number): Chart {
+/** `users` are the charts that depend on it, which it cannot depend on in turn. */
+function read(tree: Tree, folder: string, isForFlux: boolean, users: string[]): Chart {
   const first = (name: string): Json => tree.objects(childOf(folder, name))[0] ?? {};
   const metadata = first('Chart.yaml');
   const chart: Chart = {
@@ -41,9 +41,10 @@ function read(tree: Tree, folder: string, isForFlux: boolean, depth: number): Ch
     texts: new Map(),
     missing: [],
     remotes: [],
-    defaults: first('values.yaml'),
+    defaults: merged(...tree.objects(childOf(folder, 'values.yaml'))),
   };
-  if (chart.name === '' || depth > DEEPEST) return { ...chart, missing: [childOf(folder, 'Chart.yaml')] };
+  if (chart.name === '' || users.includes(tree.realPath(folder) ?? ''))
+    return { ...chart, missing: [childOf(folder, 'Chart.yaml')] };
   const vendored = tree.folders.get(tree.realPath(childOf(folder, 'charts')) ?? '/') ?? [];
   const listed = [metadata, first('requirements.yaml')].flatMap((list) => listAt(list, 'dependencies'));
   const dependencies = listed.filter((dependency) => {
@@ -54,7 +55,12 @@ function read(tree: Tree, folder: string, isForFlux: boolean, depth: number): Ch
       entry.replace(/-v?\d+\.\d+\.\d+.*\.tgz$/, '');
     if (vendored.some((entry) => nameIn(entry) === name)) return true;
     if (!repository.startsWith('file://')) chart.remotes.push({ keys: [key], dependency });
-    else include(chart, key, read(tree, resolved(folder, repository.slice(7)), isForFlux, depth + 1));
+    else
+      include(
+        chart,
+        key,
+        read(tree, resolved(folder, repository.slice(7)), isForFlux, [...users, tree.realPath(folder) ?? '']),
+      );
     return repository.startsWith('file://');
   });
   chart.texts.set('Chart.yaml', toJson({ ...metadata, dependencies, kubeVersion: undefined }));
@@ -76,5 +82,5 @@ function include(
 }
 
 export function chartIn(tree: Tree, folder: string, isForFlux = false): Chart {
-  return tree.once(`chart ${String(isForFlux)} ${folder}`, () => read(tree, folder, isForFlux, 0));
+  return tree.once(`chart ${String(isForFlux)} ${folder}`, () => read(tree, folder, isForFlux, []));
 }

@@ -9,6 +9,10 @@ export interface ArgoDirectory {
   exclude: string;
 }
 
+/** With any of its options set, Argo CD reads the folder's files, even if it is a chart or a kustomization. */
+export const isExplicit = (directory?: ArgoDirectory): boolean =>
+  Object.values(directory ?? {}).some(Boolean);
+
 // Flux's source controller leaves these out of every artifact.
 const NOT_IN_ARTIFACT =
   /(^|\/)(\.github\/|\.circleci\/|(\.travis|\.gitlab-ci|appveyor|\.drone|\.goreleaser|codeship-services|codeship-steps)\.yml$|(cloudbuild|\.sops|\.flux)\.yaml$)/;

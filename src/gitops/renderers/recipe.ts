@@ -1,9 +1,9 @@
 // How a source's objects are rendered: what that reads, known without running anything, and the rendering itself.
 import type { InputError } from '../../config/text-file.js';
-import type { Json } from '../../model/json.js';
+import { at, type Json } from '../../model/json.js';
 import { parseText, type Parsed } from '../files/documents.js';
-import { applicationsEmbeddedIn, bucketsEmbeddedIn, type BlindSpot } from '../files/embedded.js';
-import { SIGNS, splitDocuments, type Trait } from '../files/traits.js';
+import { objectsEmbeddedIn, bucketsEmbeddedIn, valuesNamedIn, type BlindSpot } from '../files/embedded.js';
+import { LEADING, SIGNS, splitDocuments, type Trait } from '../files/traits.js';
 import type { Tree } from '../trees/tree.js';
 import type { Programs } from './programs.js';
 
@@ -48,7 +48,7 @@ export function keyOf({ files, missing, settings }: Omit<Recipe, 'render'>, tree
 }
 
 export function holds({ files, inline }: Recipe, tree: Tree, trait: Trait): boolean {
-  const isShown = (file: string): boolean => tree.has(file, trait) && !/\.(md|txt)$/.test(file);
+  const isShown = (file: string): boolean => tree.has(file, trait) && !/(\.md|NOTES\.txt)$/.test(file);
   return files.some(isShown) || (inline !== undefined && SIGNS[trait](inline));
 }
 
@@ -76,7 +76,7 @@ export function combined(recipes: Recipe[]): Recipe {
   };
 }
 
-const OF_CONCERN: Trait[] = ['bucket', 'context', 'source', 'release', 'origin', 'settings', 'guard'];
+const OF_CONCERN: Trait[] = [...LEADING, 'release', 'origin', 'settings'];
 
 /** Most of what a renderer writes cannot matter, and is not parsed. `fileOf` says where an object comes from. */
 export function objectsInOutput(output: string, fileOf: (object: Json, text: string) => string): Rendered[] {
@@ -102,13 +102,32 @@ export function readPlainly(tree: Tree, files: string[]): Required<Rendering> {
   );
 }
 
+// Most charts name their objects by these.
+const NAMING = ['nameOverride', 'fullnameOverride', 'global.nameOverride', 'global.fullnameOverride'];
+
+/** Whether a flag such as `--set=a.b=c` sets one of the dotted paths, or something above or below it. */
+export function setsAny(flag: string, paths: string[]): boolean {
+  const [, set = ''] = flag.split('=');
+  return paths.some((path) => set !== '' && path !== '' && (path.startsWith(set) || set.startsWith(path)));
+}
+
 /** What can be told of a chart that is not here, from its values. `identity` is all else that decides what it makes. */
-export function guessFromValues(values: unknown, where: string, identity: unknown, file: string): Rendering {
-  return {
-    objects: applicationsEmbeddedIn(values).map((object) => ({ object, file })),
-    blindSpots: bucketsEmbeddedIn(values).map(({ what, state }) => ({
-      what: `${what} in ${where}`,
-      state: JSON.stringify([state, identity]),
-    })),
-  };
+export function guessFromValues(
+  values: Json,
+  where: string,
+  identity: unknown,
+  file: string,
+  flags: string[] = [],
+): Rendering {
+  const blindSpots = Object.entries(values).flatMap(([key, value]) =>
+    bucketsEmbeddedIn(value, [key], key).map(({ what, state, policy }) => {
+      const named = [...NAMING, ...valuesNamedIn(state)];
+      const inputs = [
+        named.map((path) => at(values, ...path.split('.'))),
+        flags.filter((flag) => setsAny(flag, [key, ...named])),
+      ];
+      return { what: `${what} in ${where}`, state: JSON.stringify([state, inputs, identity]), policy };
+    }),
+  );
+  return { objects: objectsEmbeddedIn(values).map((object) => ({ object, file })), blindSpots };
 }

@@ -11,6 +11,7 @@ import { FINALIZER, sourcesOf } from './application.js';
 import type { Catalog } from './catalog.js';
 import { foundBy, Generators, typeOfGenerator, UNKNOWN } from './generators.js';
 import { fieldsOtherThan, namespaceOf, type Declaration, type Source, type Surroundings } from './source.js';
+import { dataOf } from './variables.js';
 
 const KNOWN = `generators template templatePatch goTemplate goTemplateOptions syncPolicy strategy preservedFields
   ignoreApplicationDifferences applyNestedSelectors`;
@@ -63,9 +64,10 @@ function registeredClusters(spec: Json, { tree }: Surroundings): BlindSpot[] {
       const marks = ['labels', 'annotations'].flatMap((map) =>
         Object.entries(recordAt(secret, 'metadata', map)),
       );
+      const { name, server } = dataOf(secret);
       return {
         what: `the cluster in ${labelOf(secret)}`,
-        state: JSON.stringify(marks.filter(([key]) => text.includes(key)).sort()),
+        state: JSON.stringify([name, server, marks.filter(([key]) => text.includes(key)).sort()]),
       };
     });
 }

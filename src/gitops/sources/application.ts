@@ -1,8 +1,8 @@
 // An Argo CD Application, read as its controller reads it.
 import { asText, at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts, merged } from '../files/embedded.js';
-import { valuesIn } from '../files/yaml.js';
-import { localChart, remoteChart, type Release } from '../renderers/helm.js';
+import { isExplicit } from '../renderers/folder.js';
+import { inlineValues, localChart, remoteChart, type Release } from '../renderers/helm.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { editsIn } from '../renderers/kustomize/kustomization.js';
 import { combined, type Recipe } from '../renderers/recipe.js';
@@ -17,13 +17,16 @@ const OWN_CLUSTER = ['in-cluster', 'https://kubernetes.default.svc'];
 const KNOWN = 'source sources destination syncPolicy project info revisionHistoryLimit ignoreDifferences';
 const KNOWN_OF_SOURCE = `path ref name directory.recurse directory.include directory.exclude
   kustomize.namespace kustomize.namePrefix kustomize.nameSuffix kustomize.patches kustomize.components
+  kustomize.commonLabels kustomize.commonAnnotations
   kustomize.images kustomize.replicas kustomize.version helm.releaseName helm.namespace helm.valueFiles
   helm.ignoreMissingValueFiles helm.values helm.valuesObject helm.parameters helm.skipCrds helm.skipTests
   helm.skipSchemaValidation helm.passCredentials helm.version`;
 
 export function sourcesOf({ spec }: Json): Json[] {
   const several = listAt(spec, 'sources');
-  return (several.length > 0 ? several : [at(spec, 'source')]).filter(isRecord);
+  return (
+    several.length > 0 ? several : [at(spec, 'sourceHydrator', 'drySource') ?? at(spec, 'source')]
+  ).filter(isRecord);
 }
 
 class Application {
@@ -61,10 +64,10 @@ class Application {
     this.paths.push(path);
     const isKustomized =
       isRecord(source.kustomize) || (tree.kustomizations.has(path) && !isRecord(source.helm));
-    if (tree.file(childOf(path, 'Chart.yaml')) && !isKustomized)
-      return localChart(tree, this.releaseOf(source, path), path);
     const { recurse, include, exclude } = recordAt(source, 'directory');
     const directory = { recurse: isTrue(recurse), include: textAt(include), exclude: textAt(exclude) };
+    if (tree.file(childOf(path, 'Chart.yaml')) && !isKustomized && !isExplicit(directory))
+      return localChart(tree, this.releaseOf(source, path), path);
     return kustomizeRecipe(tree, { path, directory, edits: editsIn(recordAt(source, 'kustomize')) });
   }
 
@@ -80,13 +83,17 @@ class Application {
       const escaped = asText(value).replace(/^\{.*\}$|(?<!\\),/gs, (part) => (part === ',' ? '\\,' : part));
       return `${isTrue(forceString) ? '--set-string' : '--set'}=${asText(name)}=${escaped}`;
     });
+    for (const parameter of listAt(helm, 'fileParameters')) {
+      const [file = ''] = this.valuesFiles(textAt(parameter, 'path'), folder);
+      flags.push(`--set-literal=${textAt(parameter, 'name')}=${this.surroundings.tree.text(file)}`);
+    }
     const found = files.flatMap((entry) => this.valuesFiles(asText(entry), folder));
     return {
       name: textAt(helm, 'releaseName') || this.name,
       namespace: textAt(helm, 'namespace') || this.namespace,
       values: [
         ...found.filter((file) => this.surroundings.tree.file(file) ?? !isTrue(helm.ignoreMissingValueFiles)),
-        recordAt(helm.valuesObject ?? valuesIn(textAt(helm, 'values'))?.[0] ?? helm.values),
+        inlineValues(helm.valuesObject ?? helm.values),
       ],
       flags: isTrue(helm.skipCrds) ? flags : ['--include-crds', ...flags],
     };

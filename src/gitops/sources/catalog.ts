@@ -1,4 +1,5 @@
 // What the two sides of a change say together: which URLs and Flux sources are this repository, and where paths start.
+import { posix } from 'node:path';
 import { asText, textAt, type Json } from '../../model/json.js';
 import { walk } from '../files/embedded.js';
 import { kindOf } from '../files/kinds.js';
@@ -78,7 +79,7 @@ export class Catalog {
 
   /** For Flux. One that is declared elsewhere may be this repository: the bootstrap's is, and `ifUndeclared` says of others. */
   isOwnOrigin(name: string, ifUndeclared = name === 'flux-system'): boolean {
-    const own = this.once('own origins', () => this.ownOrigins());
+    const own = this.ownOrigins();
     const urls = this.urlsOf(name);
     if (own.names.has(name) || own.names.size === 0) return own.names.size > 0 || ifUndeclared;
     return urls.length > 0
@@ -86,7 +87,15 @@ export class Catalog {
       : ifUndeclared;
   }
 
-  private ownOrigins(): { names: Set<string>; urls: Set<string> } {
+  /** Nothing here says where it is, or its URL ends in this repository's name. */
+  mayBeMirror(name: string): boolean {
+    const own = [...this.ownOrigins().urls].map((url) => posix.basename(url));
+    return this.urlsOf(name).every((url) => own.includes(posix.basename(url)));
+  }
+
+  private ownOrigins = () => this.once('own origins', () => this.findOwnOrigins());
+
+  private findOwnOrigins(): { names: Set<string>; urls: Set<string> } {
     const here = this.trees
       .flatMap(writtenIn)
       .filter(({ object }) => kindOf(object) === FLUX_KUSTOMIZATION)

@@ -2,16 +2,17 @@
 import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { editsIn } from '../renderers/kustomize/kustomization.js';
-import { combined } from '../renderers/recipe.js';
+import { NO_FILES, type Recipe } from '../renderers/recipe.js';
 import { joinPath, resolved } from '../trees/names.js';
-import { sameForm } from './catalog.js';
+import { sameForm, type Catalog } from './catalog.js';
 import { fieldsOtherThan, isTrue, namespaceOf } from './source.js';
 import type { Declaration, Source, Surroundings } from './source.js';
 import { variablesOf } from './variables.js';
 
 const KNOWN = `path prune targetNamespace namePrefix nameSuffix patches components ignoreMissingComponents
   commonMetadata postBuild.substitute postBuild.substituteFrom force suspend deletionPolicy kubeConfig sourceRef
-  interval retryInterval timeout wait healthChecks healthCheckExprs dependsOn images decryption serviceAccountName`;
+  interval retryInterval timeout wait healthChecks healthCheckExprs dependsOn images decryption serviceAccountName
+  validation`;
 const KNOWN_OF_ORIGIN = `url interval timeout suspend secretRef certSecretRef proxySecretRef serviceAccountName
   provider verify insecure`;
 
@@ -39,6 +40,18 @@ export function clusterOf(spec: unknown): string {
   );
 }
 
+/** It gives nothing that is known, but may give any bucket of this repository that lies under such a path. */
+function unfollowed(mayBeHere: boolean, path: string, edits: unknown, { trees }: Catalog): Recipe {
+  const isUnder = (file: string): boolean => path === '' || `/${file}`.includes(`/${path}/`);
+  const hasRemotes = mayBeHere && trees.some((tree) => tree.filesWith('bucket').some(isUnder));
+  const spot = {
+    what: 'the buckets that its source may take from here',
+    state: JSON.stringify([path, edits]),
+  };
+  const render = () => Promise.resolve({ objects: [], blindSpots: hasRemotes ? [spot] : [] });
+  return { ...NO_FILES, settings: [], hasRemotes, render };
+}
+
 export function fluxKustomization(declaration: Declaration, surroundings: Surroundings): Source {
   const { object } = declaration;
   const { tree, catalog } = surroundings;
@@ -49,14 +62,22 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
     !isTrue(spec.ignoreMissingComponents) || tree.isFolder(resolved(path, asText(component)));
   const components = listAt(spec, 'components').filter(isTaken);
   const edits = editsIn({ ...spec, namespace: spec.targetNamespace, components });
-  const isHere = catalog.isOwnOrigin(textAt(spec, 'sourceRef', 'name'));
+  const [kind, name] = [textAt(spec, 'sourceRef', 'kind'), textAt(spec, 'sourceRef', 'name')];
+  const isHere = kind !== 'ExternalArtifact' && catalog.isOwnOrigin(name);
+  // An artifact may be made of any folder.
+  const mayBeHere = isHere
+    ? path.includes('${')
+    : kind !== 'GitRepository' || (tree.isFolder(path) && catalog.mayBeMirror(name));
   const prunes = isTrue(spec.prune);
   const policy = textAt(spec, 'deletionPolicy') || 'MirrorPrune';
   return {
     tool: 'flux',
-    recipe: isHere ? kustomizeRecipe(tree, { path, edits }) : combined([]),
+    recipe: isHere
+      ? kustomizeRecipe(tree, { path, edits })
+      : unfollowed(mayBeHere && (path !== '' || kind === 'ExternalArtifact'), path, edits, catalog),
     paths: isHere ? [path] : [],
     elsewhere: isHere ? 0 : 1,
+    mayBeHere,
     root,
     destination: clusterOf(spec),
     variables: isHere ? variablesOf(object, surroundings) : undefined,

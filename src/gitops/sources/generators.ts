@@ -91,13 +91,16 @@ export class Generators {
     const type = typeOfGenerator(generator);
     const settings = recordAt(generator, type);
     const sets = await this.setsOf(type, settings);
+    const selector = recordAt(generator, 'selector');
+    if (Object.keys(selector).length > 0 && sets.some(({ standIns }) => standIns))
+      this.unknown.push({ [type]: selector });
     const values = settings.values ? await this.fill(settings.values, sets) : [];
     return sets
       .map((set, index) => ({
         ...set,
         known: merged(set.known, settings.values && { values: values[index] }),
       }))
-      .filter((set) => isSelected(set, recordAt(generator, 'selector')));
+      .filter((set) => isSelected(set, selector));
   }
 
   private async setsOf(type: string, settings: Json): Promise<ParameterSet[]> {

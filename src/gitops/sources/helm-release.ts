@@ -1,8 +1,8 @@
 // A HelmRelease, read as helm-controller reads it.
-import { asText, listAt, recordAt, textAt, type Json } from '../../model/json.js';
-import { valuesIn } from '../files/yaml.js';
+import { createHash } from 'node:crypto';
+import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { chartIn } from '../renderers/chart.js';
-import { localChart, remoteChart, type Release } from '../renderers/helm.js';
+import { localChart, remoteChart, inlineValues, type InlineValues, type Release } from '../renderers/helm.js';
 import { childOf, joinPath } from '../trees/names.js';
 import { clusterOf, originOf } from './flux.js';
 import { fieldsOtherThan, isTrue, namespaceOf } from './source.js';
@@ -14,13 +14,13 @@ const KNOWN = `chart.metadata chart.spec.chart chart.spec.sourceRef chart.spec.v
   values valuesFrom releaseName targetNamespace storageNamespace kubeConfig commonMetadata suspend
   interval timeout dependsOn maxHistory serviceAccountName persistentClient driftDetection test install rollback
   uninstall waitStrategy healthCheckExprs upgrade.crds upgrade.timeout upgrade.cleanupOnFail upgrade.disableWait
-  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation.retries upgrade.remediation.remediateLastFailure`;
+  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation`;
 
 /** `unread` are the references whose values are encrypted, or not in the repository. */
 function valuesFrom(
   object: Json,
   { lookUp }: Surroundings,
-): { values: Json[]; flags: string[]; unread: unknown[] } {
+): { values: InlineValues[]; flags: string[]; unread: unknown[] } {
   const found: ReturnType<typeof valuesFrom> = { values: [], flags: [], unread: [] };
   for (const reference of listAt(object, 'spec', 'valuesFrom')) {
     const holder = lookUp(textAt(reference, 'kind'), namespaceOf(object), textAt(reference, 'name'));
@@ -28,12 +28,11 @@ function valuesFrom(
     const stored = dataOf(holder)[key];
     const isEncoded = holder?.kind === 'Secret' && !(key in recordAt(holder, 'stringData'));
     const text = Buffer.from(asText(stored), isEncoded ? 'base64' : 'utf8').toString();
-    const values = valuesIn(text);
-    // One that sets a single value, as for a password, is read where it can be and is otherwise no concern.
-    if (stored === undefined || asText(stored).startsWith('ENC['))
-      found.unread.push(...(path ? [] : [[reference, stored]]));
-    else if (path) found.flags.push(`--set=${path}=${text}`);
-    else if (values) found.values.push(recordAt(values[0]));
+    const isRead = stored !== undefined && !asText(stored).startsWith('ENC[');
+    // Most single values are passwords. A variable stands in for one, and shows if a bucket depends on it.
+    const standIn = `\${SECRET_${createHash('sha256').update(asText(stored)).digest('hex').slice(0, 8)}}`;
+    if (path) found.flags.push(`--set=${path}=${isRead ? text : standIn}`);
+    else if (isRead) found.values.push({ text });
     else found.unread.push([reference, stored]);
   }
   return found;
@@ -73,17 +72,21 @@ export function helmRelease(
     name:
       textAt(spec, 'releaseName') || [target, textAt(object, 'metadata', 'name')].filter(Boolean).join('-'),
     namespace: target || namespaceOf(object),
-    values: [...files, ...values, recordAt(spec, 'values')],
+    values: [...files, ...values, inlineValues(spec.values)],
     flags,
     flux: { replacesDefaults: files.length > 0 },
   };
   const origin = originOf(chart.sourceRef, namespaceOf(object), surroundings);
   const storage = textAt(spec, 'storageNamespace') || namespaceOf(object);
+  const recipe = isHere
+    ? localChart(tree, release, path)
+    : remoteChart(tree, release, name, [chart.version, origin], file);
+  // Unlike Argo CD, Flux runs these against the cluster, where they may give the opposite of what they give here.
+  const asksCluster = (own: string): boolean =>
+    tree.has(own, 'bucket') && /\{\{[^}]*(\blookup |\.Release\.(Is|Revision))/.test(tree.text(own));
   return {
     tool: 'helm',
-    recipe: isHere
-      ? localChart(tree, release, path)
-      : remoteChart(tree, release, name, [chart.version, origin], file),
+    recipe,
     paths: isHere ? [path] : [],
     elsewhere: isHere ? 0 : 1,
     destination: clusterOf(spec),
@@ -99,6 +102,8 @@ export function helmRelease(
       ...fieldsOtherThan(KNOWN, spec),
       ...(isHere ? origin : { 'spec.chart': name }),
       'spec.valuesFrom': unread,
+      'spec.upgrade.remediation.strategy': at(spec, 'upgrade', 'remediation', 'strategy') === 'uninstall',
+      "a bucket's template that asks the cluster": recipe.files.filter(asksCluster).map(tree.text),
     },
     prunes: true,
     cascades: !isTrue(spec.suspend),

@@ -7,7 +7,7 @@ import type { Catalog } from './catalog.js';
 
 /** The values for Flux's substitution of ${VARIABLES}. */
 export interface Variables {
-  values: Record<string, string>;
+  values: Record<string, string | undefined>;
   /** What the repository's Secrets have for each, which is encrypted or must not be shown. */
   secrets: Json;
   /** No Secret or absent ConfigMap may hold another, so a default is what an unset one gets. */
@@ -42,6 +42,8 @@ export interface Source {
   paths: string[];
   /** How many more it takes from elsewhere. */
   elsewhere?: number;
+  /** It is not followed, though its files may be this repository's. */
+  mayBeHere?: boolean;
   root?: string;
   /** Another cluster that it applies to. */
   destination?: string;

@@ -1,7 +1,10 @@
 // Sources that stand for whoever applies a kustomization, a chart or plain files, where the repository does not say.
 import { posix } from 'node:path';
+import { at } from '../../model/json.js';
 import { showName } from '../../text/printable.js';
+import { valuesNamedIn } from '../files/embedded.js';
 import { SIGNS } from '../files/traits.js';
+import { chartIn } from '../renderers/chart.js';
 import { localChart } from '../renderers/helm.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { kustomizationsIn } from '../renderers/kustomize/layer.js';
@@ -64,6 +67,7 @@ export function topChart(path: string, valuesFile: string | undefined, namespace
       tree,
       { name, namespace, values: valuesFile && tree.file(file) ? [file] : [] },
       path,
+      true,
     );
     const templates = recipe.files.filter(
       (own) => /(^|\/)templates\//.test(own) && SIGNS.bucket(tree.text(own).replace(/^ *#.*/gm, '')),
@@ -72,10 +76,17 @@ export function topChart(path: string, valuesFile: string | undefined, namespace
     const render: Recipe['render'] = async (programs) => {
       const rendering = await recipe.render(programs);
       const idle = templates.filter((own) => !rendering.objects.some((rendered) => rendered.file === own));
-      const blindSpots = idle.map((own) => ({
-        what: `${showName(own)} under values that are not known`,
-        state: JSON.stringify([tree.text(own), helpers, tree.objects(childOf(path, 'Chart.yaml'))[0]?.name]),
-      }));
+      const { name: chart, defaults } = chartIn(tree, path);
+      const blindSpots = idle.map((own) => {
+        const text = tree.text(own);
+        const defined = text.match(/(?<=\bdefine )"[^"]+"/g) ?? [];
+        const users = recipe.files
+          .map(tree.text)
+          .filter((other) => defined.some((one) => other.includes(one)));
+        const values = valuesNamedIn(text).map((key) => at(defaults, ...key.split('.')));
+        const state = JSON.stringify([text, helpers, users, values, chart]);
+        return { what: `${showName(own)} under values that are not known`, state };
+      });
       return together([rendering, { objects: [], blindSpots }]);
     };
     return { ...recipe, render };

@@ -9,25 +9,34 @@ export const dataOf = (object: unknown): Json => ({
   ...recordAt(object, 'stringData'),
 });
 
+/** Among the secrets, the names of the holders that are not in the repository, and may have any variable. */
+export const ANY_OTHER = '*';
+
 /** Undefined if the Kustomization has none, since then nothing is substituted. */
 export function variablesOf(object: Json, { lookUp }: Surroundings): Variables | undefined {
   const postBuild = recordAt(object, 'spec', 'postBuild');
-  const sources = listAt(postBuild, 'substituteFrom').map((reference) => {
-    const kind = textAt(reference, 'kind');
-    const found = lookUp(kind, namespaceOf(object), textAt(reference, 'name'));
-    const isKnown = kind === 'ConfigMap' && (found !== undefined || isTrue(recordAt(reference).optional));
-    return { isKnown, entries: Object.entries(dataOf(found)) };
-  });
-  const from = (known: boolean) =>
-    sources.flatMap(({ isKnown, entries }) => (isKnown === known ? entries : []));
-  // A later source beats an earlier one, and inline values beat them all.
-  const entries = [...from(true), ...Object.entries(recordAt(postBuild, 'substitute'))];
-  if (entries.length === 0 && sources.length === 0) return undefined;
-  return {
-    values: Object.fromEntries(entries.map(([name, value]) => [name, asText(value).replaceAll('\n', '')])),
-    secrets: Object.fromEntries(from(false)),
-    complete: sources.every(({ isKnown }) => isKnown),
+  const [references, inline] = [listAt(postBuild, 'substituteFrom'), recordAt(postBuild, 'substitute')];
+  if (references.length + Object.keys(inline).length === 0) return undefined;
+  const variables: Variables = { values: {}, secrets: {}, complete: true };
+  const absent: string[] = [];
+  const add = (data: Json, isKnown: boolean): void => {
+    for (const [name, value] of Object.entries(data)) {
+      variables.values[name] = isKnown ? asText(value).replaceAll('\n', '') : undefined;
+      if (!isKnown) variables.secrets[name] = value;
+    }
   };
+  // A later source beats an earlier one, and inline values beat them all.
+  for (const reference of references) {
+    const [kind, name] = [textAt(reference, 'kind'), textAt(reference, 'name')];
+    const found = lookUp(kind, namespaceOf(object), name);
+    const isKnown = kind === 'ConfigMap' && (found !== undefined || isTrue(recordAt(reference).optional));
+    add(dataOf(found), isKnown);
+    variables.complete &&= isKnown;
+    if (!found && !isKnown) absent.push(name);
+  }
+  add(inline, true);
+  if (absent.length > 0) variables.secrets[ANY_OTHER] = absent;
+  return variables;
 }
 
 export const variablesIn = (text: string): string[] => [...new Set(text.match(/(?<=\$\{#?)\w+/g))];

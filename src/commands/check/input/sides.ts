@@ -53,14 +53,11 @@ function physical(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(physical(dirname(resolve(path))), basename(path));
 }
 
-function twinOf(
-  config: string | undefined,
-  top: string,
-  own: Tree,
-  other: Tree | undefined,
-): StoredFile | undefined {
+/** Before a change adds the policy file, the guard has the defaults, as with an empty one. */
+function twinOf(config: string | undefined, top: string, own: Tree, other: Tree): StoredFile | undefined {
   const path = config === undefined ? '' : relative(physical(top), physical(config));
-  return other?.file(path) === own.file(path) ? undefined : other?.file(path);
+  if (other.file(path) === own.file(path)) return undefined;
+  return other.file(path) ?? new StoredFile(path, Buffer.from('{}'));
 }
 
 export function sidesOf(given: CheckPaths): CheckSides {

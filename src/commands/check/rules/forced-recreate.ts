@@ -1,8 +1,8 @@
 // A pipeline that deletes an object in order to create it again. Turning pruning off does not stop it.
 import { isDeepStrictEqual } from 'node:util';
-import { forceMark, hookMark, isDump, replaceMark } from '../../../gitops/marks.js';
+import { forceMark, hookMark, invalidMetadata, isDump, replaceMark } from '../../../gitops/marks.js';
 import { dependentsOf } from '../../../impact/cascade.js';
-import { asText, recordAt, textAt, withValue, type Json } from '../../../model/json.js';
+import { recordAt, textAt, withValue, type Json } from '../../../model/json.js';
 import { objectKey } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { traitsOf } from '../../../providers/manifests.js';
@@ -18,8 +18,6 @@ interface RecreateCause {
   /** It is only a setting, under which a claim of a Retain bucket is left be. */
   standing?: boolean;
 }
-
-const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
 
 /** The first field whose edit could be refused. No schema is at hand, so that is any in the spec but a switch to Retain. */
 function refusableEdit({ type, stored, next }: Step): string | undefined {
@@ -37,12 +35,7 @@ function refusableEdit({ type, stored, next }: Step): string | undefined {
   const key = Object.keys(isDump(stored.object) ? is : { ...was, ...is }).find(
     (name) => !isDeepStrictEqual(was[name], is[name]),
   );
-  const labels = Object.entries(recordAt(next.object, 'metadata', 'labels'));
-  const label = labels.find(
-    ([name, value]) =>
-      value !== textAt(stored.object, 'metadata', 'labels', name) && !LABEL_VALUE.test(asText(value)),
-  );
-  return key === undefined ? label && `the label ${label[0]}` : `spec.${key}`;
+  return key !== undefined && 'words' in type ? `spec.${key}` : invalidMetadata(next.object, stored.object);
 }
 
 function causeOf(step: Step, { object, manifest }: Version): RecreateCause | undefined {
@@ -60,17 +53,15 @@ function causeOf(step: Step, { object, manifest }: Version): RecreateCause | und
       line: manifest.lines[refused.name],
     };
   }
-  // Flux forces only a change that is refused, and of the containers only a storage cluster has a spec to refuse.
-  const canBeRefused = 'words' in step.type;
-  const edited =
-    canBeRefused && forcedBy !== undefined && recreatedBy === undefined ? refusableEdit(step) : undefined;
+  const edited = forcedBy !== undefined && recreatedBy === undefined ? refusableEdit(step) : undefined;
   if (edited !== undefined) {
     return {
       what: `changes ${printable(edited)}. If the schema or a webhook refuses that, as for a typo, ${forcedBy ?? ''} deletes it and creates it again.`,
       remedy: 'Turn force off first, and let that be applied.',
     };
   }
-  const mark = replaceMark(object) ?? (canBeRefused ? forceMark(object) : undefined);
+  // Flux forces only a change that is refused, and of the containers only a storage cluster has a spec to refuse.
+  const mark = replaceMark(object) ?? ('words' in step.type ? forceMark(object) : undefined);
   if (mark !== undefined) {
     const what = `is marked ${mark}, so the pipeline deletes it to apply a change.`;
     return { what, remedy: 'Remove the mark.', standing: true };

@@ -71,6 +71,17 @@ const storageNote = (reached: BucketImpact | undefined): string =>
     ? 'nothing will serve its data, though the PVCs are kept'
     : 'its storage goes too';
 
+/** The containers of an object that have an approval, and are pruned in the same change. */
+function approvedAbove(inner: Resource, { steps, world }: Plan): Resource[] {
+  return [...steps.values()]
+    .flatMap(({ stored, next, kept }) => (stored?.facts.approval && !next && !kept ? stored.facts : []))
+    .filter(
+      (outer) =>
+        isContainer(outer) &&
+        deletedWith(outer, world.view).some((one) => objectKey(one) === objectKey(inner)),
+    );
+}
+
 /** `reached` is undefined for a claim whose bucket is in no manifest, which goes by its class. */
 function bucketPruned(
   version: Version,
@@ -90,7 +101,9 @@ function bucketPruned(
       : ['is not Retain', `merge ${retainSetting(facts.type)} first and remove it afterwards`];
   const storageLostWith = reached?.storageLostWith;
   const isRetained = reached?.holder.keepsData === true;
-  const parts = [facts, reached?.holder.object, removal.under].filter((part) => part !== undefined);
+  const parts = [facts, reached?.holder.object, removal.under, ...approvedAbove(facts, plan)].filter(
+    (part) => part !== undefined,
+  );
   const intent = intentOf(parts, plan.world);
   const message = [
     whatHappens(removal, isRetained ? storageNote(reached) : notRetained),

@@ -1,13 +1,15 @@
 // What a change reaches on the way to a bucket, and that was neither rendered nor known to be harmless.
 import { isDeepStrictEqual } from 'node:util';
-import { textAt, type Json } from '../../../model/json.js';
+import { asText, textAt, type Json } from '../../../model/json.js';
 import { printable, shorten, showName } from '../../../text/printable.js';
-import { bucketsEmbeddedIn } from '../../../gitops/files/embedded.js';
-import { holdsData, isGuard, typeOf } from '../../../gitops/files/kinds.js';
+import { bucketsEmbeddedIn, type BlindSpot } from '../../../gitops/files/embedded.js';
+import { holdsData, isGuard, labelOf, typeOf } from '../../../gitops/files/kinds.js';
 import { isSource } from '../../../gitops/sources/index.js';
 import type { Comparison, StagePair } from '../../../gitops/pipeline/comparison.js';
 import { lookUpKey } from '../../../gitops/pipeline/rollout.js';
 import type { Given, Stage } from '../../../gitops/pipeline/stage.js';
+import { DEFINITION } from '../../../providers/index.js';
+import type { Manifest } from '../input/manifest.js';
 
 export interface Unchecked {
   stage: Stage;
@@ -27,14 +29,34 @@ export function doesNotBuild(stage: Stage): Unchecked[] {
     : [{ stage, problem: `cannot be built, so what it would prune is not known: ${shown(failure)}.` }];
 }
 
+const bucketsInside = ({ object, stage }: Given): BlindSpot[] =>
+  typeOf(object) || !('kind' in object) || !stage.holds('bucket')
+    ? []
+    : bucketsEmbeddedIn({ ...object, kind: null, metadata: null });
+
+/** The buckets that a stage gives unseen, and that name one of the containers. */
+export function unseenIn(stage: Stage, containers: Manifest[]): Unchecked[] {
+  const { blindSpots = [], given = [] } = stage.result ?? {};
+  return [...blindSpots, ...given.filter(({ object }) => !isSource(object)).flatMap(bucketsInside)].flatMap(
+    ({ what, state }) => {
+      const names = state.split(/[\s"'\\]/);
+      const container = containers.find(({ name, type }) => type === DEFINITION || names.includes(name));
+      return container
+        ? { stage, problem: `has ${what}, which may go with ${labelOf(container.object)}.` }
+        : [];
+    },
+  );
+}
+
 export function uncheckedIn(comparison: Comparison): Unchecked[] {
   const ofPair = ({ before, after }: StagePair): Unchecked[] => {
     if (after?.result?.failure !== undefined)
       return after.leadsToBucket || before?.leadsToBucket ? doesNotBuild(after) : [];
     if (!before) return [];
-    const mayDelete =
-      after?.source.prunes ?? (before.source.cascades && comparison.deletions.ofStage(before) !== undefined);
-    return [...(after ? changedFields(before, after) : []), ...(mayDelete ? lostUnseen(before, after) : [])];
+    // A source that head declares may be deleted all the same, as with its Namespace.
+    const next = before.source.cascades && comparison.deletions.ofStage(before) ? undefined : after;
+    const mayDelete = next?.source.prunes ?? (before.source.cascades && comparison.deletions.ofStage(before));
+    return [...(after ? changedFields(before, after) : []), ...(mayDelete ? lostUnseen(before, next) : [])];
   };
   return [...comparison.pairs.flatMap(ofPair), ...changedEmbedders(comparison)];
 }
@@ -110,9 +132,15 @@ function lostBlindSpots(before: Stage, after: Stage | undefined): Unchecked[] {
   if (before.source.tool === 'generator' && !before.leadsToBucket) return [];
   const isReinstalled = before.source.release !== after?.source.release;
   const staying = new Set(
-    isReinstalled ? [] : after?.result?.blindSpots.map(({ what, state }) => what + state),
+    isReinstalled
+      ? []
+      : after?.result?.blindSpots.map(({ what, state, policy }) => what + state + asText(policy)),
   );
-  const lost = before.result?.blindSpots.find(({ what, state }) => !staying.has(what + state));
+  const lost = before.result?.blindSpots.find(
+    ({ what, state, policy, within }) =>
+      (within === undefined || after?.result?.byIdentity.has(within)) &&
+      [policy, 'Retain'].every((next) => !staying.has(what + state + asText(next))),
+  );
   const problem = `loses or alters ${lost?.what ?? ''}. That cannot be rendered from here, so whether a bucket is pruned is not known.\n  ${RENDER_IT}`;
   return lost ? [{ stage: after ?? before, problem }] : [];
 }
@@ -121,15 +149,11 @@ function lostBlindSpots(before: Stage, after: Stage | undefined): Unchecked[] {
 function changedEmbedders({ before, after, base }: Comparison): Unchecked[] {
   // A generated ConfigMap gets a new suffix with every change.
   const family = (identity: string): string => identity.replace(/-[2-9bcdfghkmt]{10}$/, '');
-  const statesOf = ({ object, identity, stage }: Given): string[] => {
-    if (typeOf(object) || base?.stages.has(identity) || !('kind' in object) || !stage.holds('bucket'))
-      return [];
-    const spots = bucketsEmbeddedIn({ ...object, kind: null, metadata: null });
-    // The rest of a ConfigMap is other values, while the rest of a spec may decide whether the bucket is made.
-    return spots.map(({ what, state }) =>
-      JSON.stringify([family(identity), what, state, isSource(object) || object.spec]),
+  // The rest of a ConfigMap is other values, while the rest of a spec may decide whether the bucket is made.
+  const statesOf = (given: Given): string[] =>
+    (base?.stages.has(given.identity) ? [] : bucketsInside(given)).map((spot) =>
+      JSON.stringify([family(given.identity), spot, isSource(given.object) || given.object.spec]),
     );
-  };
   const stated = new Set(after.flatMap(statesOf));
   const staying = new Set(after.map(({ identity }) => identity));
   const isValues = ({ object }: Given): boolean => base?.learnt.asked.has(lookUpKey(object)) === true;
@@ -150,7 +174,7 @@ function changedEmbedders({ before, after, base }: Comparison): Unchecked[] {
       statesOf(given).every((state) => stated.has(state))
     )
       return [];
-    const what = bucketsEmbeddedIn({ ...object, kind: null, metadata: null })[0]?.what ?? '';
+    const what = bucketsInside(given)[0]?.what ?? '';
     return [
       {
         stage,

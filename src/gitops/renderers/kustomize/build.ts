@@ -6,6 +6,7 @@ import { TOO_MANY_ALIASES, toJson } from '../../files/yaml.js';
 import { parentOf } from '../../trees/names.js';
 import { scratchFolder, type ScratchFiles } from '../../trees/scratch.js';
 import { isKustomizationFile, type Tree } from '../../trees/tree.js';
+import { isExplicit } from '../folder.js';
 import { MissingProgram, type Programs } from '../programs.js';
 import { combined, keyOf, objectsInOutput, readPlainly, type Recipe, type Rendering } from '../recipe.js';
 import { nestedLayer, topLayer, type BuildRequest } from './kustomization.js';
@@ -86,11 +87,12 @@ function recipeOf(tree: Tree, request: BuildRequest): Recipe {
   };
   const render = async (programs: Programs): Promise<Rendering> => {
     if (problems[0]) throw new Error(problems[0].message);
-    const hasEdits = Object.values(request.edits ?? {}).some(({ length }) => length > 0);
+    const hasEdits = Object.values(request.edits ?? {}).some((edit) => Object.keys(edit).length > 0);
     // Flux builds even a plain folder, and that fails in its own ways.
     const isPlain =
-      !inputs.files.some(isKustomizationFile) &&
-      (request.directory ?? !(hasEdits || programs.commandOf('kustomize')));
+      isExplicit(request.directory) ||
+      (!inputs.files.some(isKustomizationFile) &&
+        (request.directory ?? !(hasEdits || programs.commandOf('kustomize'))));
     if (!isPlain) {
       const key = keyOf(whole, tree);
       return { ...(await programs.once(key, () => build([...layers.values()], top, programs))), blindSpots };

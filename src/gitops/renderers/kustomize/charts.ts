@@ -1,8 +1,8 @@
 // The charts that a kustomization inflates. Helm renders one that is in the repository, and kustomize builds on that.
-import { asText, at, listAt, recordAt, textAt } from '../../../model/json.js';
+import { asText, at, listAt, textAt } from '../../../model/json.js';
 import { childOf, resolved } from '../../trees/names.js';
 import { chartIn } from '../chart.js';
-import { localChart, remoteChart, template, type Release } from '../helm.js';
+import { inlineValues, localChart, remoteChart, template, type Release } from '../helm.js';
 import type { Layer } from './layer.js';
 
 /** The older generator's fields have other names. */
@@ -12,7 +12,7 @@ export function chart(value: unknown, layer: Layer): undefined {
   const name = field('name', 'chartName');
   const version = at(value, 'version') ?? at(value, 'chartVersion');
   const own = [field('valuesFile', 'values')].filter(Boolean);
-  const inline = recordAt(at(value, 'valuesInline') ?? at(value, 'valuesLocal'));
+  const inline = inlineValues(at(value, 'valuesInline') ?? at(value, 'valuesLocal'));
   const layers = { merge: [inline, ...own], replace: [inline] }[field('valuesMerge')] ?? [...own, inline];
   const isUrl = (entry: unknown): boolean => typeof entry === 'string' && entry.includes('://');
   const all = [...layers, ...listAt(value, 'additionalValuesFiles').map(asText)];
@@ -34,6 +34,7 @@ export function chart(value: unknown, layer: Layer): undefined {
   const path = resolved(repository && version ? childOf(home, `${name}-${field('version')}`) : home, name);
   if (repository !== '' && !tree.file(childOf(path, 'Chart.yaml'))) {
     layer.charts.push(remoteChart(tree, release, name, [repository, version], layer.file));
+    if (name === 'bucket-guard') layer.remotes.push({ what: 'the chart of bucket-guard itself', state: '' });
     return;
   }
   const recipe = localChart(tree, release, path);

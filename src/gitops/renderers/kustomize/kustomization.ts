@@ -1,8 +1,8 @@
 // Rewrites a kustomization so that it names nothing but copies of files in the tree. kustomize has no offline switch.
-import { isRecord, listAt, textAt, type Json } from '../../../model/json.js';
+import { isRecord, listAt, recordAt, textAt, type Json } from '../../../model/json.js';
 import { showName } from '../../../text/printable.js';
 import type { Tree } from '../../trees/tree.js';
-import { takenByArgo, takenByFlux, type ArgoDirectory } from '../folder.js';
+import { isExplicit, takenByArgo, takenByFlux, type ArgoDirectory } from '../folder.js';
 import { chart } from './charts.js';
 import { configs } from './configs.js';
 import { each, folded, GENERATOR, inlineOrInput, input, mapping, mappingsIn, resource } from './fields.js';
@@ -17,13 +17,15 @@ export interface BuildRequest {
   edits?: ReturnType<typeof editsIn>;
 }
 
-/** What a source does to its folder's kustomization: texts replace that one's values, and lists are appended. */
+/** What a source does to its folder's kustomization: texts replace that one's values, and the rest is added. */
 export const editsIn = (fields: Json) => ({
   namespace: textAt(fields, 'namespace'),
   namePrefix: textAt(fields, 'namePrefix'),
   nameSuffix: textAt(fields, 'nameSuffix'),
   patches: listAt(fields, 'patches'),
   components: listAt(fields, 'components'),
+  commonLabels: recordAt(fields, 'commonLabels'),
+  commonAnnotations: recordAt(fields, 'commonAnnotations'),
 });
 
 const NAME_FILES: Fields = {
@@ -80,13 +82,17 @@ export function topLayer(tree: Tree, { path, directory, edits }: BuildRequest): 
   const folder = tree.realPath(path) ?? path;
   const layer = new Layer(tree, folder);
   if (!tree.isFolder(folder)) layer.refuse(`${folder} is not a folder in the repository`);
-  const edited = Object.assign(read(layer), { buildmetadata: ['originAnnotations'] }) as Json;
+  const isPlain = isExplicit(directory) || !tree.kustomizations.has(folder);
+  const edited = Object.assign(isPlain ? layer.written : read(layer), {
+    buildmetadata: ['originAnnotations'],
+  }) as Json;
   for (const [key, value] of Object.entries(edits ?? {})) {
     const own = edited[folded(key)] ?? [];
     if (typeof value === 'string') edited[folded(key)] = value || edited[folded(key)];
+    else if (isRecord(value)) edited[folded(key)] = { ...recordAt(own), ...value };
     else if (Array.isArray(own)) edited[folded(key)] = [...(own as unknown[]), ...value];
   }
-  if (!tree.kustomizations.has(folder))
+  if (isPlain)
     for (const taken of directory ? takenByArgo(tree, folder, directory) : takenByFlux(tree, folder))
       take(layer, taken);
   return layer.finish(rewriteFields(edited, NAME_FILES, layer));
