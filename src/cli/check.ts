@@ -1,6 +1,5 @@
 // `check`: reads the two sides, and prints the findings in one of three formats.
 import { relative } from 'node:path';
-import type { CheckResult } from '../commands/check/check.js';
 import { failsStrict, type CheckFinding } from '../commands/check/finding.js';
 import { runCheck } from '../commands/check/run.js';
 import { InputError } from '../config/text-file.js';
@@ -23,14 +22,10 @@ export interface CheckOptions {
 export async function check(paths: string[], options: CheckOptions): Promise<number> {
   try {
     const policy = await policyFrom(options.config);
-    const { base, baseRef, namespace, config, exclude = [] } = options;
-    const { notes: remarks, ...result } = await runCheck(
-      { paths, base, baseRef, exclude, config },
-      namespace,
-      policy,
-    );
+    const { base, baseRef, namespace, exclude = [] } = options;
+    const { notes: remarks, ...result } = await runCheck({ ...options, paths, exclude }, namespace, policy);
     const notes = [
-      summary(result),
+      summary(result.findings, result.checked),
       ...((base ?? baseRef)
         ? []
         : ['With no --base or --base-ref, policy changes and prunes were not checked.']),
@@ -47,13 +42,8 @@ export async function check(paths: string[], options: CheckOptions): Promise<num
     return result.findings.some(fails) ? 1 : 0;
   } catch (error) {
     if (options.output === 'github' && error instanceof InputError) {
-      print(
-        workflowCommand(
-          'error',
-          { file: fromWorkspace(error.file), line: error.line, title: 'Could not check' },
-          error.problem,
-        ),
-      );
+      const properties = { file: fromWorkspace(error.file), line: error.line, title: 'Could not check' };
+      print(workflowCommand('error', properties, error.problem));
     }
     throw error;
   }
@@ -67,7 +57,7 @@ function auditNote(policy: Policy): string[] {
     : ["The policy's mode is audit, so what the guard would deny is not shown."];
 }
 
-function summary({ findings, checked }: CheckResult): string {
+function summary(findings: CheckFinding[], checked: number): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   return `Checked ${count(checked, 'object')}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.`;
 }

@@ -36,11 +36,9 @@ export async function delivered({ base, head, bystanders = [], before, after }) 
       ...manifestOf(parsed, name, 'default'),
       delivery,
     }));
-  const sideOf = (manifests) => ({
-    manifests: new Map(manifests.map((manifest) => [identityOf(manifest), manifest])),
-  });
+  const sideOf = (manifests) => new Map(manifests.map((manifest) => [identityOf(manifest), manifest]));
   const [was, is] = [sideOf(read('base.yaml', base, before)), sideOf(read('head.yaml', head, after))];
-  return (await checkManifests(is, was, DEFAULT_POLICY, read('unchanged.yaml', bystanders))).findings;
+  return (await checkManifests(is, was, DEFAULT_POLICY, sideOf(read('unchanged.yaml', bystanders)))).findings;
 }
 
 /** The first code block under this heading of the GitOps guide. */

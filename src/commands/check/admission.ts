@@ -41,10 +41,7 @@ export async function admissionFindings(
     .filter(({ decision }) => decision !== 'audit')
     .filter(({ finding }) => finding.refuses || !FOR_THE_DELETER.includes(finding.reason))
     .map((outcome) => {
-      const {
-        decision,
-        finding: { reason },
-      } = outcome;
+      const [{ decision }, { reason }] = [outcome, outcome.finding];
       const line = next && ABOUT_POLICY.includes(reason) ? manifest.lines.policy : manifest.lines.object;
       const found = findingAt(manifest, line, {
         severity: decision === 'deny' ? 'error' : 'warning',

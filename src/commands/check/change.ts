@@ -1,6 +1,6 @@
 import type { Tree } from '../../gitops/trees/tree.js';
 import type { Policy } from '../../model/policy.js';
-import type { CheckResult } from './check.js';
+import type { CheckFinding } from './finding.js';
 
 /** Files before and after. */
 export interface TreeChange {
@@ -22,7 +22,9 @@ export interface CheckSettings {
   policies: Policy[];
 }
 
-export interface CheckOutcome extends CheckResult {
+export interface CheckOutcome {
+  findings: CheckFinding[];
+  checked: number;
   /** What the reader should know of how it was checked. */
   notes: string[];
 }

@@ -1,30 +1,18 @@
 // Judges a change of one cluster's manifests, offline.
-import type { Manifest } from './input/manifest.js';
 import { isVariable } from './input/policy-field.js';
 import { withValue } from '../../model/json.js';
 import type { Policy } from '../../model/policy.js';
 import type { Setting } from '../../policy/request.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { admissionFindings } from './admission.js';
-import { inFileOrder, type CheckFinding } from './finding.js';
+import { isUnknown } from './classes.js';
+import type { CheckFinding } from './finding.js';
 import { Plan, type Side, type Step, type Version } from './plan.js';
 import { forcedRecreate } from './rules/forced-recreate.js';
 import { identityChanges } from './rules/immutable.js';
 import { invalidPolicy, variablePolicy } from './rules/policy-value.js';
 import { bucketsPruned } from './rules/pruned.js';
-import {
-  classChanged,
-  idAdded,
-  policyNeverApplied,
-  lockedChanges,
-  movedBetweenApis,
-} from './rules/unknowable.js';
-import { unlistedDrivers } from './unlisted.js';
-
-export interface CheckResult {
-  findings: CheckFinding[];
-  checked: number;
-}
+import * as unknowable from './rules/unknowable.js';
 
 type Maybe = CheckFinding | undefined;
 
@@ -33,28 +21,35 @@ export async function checkManifests(
   head: Side,
   base: Side | undefined,
   policy: Policy,
-  bystanders: Manifest[] = [],
-): Promise<CheckResult & { unlisted: string[] }> {
+  bystanders: Side,
+): Promise<{ findings: CheckFinding[]; unlisted: string[] }> {
   const plan = new Plan(head, base, policy, bystanders);
   const steps = [...plan.steps.values()];
   const setting = { policy, source: plan.source, now: Date.now() };
 
-  const found: Maybe[][] = [[...head.manifests.values()].map((manifest) => invalidPolicy(manifest, plan))];
+  const found: Maybe[][] = [[...head.values()].map((manifest) => invalidPolicy(manifest, plan))];
   for (const step of steps.filter(({ bystander }) => !bystander)) {
     const { stored, next, kept } = step;
     if (next) found.push(await judgeApply(step, next, plan, setting), [forcedRecreate(step, plan)]);
     if (!stored || kept) continue;
-    if (!next) found.push(await admitPrune(step, stored, setting), [policyNeverApplied(stored, plan)]);
+    if (!next)
+      found.push(await admitPrune(step, stored, setting), [unknowable.policyNeverApplied(stored, plan)]);
     if (!next || stored.manifest.delivery?.race) found.push(bucketsPruned(step, plan));
   }
-  return {
-    findings: distinct(found.flat().filter((finding) => finding !== undefined)),
-    checked: plan.size,
-    unlisted: unlistedDrivers(plan),
-  };
+  const findings = distinct(found.flat().filter((finding) => finding !== undefined));
+  return { findings, unlisted: steps.flatMap((step) => unlistedNote(step, plan) ?? []) };
 }
 
-/** The gravest for each object and reason, however many roads lead to it, in the order of the files. */
+/** Names a driver whose objects were passed over, since silence would look like safety. */
+function unlistedNote({ stored, next, bystander }: Step, plan: Plan): string | undefined {
+  const version = stored ?? next;
+  if (!version || bystander || version.facts.role === 'access' || plan.standsForData(version))
+    return undefined;
+  const driver = plan.driverOf(version);
+  return traitsOf(version.facts.type).unlistedNote?.(isUnknown(driver) ? '' : driver);
+}
+
+/** The gravest for each object and reason, however many roads lead to it. */
 function distinct(findings: CheckFinding[]): CheckFinding[] {
   const gravity = ({ severity, race, intended }: CheckFinding): number =>
     4 * Number(severity === 'error') + 2 * Number(!intended) + Number(!race);
@@ -66,17 +61,17 @@ function distinct(findings: CheckFinding[]): CheckFinding[] {
     const earlier = unique.get(key);
     if (!earlier || gravity(finding) > gravity(earlier)) unique.set(key, finding);
   }
-  return [...unique.values()].sort(inFileOrder);
+  return [...unique.values()];
 }
 
 async function judgeApply(step: Step, next: Version, plan: Plan, setting: Setting): Promise<Maybe[]> {
   if (step.stored && step.stored.facts.type !== step.type)
     return [
-      movedBetweenApis(step, plan),
+      unknowable.movedBetweenApis(step, plan),
       ...(await judgeApply({ ...step, stored: undefined }, next, plan, setting)),
     ];
   const moved = identityChanges(step, plan);
-  const { unknown, isCertain } = lockedChanges(step, plan);
+  const { unknown, isCertain } = unknowable.lockedChanges(step, plan);
   const isRefused = moved.some(({ severity }) => severity === 'error');
   const admitted = (await admitApply(step, next, setting)).filter(
     ({ reason }) => reason !== 'IdentityLocked' || isCertain || unknown.length === 0,
@@ -85,8 +80,8 @@ async function judgeApply(step: Step, next: Version, plan: Plan, setting: Settin
   return [
     ...moved,
     ...unknown,
-    idAdded(step, plan),
-    classChanged(step, plan),
+    unknowable.idAdded(step, plan),
+    unknowable.classChanged(step, plan),
     variablePolicy(step, plan),
     ...admitted.filter(({ severity }) => severity === 'error' || !isRefused),
   ];

@@ -12,6 +12,7 @@ import { isContainer } from '../../model/resource-type.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { checkManifests } from './check.js';
 import { followMoves } from './moves.js';
+import type { Side } from './plan.js';
 import { routeOf, type FindingsReport } from './report.js';
 import { ManifestReader, type Share } from './shares.js';
 
@@ -29,11 +30,7 @@ export async function judgeClusters(
   }
   const reader = new ManifestReader(report);
   const shares = comparisons.flatMap((comparison) => reader.sharesOf(comparison));
-  followMoves(
-    shares.filter(({ comparison }) => comparison.entry.guessed),
-    reader,
-    report,
-  );
+  followMoves(shares, reader, report);
   const judging = { shares, comparisons, reader, report };
   for (const share of shares) {
     const bystanders = await bystandersOf(share, judging);
@@ -80,33 +77,25 @@ function typesNeededBy({ type, object }: Manifest, isAtRisk: boolean): readonly 
   return [...others, ...(classRef ? [classRef.type] : [])];
 }
 
-async function bystandersOf(
-  share: Share,
-  { shares, comparisons, reader, report }: Judging,
-): Promise<Manifest[]> {
-  const { comparison, destination } = share;
+async function bystandersOf(share: Share, { shares, comparisons, reader, report }: Judging): Promise<Side> {
+  const { comparison, destination, base, head } = share;
   const needed = [
     ...atRisk(share).flatMap((manifest) => typesNeededBy(manifest, true)),
-    ...[...share.head.values()].flatMap((manifest) =>
+    ...[...head.values()].flatMap((manifest) =>
       typesNeededBy(manifest, takesOthers(manifest) && isForced(manifest)),
     ),
   ];
   // Nothing is judged by a Namespace that stays, and nearly every source has one.
   const kinds = [...new Set(needed.filter(({ role }) => role !== 'namespace').map(({ kind }) => kind))];
-  if (kinds.length === 0) return [];
-  // Guessed entry points are not clusters, so a cascade may cross from one to another.
-  const neighbours = comparison.entry.guessed
-    ? comparisons.filter(({ entry }) => entry.guessed)
-    : [comparison];
-  const stages = (
-    await Promise.all(neighbours.map((neighbour) => neighbour.bystanders(kinds, destination)))
-  ).flat();
-  const containers = atRisk(share).filter(takesOthers);
-  const route = containers.flatMap((manifest) => reader.routeTo(manifest));
   const found = new Map<string, Manifest>();
-  for (const stage of stages) {
-    for (const given of givenBy(stage)) reader.add(found, given, { spared: true });
-  }
+  if (kinds.length === 0) return found;
+  // Guessed entry points are not clusters, so a cascade may cross from one to another.
+  const neighbours = comparisons.filter(
+    ({ entry }) => entry === comparison.entry || (entry.guessed && comparison.entry.guessed),
+  );
+  const stages = (await Promise.all(neighbours.map((one) => one.bystanders(kinds, destination)))).flat();
+  for (const given of stages.flatMap(givenBy)) reader.add(found, given, { spared: true });
+  const containers = atRisk(share).filter(takesOthers);
   // A bucket that goes with a container may be in a stage that does not build, or inside another object.
   const compared = comparison.pairs.flatMap(({ before, after }) =>
     after?.destination === destination && !(before && comparison.deletions.ofStage(before)) ? after : [],
@@ -116,37 +105,26 @@ async function bystandersOf(
     ...[...stages, ...compared].flatMap((stage) => unseenIn(stage, containers)),
   ];
   for (const unchecked of containers.length > 0 ? unseen : [])
-    report.addUnchecked(unchecked, comparison.entry.name, route);
-  const others = shares.filter(
-    (other) => other !== share && other.destination === destination && neighbours.includes(other.comparison),
-  );
-  for (const [key, manifest] of others.flatMap(({ head }) => [...head])) found.set(key, manifest);
-  return [...found]
-    .filter(([key]) => !share.base.has(key) && !share.head.has(key))
-    .map(([, manifest]) => manifest);
+    report.addUnchecked(unchecked, comparison.entry.name, containers.flatMap(reader.routeTo));
+  for (const other of shares.filter(
+    (one) => one.destination === destination && neighbours.includes(one.comparison),
+  ))
+    for (const [key, manifest] of other.head) found.set(key, manifest);
+  return new Map([...found].filter(([key]) => !base.has(key) && !head.has(key)));
 }
 
-async function judge(
-  share: Share,
-  bystanders: Manifest[],
-  policy: Policy,
-  { reader, report }: Judging,
-): Promise<void> {
-  const { comparison, base, head, destination } = share;
-  const before = report.hasBase ? { manifests: base } : undefined;
-  const { findings, unlisted } = await checkManifests({ manifests: head }, before, policy, bystanders);
+async function judge(share: Share, bystanders: Side, policy: Policy, judging: Judging): Promise<void> {
+  const [{ comparison, base, head, destination }, { reader, report }] = [share, judging];
+  const { findings, unlisted } = await checkManifests(head, report.change.base && base, policy, bystanders);
   for (const note of unlisted) report.unlisted.add(note);
-  const untouched = new Map(bystanders.map((manifest) => [identityOf(manifest), manifest]));
-  const containers = atRisk(share)
-    .filter(takesOthers)
-    .flatMap((manifest) => reader.routeTo(manifest));
+  const containers = atRisk(share).filter(takesOthers).flatMap(reader.routeTo);
   for (const finding of findings) {
     const key = identityOf(finding);
     const goesWithContainer = finding.reason === 'BucketPruned' && !base.get(key)?.delivery?.step;
-    const own = [base, head, untouched].flatMap((manifests) => reader.routeTo(manifests.get(key)));
+    const route = [base, head, bystanders].flatMap((side) => reader.routeTo(side.get(key)));
     report.add(
       finding,
-      [...own, ...(goesWithContainer ? containers : [])],
+      route.concat(goesWithContainer ? containers : []),
       destination || comparison.entry.name,
     );
   }

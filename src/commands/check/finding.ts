@@ -28,48 +28,33 @@ export function failsStrict({ severity, reason, intended }: CheckFinding): boole
 }
 
 type FindingText = Pick<CheckFinding, 'severity' | 'reason' | 'message'>;
+type FindingPlace = Pick<CheckFinding, 'kind' | 'namespace' | 'name' | 'file'>;
 
-export function findingAt(
-  { kind, namespace, name, file }: Manifest,
-  line: number,
-  said: FindingText,
-): CheckFinding {
-  return {
-    severity: said.severity,
-    reason: said.reason,
-    kind,
-    namespace,
-    name,
-    file,
-    line,
-    message: said.message,
+export function findingAt(place: FindingPlace, line: number, said: FindingText): CheckFinding {
+  const [{ kind, namespace, name, file }, { severity, reason, message }] = [place, said];
+  return { severity, reason, kind, namespace, name, file, line, message };
+}
+
+/** `said` goes on from the object's name. `field` is a key of the manifest's lines. */
+const own =
+  (severity: CheckFinding['severity']) =>
+  (manifest: Manifest, reason: CheckFinding['reason'], said: string, field = 'object'): CheckFinding => {
+    const message = `[${reason}] ${manifest.kind} ${showName(refKey(manifest))} ${said}`;
+    return findingAt(manifest, manifest.lines[field] ?? manifest.lines.object, { severity, reason, message });
   };
-}
 
-/** `message` goes on from the object's name. */
-export function ownFinding(manifest: Manifest, line: number, said: FindingText): CheckFinding {
-  const message = `[${said.reason}] ${manifest.kind} ${showName(refKey(manifest))} ${said.message}`;
-  return findingAt(manifest, line, { ...said, message });
-}
+export const [errorOn, warningOn] = [own('error'), own('warning')];
 
-export function variableNotChecked(manifest: Manifest, line: number, field: string): CheckFinding {
-  const message = `has a variable in ${field}, so this change of it was not checked. Substitute it first, as with: flux envsubst`;
-  return ownFinding(manifest, line, { severity: 'warning', reason: 'NotChecked', message });
+export function variableNotChecked(manifest: Manifest, name: string, field = name): CheckFinding {
+  const message = `has a variable in ${name}, so this change of it was not checked. Substitute it first, as with: flux envsubst`;
+  return warningOn(manifest, 'NotChecked', message, field);
 }
 
 /** `problem` goes on from the file's name. */
 export function fileNotChecked(kind: string, file: string, problem: string): CheckFinding {
+  const place = { kind, namespace: '', name: file, file };
   const message = `[NotChecked] ${showName(file)} ${problem}`;
-  return {
-    severity: 'warning',
-    reason: 'NotChecked',
-    kind,
-    namespace: '',
-    name: file,
-    file,
-    line: 1,
-    message,
-  };
+  return findingAt(place, 1, { severity: 'warning', reason: 'NotChecked', message });
 }
 
 export function inFileOrder(a: CheckFinding, b: CheckFinding): number {

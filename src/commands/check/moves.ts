@@ -7,7 +7,8 @@ import type { ManifestReader, Share } from './shares.js';
 const SAFELY =
   'First merge deletionPolicy: Retain, or a mark that turns pruning off for it, and let that be applied. Then move it.';
 
-export function followMoves(shares: Share[], reader: ManifestReader, report: FindingsReport): void {
+export function followMoves(all: Share[], reader: ManifestReader, report: FindingsReport): void {
+  const shares = all.filter(({ comparison }) => comparison.entry.guessed);
   const gains = new Map<string, Manifest>(
     shares.flatMap(({ base, head }) => [...head].filter(([key]) => !base.has(key))),
   );

@@ -1,5 +1,5 @@
 // Follows the pipeline through both sides of a change, and judges what each cluster is given.
-import { Comparison, type BothSettings } from '../../gitops/pipeline/comparison.js';
+import { Comparison, type BothSettings, type EntryPoint } from '../../gitops/pipeline/comparison.js';
 import { declaredEntryPoints } from '../../gitops/pipeline/entry-points.js';
 import { guessedEntryPoints } from '../../gitops/pipeline/guesses.js';
 import { unreadChanges } from './unchecked/files.js';
@@ -28,25 +28,19 @@ export async function checkPipeline(
 ): Promise<CheckOutcome> {
   const { base, head, isSelected } = change;
   const settings = settingsOf(change, catalog, true);
-  const declared = await Promise.all(
-    declaredEntryPoints(base, head, catalog).map((entry) => Comparison.of(entry, settings)),
-  );
-  const guessed = await guessedEntryPoints(settings, declared, namespace, isSelected);
-  const comparisons = [
-    ...declared,
-    ...(await Promise.all(guessed.map((entry) => Comparison.of(entry, settings)))),
-  ];
+  const compare = (entries: EntryPoint[]) => Promise.all(entries.map((one) => Comparison.of(one, settings)));
+  const declared = await compare(declaredEntryPoints(base, head, catalog));
+  const guessed = await compare(await guessedEntryPoints(settings, declared, namespace, isSelected));
+  const comparisons = [...declared, ...guessed];
 
   const report = new FindingsReport(change);
   await judgeClusters(comparisons, report, policies);
-  const { unchecked, dead } = base
-    ? unreadChanges(suspects, comparisons, base, head)
-    : { unchecked: [], dead: [] };
-  for (const { file, problem, route } of unchecked)
-    report.add(fileNotChecked('File', change.show(file, head.file(file) ? 'head' : 'base'), problem), [
-      file,
-      ...route,
-    ]);
+  if (!base) return report.result();
+  const { unchecked, dead } = unreadChanges(suspects, comparisons, base, head);
+  for (const { file, problem, route } of unchecked) {
+    const shown = change.show(file, head.file(file) ? 'head' : 'base');
+    report.add(fileNotChecked('File', shown, problem), [file, ...route]);
+  }
   const outcome = report.result();
   const notes = dead
     .filter(isSelected)

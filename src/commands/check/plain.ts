@@ -39,24 +39,13 @@ export async function checkPlain(
   setFlagsFromString('--heap-growing-percent=15');
   assertManifests(head.files, head.paths);
   if (base?.paths) assertManifests(base.files, base.paths);
-  const change = {
-    head: treeOf(head.files),
-    base: base && treeOf(base.files),
-    isSelected: () => true,
-    show: String,
-  };
-  const entry = {
-    name: '',
-    guessed: false,
-    base: base && plainManifests(namesOf(base.files), namespace),
-    head: plainManifests(namesOf(head.files), namespace),
-  };
+  const trees = { head: treeOf(head.files), base: base && treeOf(base.files) };
+  const change = { ...trees, isSelected: () => true, show: String };
+  const [before, after] = [base, head].map((side) => side && plainManifests(namesOf(side.files), namespace));
+  const entry = { name: '', guessed: false, base: before, head: after };
+  const comparison = await Comparison.of(entry, settingsOf(change, new Catalog([change.head]), false));
   const report = new FindingsReport(change);
-  await judgeClusters(
-    [await Comparison.of(entry, settingsOf(change, new Catalog([change.head]), false))],
-    report,
-    policies,
-  );
+  await judgeClusters([comparison], report, policies);
   for (const name of base ? changedKustomizations(base.files, head.files) : [])
     report.add(fileNotChecked('Kustomization', name, UNBUILT), [name]);
   for (const path of sides.ignored) report.add(fileNotChecked('Path', path, IGNORED), [path]);

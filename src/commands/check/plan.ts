@@ -1,9 +1,9 @@
 // The requests that a pipeline would send to get from one set of manifests to another, with the objects
 // as the API server would hand them to admission.
 import { InputError } from '../../config/text-file.js';
-import { identityOf, type Manifest } from './input/manifest.js';
+import type { Manifest } from './input/manifest.js';
 import { isVariable } from './input/policy-field.js';
-import { isDump, isSpared } from '../../gitops/marks.js';
+import { isDump } from '../../gitops/marks.js';
 import { impactOfDelete, mayDestroy } from '../../impact/impact.js';
 import { fixedSource, type FactSource } from '../../inventory/source.js';
 import { ClusterView } from '../../inventory/view.js';
@@ -23,9 +23,7 @@ import { addProvisioned } from './provisioned.js';
 export const NO_CLUSTER = new Error('a check has no cluster to ask');
 
 /** The manifests before a change, or after it, by identity. */
-export interface Side {
-  manifests: ReadonlyMap<string, Manifest>;
-}
+export type Side = ReadonlyMap<string, Manifest>;
 
 export interface Version {
   manifest: Manifest;
@@ -50,8 +48,6 @@ export interface Step {
 export class Plan {
   /** By objectKey. */
   readonly steps = new Map<string, Step>();
-  /** How many objects are on either side. */
-  readonly size: number;
   /** The cluster as the prunes find it: pipelines apply first, and prune afterwards. */
   readonly source: FactSource;
   readonly world: World;
@@ -60,15 +56,10 @@ export class Plan {
     head: Side,
     base: Side | undefined,
     readonly policy: Policy,
-    bystanders: Manifest[],
+    bystanders: Side,
   ) {
-    const changed = new Map([...(base?.manifests ?? []), ...head.manifests]);
-    this.size = changed.size;
-    const unchanged = bystanders
-      .map((manifest) => [identityOf(manifest), manifest] as const)
-      .filter(([key]) => !changed.has(key));
-    const before = new Map([...unchanged, ...(base?.manifests ?? [])]);
-    const after = new Map([...unchanged, ...head.manifests]);
+    const before = new Map([...bystanders, ...(base ?? [])]);
+    const after = new Map([...bystanders, ...head]);
     const inferred = addProvisioned(before, after);
     const all = new Map([...before, ...after]);
 
@@ -78,7 +69,7 @@ export class Plan {
       const stored = was && this.version(was, was.object, classOf(was, before), was.object);
       const next = is && this.update(is, stored, base ? {} : is.object, all);
       const kept = stored !== undefined && isLeftAlone(stored);
-      const [bystander, inferredFrom] = [!changed.has(key), inferred.get(key)];
+      const [bystander, inferredFrom] = [!head.has(key) && !base?.has(key), inferred.get(key)];
       this.steps.set(key, { type, stored, next, kept, bystander, inferredFrom });
     }
     const objects = [...this.steps.values()].flatMap((step) => factsAtPrune(step) ?? []);
@@ -131,7 +122,7 @@ export class Plan {
   }
 
   /** `fresh` is what an object that is not stored yet is applied to. */
-  private update(is: Manifest, stored: Version | undefined, fresh: Json, all: Side['manifests']): Version {
+  private update(is: Manifest, stored: Version | undefined, fresh: Json, all: Side): Version {
     if (stored?.facts.type !== is.type) return this.version(is, applied(is.object, fresh), classOf(is, all));
     // A class is read once, at provisioning, so a later change of it does not reach what exists.
     return this.version(is, applied(is.object, stored.manifest.object), stored.fromClass, stored.object);
@@ -154,12 +145,8 @@ export class Plan {
       object = withValue(object, type.driverPath, isUnknown ? worstDriver?.(this.policy) : driver);
     }
     try {
-      return {
-        manifest,
-        object,
-        facts: withVariablePolicy(readObject(type, withStamps(object, inBase))),
-        fromClass,
-      };
+      const facts = withVariablePolicy(readObject(type, withStamps(object, inBase)));
+      return { manifest, object, facts, fromClass };
     } catch (error) {
       throw new InputError(manifest.file, manifest.lines.object, `${messageOf(error)}. Correct it`);
     }
@@ -192,5 +179,5 @@ function applied(written: Json, stored: Json): Json {
 function isLeftAlone({ manifest: { delivery }, object, facts }: Version): boolean {
   if (facts.role === 'bucket' && isDump(object) && traitsOf(facts.type).madeByController?.(facts))
     return true;
-  return delivery ? delivery.spared === true : isSpared('unknown', object, 'prune');
+  return delivery?.spared === true;
 }

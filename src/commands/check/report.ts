@@ -6,7 +6,7 @@ import type { Unchecked } from './unchecked/sources.js';
 import type { Rendered } from '../../gitops/renderers/recipe.js';
 import { UNKNOWN } from '../../gitops/sources/generators.js';
 import { isKustomizationFile, type Tree } from '../../gitops/trees/tree.js';
-import { asText, textAt, type Json } from '../../model/json.js';
+import { textAt, type Json } from '../../model/json.js';
 import { capitalize, showName } from '../../text/printable.js';
 import type { CheckOutcome, TreeChange } from './change.js';
 import { inFileOrder, type CheckFinding } from './finding.js';
@@ -16,18 +16,9 @@ export function routeOf(stage: Stage | undefined, file?: string): string[] {
   if (!stage) return [];
   const { declaration, source, recipe, parent } = stage;
   // Of a parent's many kustomizations and values, most lead elsewhere.
-  const steering =
-    file === undefined
-      ? []
-      : [
-          file,
-          ...(recipe.isTemplated
-            ? recipe.files
-            : stage.isPlain
-              ? []
-              : recipe.files.filter(isKustomizationFile)),
-        ];
-  return [...steering, ...(stage.isPlain ? [] : [declaration.file, ...source.paths]), ...routeOf(parent)];
+  const steers = (input: string): boolean => recipe.isTemplated === true || isKustomizationFile(input);
+  const own = file === undefined ? [] : [file, ...(stage.isPlain ? [] : recipe.files.filter(steers))];
+  return [...own, ...(stage.isPlain ? [] : [declaration.file, ...source.paths]), ...routeOf(parent)];
 }
 
 /** The lines of the document that an object was built from. A build may have renamed it. */
@@ -46,24 +37,19 @@ export function linesOf({ file, parsed, object }: Rendered, tree: Tree): Omit<Pa
     tree
       .text(file)
       .split('\n')
-      .indexOf(`kind: ${asText(object.kind)}`) + 1 || 1;
+      .indexOf(`kind: ${textAt(object, 'kind')}`) + 1 || 1;
   return { lineOf: best?.lineOf ?? inTemplate, repeats: [] };
 }
 
+type Sighting = Record<'clusters' | 'others', Set<string>> & { finding: CheckFinding };
+
 export class FindingsReport {
-  private readonly findings = new Map<
-    string,
-    { finding: CheckFinding; clusters: Set<string>; others: Set<string> }
-  >();
+  private readonly findings = new Map<string, Sighting>();
   private readonly checked = new Set<string>();
   /** What to say of the drivers whose objects were passed over. */
   readonly unlisted = new Set<string>();
 
-  constructor(private readonly change: TreeChange) {}
-
-  get hasBase(): boolean {
-    return this.change.base !== undefined;
-  }
+  constructor(readonly change: TreeChange) {}
 
   isWanted(route: string[]): boolean {
     return route.some(this.change.isSelected);
@@ -83,11 +69,7 @@ export class FindingsReport {
     const { severity, reason, kind, namespace, name, race, intended } = finding;
     const key =
       reason === 'NotChecked' ? cause : JSON.stringify([reason, kind, namespace, name, race, intended]);
-    const known = this.findings.get(key) ?? {
-      finding,
-      clusters: new Set<string>(),
-      others: new Set<string>(),
-    };
+    const known: Sighting = this.findings.get(key) ?? { finding, clusters: new Set(), others: new Set() };
     this.findings.set(key, known);
     if (severity === 'error' && known.finding.severity !== 'error') known.finding = finding;
     if (cluster !== '' && cluster !== '.' && !cluster.includes(UNKNOWN)) known.clusters.add(cluster);
@@ -96,11 +78,7 @@ export class FindingsReport {
 
   /** `causes` are other files whose selection makes it wanted. */
   addUnchecked({ stage, given, problem }: Unchecked, cluster: string, causes: string[] = []): void {
-    const { object, file } = {
-      ...stage.declaration,
-      ...given?.rendered,
-      ...(given && { object: given.object }),
-    };
+    const [{ object }, { file }] = [given ?? stage.declaration, given?.rendered ?? stage.declaration];
     const tree = given?.tree ?? stage.tree;
     const finding: CheckFinding = {
       severity: 'warning',
@@ -112,13 +90,8 @@ export class FindingsReport {
       line: linesOf(given?.rendered ?? { object, file }, tree).lineOf(),
       message: `[NotChecked] ${given ? labelOf(object) : capitalize(stage.label)} ${problem}`,
     };
-    const route = [
-      ...routeOf(stage, file),
-      ...(given ? [] : stage.recipe.files),
-      ...bucketFilesBelow(stage),
-      ...causes,
-    ];
-    this.add(finding, route, stage.destination || cluster, given ? finding.message : problem);
+    const route = [routeOf(stage, file), given ? [] : stage.recipe.files, bucketFilesBelow(stage), causes];
+    this.add(finding, route.flat(), stage.destination || cluster, given ? finding.message : problem);
   }
 
   result(): CheckOutcome {
@@ -131,11 +104,8 @@ export class FindingsReport {
       ].join('\n  ');
       return { ...finding, message, ...(names.length > 0 && { clusters: names }) };
     });
-    return {
-      findings: findings.sort(inFileOrder),
-      checked: this.checked.size,
-      notes: [...this.unlisted].sort(),
-    };
+    findings.sort(inFileOrder);
+    return { findings, checked: this.checked.size, notes: [...this.unlisted].sort() };
   }
 }
 

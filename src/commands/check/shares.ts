@@ -28,14 +28,9 @@ export class ManifestReader {
   sharesOf(comparison: Comparison): Share[] {
     const shares = new Map<string, Share>();
     const shareOf = ({ stage: { destination } }: Given): Share => {
-      const share: Share = shares.get(destination) ?? {
-        comparison,
-        destination,
-        base: new Map(),
-        head: new Map(),
-      };
-      shares.set(destination, share);
-      return share;
+      if (!shares.has(destination))
+        shares.set(destination, { comparison, destination, base: new Map(), head: new Map() });
+      return shares.get(destination) as Share;
     };
     for (const given of comparison.before) {
       const fault = this.add(shareOf(given).base, given, removedBy(given));
@@ -70,10 +65,10 @@ export class ManifestReader {
     }
   }
 
-  routeTo(manifest: Manifest | undefined): string[] {
+  readonly routeTo = (manifest: Manifest | undefined): string[] => {
     const given = manifest && this.origins.get(manifest);
     return given ? routeOf(given.stage, given.rendered.file) : [];
-  }
+  };
 
   private read({ object, rendered, tree }: Given): Manifest | undefined {
     // A bucket whose kind or group is misspelt is a fault.
@@ -81,11 +76,8 @@ export class ManifestReader {
       typeOf(object) ??
       (rendered.parsed ? tree.has(rendered.file, 'bucket') : /bucket/i.test(textAt(object, 'kind')));
     if (!isOfConcern || tree.isExcluded(rendered.file)) return undefined;
-    const found = manifestOf(
-      { ...linesOf(rendered, tree), object },
-      this.report.show(rendered.file, tree),
-      '',
-    );
+    const parsed = { ...linesOf(rendered, tree), object };
+    const found = manifestOf(parsed, this.report.show(rendered.file, tree), '');
     // Flux has no default namespace: an object with none never applies.
     return found?.type.namespaced && found.namespace === '' ? undefined : found;
   }

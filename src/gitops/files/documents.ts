@@ -102,16 +102,9 @@ function* unpack(value: unknown, document: YamlDocument, span: number[], inherit
     return Number(line);
   };
   const repeats = document.repeats.filter(({ line }) => line === from || (line > from && line < to));
+  const { apiVersion } = value;
   const itemKind = /^(\w*)List$/.exec(textAt(value, 'kind'))?.[1];
   if (itemKind === undefined || !Array.isArray(value.items))
     yield { object: inherited ? { ...inherited, ...value } : value, lineOf, repeats };
-  else
-    yield* unpack(
-      value.items,
-      document,
-      span,
-      itemKind ? { apiVersion: value.apiVersion, kind: itemKind } : {},
-    );
+  else yield* unpack(value.items, document, span, itemKind ? { apiVersion, kind: itemKind } : {});
 }
-
-export const objectsIn = (text: string): Json[] => parseText(text).documents.map(({ object }) => object);

@@ -27,6 +27,10 @@ export function nameOf({ metadata }: Json): string {
 export const identityIn = (destination: string, object: Json): string =>
   `${destination} ${kindOf(object)} ${nameOf(object)}`;
 
+/** As it is written, before a build gives it a namespace. */
+export const writtenName = (object: Json): string =>
+  `${textAt(object, 'kind')} ${textAt(object, 'metadata', 'name')}`;
+
 export const labelOf = (object: Json): string => showName(`${textAt(object, 'kind')} ${nameOf(object)}`);
 
 /** Two versions of a group may be different APIs. A version that is not known counts as one that is. */

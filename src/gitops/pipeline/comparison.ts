@@ -1,6 +1,5 @@
 // What one entry point gives its cluster before and after a change.
-import { asText, textAt, type Json } from '../../model/json.js';
-import { typeOf } from '../files/kinds.js';
+import { typeOf, writtenName } from '../files/kinds.js';
 import type { Declaration } from '../sources/source.js';
 import { Removals, type Removal } from './removals.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
@@ -51,19 +50,11 @@ export class Comparison {
     // A root that head still declares is kept in place by whoever first applied it.
     if (entry.base && entry.head && entry.head !== entry.base)
       base?.stages.get(entry.base.id)?.owners.splice(0);
-    const head = await Rollout.follow(
-      entry.head,
-      settings.head,
-      base,
-      base && ((rollout) => addSurvivors(base, rollout)),
-    );
+    const complete = base && ((rollout: Rollout) => addSurvivors(base, rollout));
+    const head = await Rollout.follow(entry.head, settings.head, base, complete);
     const heirs = new Map([...head.stages].map(([id, stage]) => [id, stage.parent ?? stage]));
-    const comparison = new Comparison(
-      entry,
-      base,
-      head,
-      await Removals.between(base, head, (identity) => heirs.get(identity)),
-    );
+    const deletions = await Removals.between(base, head, (identity) => heirs.get(identity));
+    const comparison = new Comparison(entry, base, head, deletions);
     await comparison.compare(heirs);
     return comparison;
   }
@@ -106,15 +97,14 @@ export class Comparison {
 
   /** The stages that may hold something of concern, and that the change alters or endangers. */
   private reached(): StagePair[] {
-    const isOfConcern = (stage: Stage | undefined): boolean =>
-      stage !== undefined &&
-      (stage.leadsToBucket ||
-        stage.holds('bucket') ||
-        ((this.base !== undefined || stage.isPlain) &&
-          (stage.holds('context') ||
-            stage.holds('guard') ||
-            stage.recipe.hasRemotes === true ||
-            stage.recipe.missing.length > 0)));
+    const mayLoseOne = (stage: Stage): boolean =>
+      stage.holds('context') ||
+      stage.holds('guard') ||
+      stage.recipe.hasRemotes === true ||
+      stage.recipe.missing.length > 0;
+    const isOfConcern = (stage: Stage | undefined): boolean | undefined =>
+      stage &&
+      (stage.leadsToBucket || stage.holds('bucket') || ((!!this.base || stage.isPlain) && mayLoseOne(stage)));
     const isTouched = ({ before, after }: StagePair): boolean =>
       !before ||
       !after ||
@@ -124,23 +114,19 @@ export class Comparison {
       after.rivals.length > before.rivals.length;
     return [...new Set(this.rollouts.flatMap(({ stages }) => [...stages.keys()]))]
       .map((id) => ({ before: this.base?.stages.get(id), after: this.head.stages.get(id) }))
-      .filter((pair) => isTouched(pair) && (isOfConcern(pair.before) || isOfConcern(pair.after)));
+      .filter((pair) => isTouched(pair) && [pair.before, pair.after].some(isOfConcern));
   }
 
   /** The untouched stages that may give an object which a touched one loses. Such an object is in a race. */
   private coOwners(): StagePair[] {
-    const written = ({ kind, metadata }: Json): string => `${asText(kind)} ${textAt(metadata, 'name')}`;
     const lost = this.pairs.flatMap(({ before, after }) =>
       givenBy(before).filter(
         ({ identity, object }) => typeOf(object) && !after?.result?.byIdentity.has(identity),
       ),
     );
-    const names = new Set(lost.map(({ object }) => written(object)));
+    const names = new Set(lost.map(({ object }) => writtenName(object)));
     const taken = new Set(this.pairs.map(({ after }) => after));
-    const mayGiveOne = ({ recipe, tree }: Stage): boolean =>
-      recipe.manifests
-        .filter((file) => tree.has(file, 'bucket') || tree.has(file, 'context'))
-        .some((file) => tree.objects(file).some((object) => names.has(written(object))));
+    const mayGiveOne = (stage: Stage): boolean => [...stage.writtenNames()].some((name) => names.has(name));
     return [...(names.size > 0 ? this.head.stages.values() : [])]
       .filter((stage) => !taken.has(stage) && mayGiveOne(stage))
       .map((after) => ({ before: this.base?.stages.get(after.id), after }));

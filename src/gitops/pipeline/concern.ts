@@ -19,6 +19,9 @@ export function chartsOfConcern(tree: Tree): string[] {
   return tree.once('charts of concern', () => [...tree.charts].filter(isOfConcern));
 }
 
+export const holdsValues = (tree: Tree, file: string): boolean =>
+  tree.objects(file).some((object) => !('apiVersion' in object && 'kind' in object));
+
 /** The files with a bucket inside another object, or in values. */
 export function embeddersIn(tree: Tree): string[] {
   // A file of nothing but buckets has no more kinds than documents, and need not be parsed.

@@ -3,7 +3,7 @@ import { textAt } from '../../model/json.js';
 import { kindOf } from '../files/kinds.js';
 import { FLUX_KUSTOMIZATION, writtenIn, type Catalog } from '../sources/catalog.js';
 import { syncsOfInstance } from '../sources/flux.js';
-import { declarationOf } from '../sources/index.js';
+import { declarationOf, readAsWritten } from '../sources/index.js';
 import type { Declaration } from '../sources/source.js';
 import type { Tree } from '../trees/tree.js';
 import type { EntryPoint } from './comparison.js';
@@ -30,13 +30,9 @@ function rootsIn(tree: Tree, catalog: Catalog): Root[] {
   const written = writtenIn(tree).filter(({ object }) => kindOf(object) === FLUX_KUSTOMIZATION);
   return [...written, ...synced].flatMap(({ object, file }, index) => {
     const declaration = declarationOf(object, file) as Declaration;
-    const {
-      recipe,
-      paths: [path],
-    } = declaration.read(declaration, { tree, catalog, lookUp: () => undefined });
-    return path !== undefined && (index >= written.length || recipe.manifests.includes(file))
-      ? { declaration, path }
-      : [];
+    const { recipe, paths } = readAsWritten(declaration, tree, catalog);
+    const isRoot = index >= written.length || recipe.manifests.includes(file);
+    return isRoot ? paths.map((path) => ({ declaration, path })) : [];
   });
 }
 

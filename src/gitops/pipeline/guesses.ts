@@ -2,22 +2,22 @@
 import { posix } from 'node:path';
 import { textAt } from '../../model/json.js';
 import { identityIn, typeOf } from '../files/kinds.js';
-import { LEADING, type Trait } from '../files/traits.js';
+import { LEADING } from '../files/traits.js';
 import { chartIn } from '../renderers/chart.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { holds } from '../renderers/recipe.js';
 import { writtenIn } from '../sources/catalog.js';
-import { declarationOf } from '../sources/index.js';
+import { declarationOf, isSource, readAsWritten } from '../sources/index.js';
 import type { Declaration } from '../sources/source.js';
 import { plainManifests, topChart, topKustomization } from '../sources/unowned.js';
 import { childOf, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { bucketFilesOfBundle, bundlesIn } from './bundles.js';
 import type { BothSettings, Comparison, EntryPoint } from './comparison.js';
-import { chartsOfConcern, embeddersIn, mayGiveSources } from './concern.js';
+import { chartsOfConcern, embeddersIn, holdsValues, mayGiveSources } from './concern.js';
 import { clusterName } from './entry-points.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
-import { Stage } from './stage.js';
+import type { Stage } from './stage.js';
 
 /** Something that nobody in the repository includes. `file` is the one that whoever applies it must read. */
 interface Candidate {
@@ -34,10 +34,10 @@ function candidatesIn(tree: Tree, namespace: string): Candidate[] {
       [...chartIn(tree, path).copies].flatMap(([name, file]) => (name.startsWith('charts/') ? file : [])),
     ),
   ]);
-  const of = (form: Candidate['form'], path: string, declaration: Declaration): Candidate => ({
+  const of = (form: Candidate['form'], path: string, declaration: Declaration, file = declaration.file) => ({
     form,
     path,
-    file: declaration.file,
+    file,
     declaration,
   });
   const valuesOf = (chart: string): string[] =>
@@ -48,10 +48,9 @@ function candidatesIn(tree: Tree, namespace: string): Candidate[] {
       of('kustomization', path, topKustomization(tree, path, namespace)),
     ),
     ...chartsOfConcern(tree).flatMap((path) =>
-      [undefined, ...valuesOf(path)].map((values) => ({
-        ...of('chart', path, topChart(path, values, namespace)),
-        file: childOf(path, 'Chart.yaml'),
-      })),
+      [undefined, ...valuesOf(path)].map((values) =>
+        of('chart', path, topChart(path, values, namespace), childOf(path, 'Chart.yaml')),
+      ),
     ),
     ...[...loose]
       .filter((file) => !isKustomizationFile(file))
@@ -77,28 +76,22 @@ async function unreachedIn(
   const hidesFiles = (stage: Stage): boolean => stage.isOpaque || stage.source.mayBeHere === true;
   let isOpaque = declared.some(({ stages }) => [...stages.values()].some(hidesFiles));
   const bundled = new Set(bundlesIn(tree).flatMap((file) => bucketFilesOfBundle(tree, file)));
-  const recipeOf = ({ declaration }: Candidate) =>
-    new Stage(declaration, undefined, { ...setting, lookUp: () => undefined }).recipe;
+  const recipeOf = ({ declaration }: Candidate) => readAsWritten(declaration, tree, setting.catalog).recipe;
   const isDead = (candidate: Candidate): boolean => {
     const { form, file } = candidate;
-    const has = (trait: Trait): boolean => holds(recipeOf(candidate), tree, trait);
-    if (form === 'chart' || has('argo') || recipeOf(candidate).files.some((input) => bundled.has(input)))
+    const recipe = recipeOf(candidate);
+    if (form === 'chart' || holds(recipe, tree, 'argo') || recipe.files.some((input) => bundled.has(input)))
       return false;
-    if (
-      form === 'file' &&
-      embeddersIn(tree).includes(file) &&
-      tree.objects(file).some((object) => !('kind' in object))
-    )
-      return false;
+    if (form === 'file' && embeddersIn(tree).includes(file) && holdsValues(tree, file)) return false;
     // A kustomization above it leaves it out. Under Flux, so does one further up, and so does not being reached.
     const isLeftOut = tree.isBesideKustomization(form === 'file' ? file : parentOf(file));
     if (!isFlux) return form === 'file' && isLeftOut;
-    return has('source') ? isLeftOut : !isOpaque || (form === 'file' && isLeftOut);
+    return holds(recipe, tree, 'source') ? isLeftOut : !isOpaque || (form === 'file' && isLeftOut);
   };
 
   const candidates = candidatesIn(tree, namespace).filter(({ file }) => !reached.has(file));
   const leading = new Set(candidates.filter((candidate) => mayGiveSources(recipeOf(candidate), tree)));
-  const roots: Candidate[] = [];
+  let roots: Candidate[] = [];
   for (const candidate of [...leading].sort((a, b) => a.file.split('/').length - b.file.split('/').length)) {
     if (reached.has(candidate.file) || isDead(candidate)) continue;
     const stages = [...(await Rollout.follow(candidate.declaration, setting)).stages.values()];
@@ -106,17 +99,11 @@ async function unreachedIn(
     for (const file of below.flatMap(({ recipe }) => recipe.files)) reached.add(file);
     isOpaque ||= stages.some(hidesFiles);
     // In a ring, the source that applies the candidate is as good a root as any, and knows the terms.
-    const closer = below.find(({ recipe }) => recipe.files.includes(candidate.file));
-    const outer = roots.filter(
-      ({ form, file }) => form !== 'ring' || !below.some(({ recipe }) => recipe.files.includes(file)),
-    );
-    roots.splice(
-      0,
-      Infinity,
-      ...outer,
-      closer
-        ? { ...candidate, form: 'ring', path: closer.source.paths[0] ?? '', declaration: closer.declaration }
-        : candidate,
+    const closerOf = ({ file }: Candidate) => below.find(({ recipe }) => recipe.files.includes(file));
+    const { declaration, source } = closerOf(candidate) ?? {};
+    roots = roots.filter((root) => root.form !== 'ring' || !closerOf(root));
+    roots.push(
+      declaration ? { ...candidate, form: 'ring', path: source?.paths[0] ?? '', declaration } : candidate,
     );
   }
   const rest = candidates.filter(
@@ -145,18 +132,12 @@ export async function guessedEntryPoints(
   isSelected: (file: string) => boolean,
 ): Promise<EntryPoint[]> {
   const [base, head] = [settings.base?.tree, settings.head.tree];
-  const before = settings.base
-    ? await unreachedIn(
-        settings.base,
-        declared.flatMap((one) => one.base ?? []),
-        namespace,
-      )
-    : [];
-  const after = await unreachedIn(
-    settings.head,
+  const [baseRollouts, headRollouts] = [
+    declared.flatMap((one) => one.base ?? []),
     declared.map((one) => one.head),
-    namespace,
-  );
+  ];
+  const before = settings.base ? await unreachedIn(settings.base, baseRollouts, namespace) : [];
+  const after = await unreachedIn(settings.head, headRollouts, namespace);
   const nameOf = ({ form, path }: Candidate): string => (form === 'ring' ? clusterName(path) : path || '.');
   const isNew = ({ form, file, declaration }: Candidate): boolean =>
     form === 'ring'
@@ -165,21 +146,17 @@ export async function guessedEntryPoints(
         )
       : !base?.file(declaration.file);
   const isWhole = ({ form }: Candidate): boolean => form !== 'file';
-  const filesOf = (candidates: Candidate[]): string[] =>
-    candidates
-      .filter((one) => !isWhole(one))
-      .map(({ file }) => file)
-      .sort();
-  const wasLoose = new Set(filesOf(before));
-  const isLoose = [
-    ...new Set([
-      ...filesOf(after).filter((file) => wasLoose.has(file) || base?.file(file) !== head.file(file)),
-      // Whoever applied it still does, though a new source may reach it too.
-      ...[...wasLoose].filter(
-        (file) => head.file(file) && !head.isBesideKustomization(file) && head.chartOf(file) === undefined,
-      ),
-    ]),
-  ].sort();
+  const filesOf = (candidates: Candidate[]) =>
+    new Set(candidates.flatMap((one) => (isWhole(one) ? [] : one.file)));
+  const wasLoose = filesOf(before);
+  // Whoever applied a file still does, though a new source may reach it too.
+  const stays = (file: string) =>
+    head.file(file) && !head.isBesideKustomization(file) && head.chartOf(file) === undefined;
+  const isLoose = new Set([
+    ...[...filesOf(after)].filter((file) => wasLoose.has(file) || base?.file(file) !== head.file(file)),
+    ...[...wasLoose].filter(stays),
+  ]);
+  const loose = { base: [...wasLoose].sort(), head: [...isLoose].sort() };
   return [
     ...before
       .filter(isWhole)
@@ -187,7 +164,7 @@ export async function guessedEntryPoints(
     ...after
       .filter((next) => isWhole(next) && isNew(next))
       .map((next) => ({ name: nameOf(next), head: next.declaration })),
-    ...plainEntryPoints(settings, { base: [...wasLoose], head: isLoose }, namespace, isSelected),
+    ...plainEntryPoints(settings, loose, namespace, isSelected),
   ].map((entry) => ({ ...entry, guessed: true }));
 }
 
@@ -209,12 +186,9 @@ function plainEntryPoints(
     const tree = settings[side]?.tree;
     for (const file of loose[side]) {
       for (const object of tree?.objects(file) ?? []) {
-        const isApplied = declarationOf(object, file) !== undefined;
-        if (
-          textAt(object, 'metadata', 'name') === '' ||
-          !(isApplied || (typeOf(object) && object.kind !== 'Namespace'))
-        )
-          continue;
+        const isApplied = isSource(object);
+        const isJudged = typeOf(object) !== undefined && object.kind !== 'Namespace';
+        if (textAt(object, 'metadata', 'name') === '' || !(isApplied || isJudged)) continue;
         const other = definers.get(identityIn('', object)) ?? file;
         definers.set(identityIn('', object), file);
         if (parentOf(other) !== parentOf(file)) apart.add(parentOf(other)).add(parentOf(file));
@@ -228,15 +202,11 @@ function plainEntryPoints(
     return isSelected(file) ? '' : ELSEWHERE;
   };
   return [...new Set([...loose.base, ...loose.head].map(groupOf))].map((name) => {
-    const manifests = (files: string[]): Declaration =>
-      plainManifests(
-        files.filter((file) => groupOf(file) === name),
-        namespace,
-      );
+    const isIn = (file: string): boolean => groupOf(file) === name;
     return {
       name: name === ELSEWHERE ? '' : name,
-      base: settings.base && manifests(loose.base),
-      head: manifests(loose.head),
+      base: settings.base && plainManifests(loose.base.filter(isIn), namespace),
+      head: plainManifests(loose.head.filter(isIn), namespace),
     };
   });
 }

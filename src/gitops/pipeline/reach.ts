@@ -16,7 +16,7 @@ import { foldersAbove, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { bundlesIn, isBundle } from './bundles.js';
 import { chartsOfConcern, definesAny, embeddersIn, leadsOnFromRelease } from './concern.js';
-import { settingsTakenIn, withoutWorkloads } from './concern.js';
+import { holdsValues, settingsTakenIn, withoutWorkloads } from './concern.js';
 
 /** The others, for which the pipeline has to be followed. */
 export async function suspectsAmong(
@@ -61,11 +61,10 @@ function givesChartOfBucket(origin: string, tree: Tree): boolean {
     embedders.some(
       (text) => text.includes('HelmRelease') && text.includes(textAt(release, 'metadata', 'name')),
     );
-  const users =
-    embedders.length === 0
-      ? []
-      : tree.filesWith('release').filter((file) => tree.text(file).includes(origin));
-  return users.flatMap(tree.objects).some(mayHaveBucket);
+  const isUser = (file: string): boolean => tree.text(file).includes(origin);
+  return (
+    embedders.length > 0 && tree.filesWith('release').filter(isUser).flatMap(tree.objects).some(mayHaveBucket)
+  );
 }
 
 /** Only following the pipeline tells which files a chart, a generator or another tool reads. */
@@ -102,8 +101,7 @@ function mayBeValues(file: string, tree: Tree): boolean {
   const namesEnding = (other: string): boolean =>
     isManifestName(other) && tree.text(other).includes(ending) && tree.has(other, 'source');
   if (!isManifestName(file)) return tree.files.some(namesEnding);
-  const objects = tree.objects(file);
-  return objects.length === 0 || objects.some((object) => !('apiVersion' in object && 'kind' in object));
+  return tree.objects(file).length === 0 || holdsValues(tree, file);
 }
 
 /** An edit inside objects of other kinds, such as a new image. It takes little reading to tell. */

@@ -5,7 +5,7 @@ import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { nestedLayer } from '../renderers/kustomize/kustomization.js';
 import { holds, type Recipe } from '../renderers/recipe.js';
 import { writtenIn, type Catalog } from '../sources/catalog.js';
-import { declarationOf } from '../sources/index.js';
+import { declarationOf, readAsWritten } from '../sources/index.js';
 import { joinPath, parentOf } from '../trees/names.js';
 import { isKustomizationFile, type Tree } from '../trees/tree.js';
 import { definesAny, mayGiveSources, settingsTakenIn, withoutWorkloads } from './concern.js';
@@ -22,12 +22,7 @@ function readersOf(file: string, tree: Tree, catalog: Catalog): Recipe[] {
   };
   const ofSources = writtenIn(tree)
     .flatMap(({ object, file: own }) => (mayRead(object) && declarationOf(object, own)) || [])
-    .map((one) =>
-      tree.once(
-        `recipe of ${one.id} in ${one.file}`,
-        () => one.read(one, { tree, catalog, lookUp: () => undefined }).recipe,
-      ),
-    );
+    .map((one) => tree.once(`read ${one.id} in ${one.file}`, () => readAsWritten(one, tree, catalog).recipe));
   return [...folders.map((path) => kustomizeRecipe(tree, { path })), ...ofSources.filter(reads)];
 }
 
@@ -61,13 +56,8 @@ function onlyListsOtherFiles(file: string, base: Tree, head: Tree): boolean {
   const essence = (tree: Tree): unknown => {
     const { written, bases, manifests, remotes, problems } = nestedLayer(tree, parentOf(file));
     const kept = manifests.filter((input) => tree.has(input, 'context'));
-    return [
-      { ...withoutWorkloads(written), resources: null, configmapgenerator: null },
-      bases,
-      kept,
-      remotes,
-      problems,
-    ];
+    const rest = { ...withoutWorkloads(written), resources: null, configmapgenerator: null };
+    return [rest, bases, kept, remotes, problems];
   };
   return isKustomizationFile(file) && isDeepStrictEqual(essence(base), essence(head));
 }

@@ -4,18 +4,11 @@ import type { InputError } from '../../config/text-file.js';
 import { messageOf } from '../../model/errors.js';
 import { recordAt, textAt, type Json } from '../../model/json.js';
 import { bucketsEmbeddedIn, merged, type BlindSpot } from '../files/embedded.js';
-import { holdsData, identityIn, labelOf, nameOf, typeOf } from '../files/kinds.js';
+import { holdsData, identityIn, labelOf, nameOf, typeOf, writtenName } from '../files/kinds.js';
 import type { Trait } from '../files/traits.js';
 import { MissingProgram, type Programs } from '../renderers/programs.js';
-import {
-  holds,
-  keyOf,
-  readPlainly,
-  together,
-  type Recipe,
-  type Rendered,
-  type Rendering,
-} from '../renderers/recipe.js';
+import { holds, keyOf, readPlainly, together } from '../renderers/recipe.js';
+import type { Recipe, Rendered, Rendering } from '../renderers/recipe.js';
 import type { Declaration, Source, Surroundings } from '../sources/source.js';
 import { ANY_OTHER, variablesIn, withVariables } from '../sources/variables.js';
 import type { Tree } from '../trees/tree.js';
@@ -36,7 +29,7 @@ export interface Given {
   stage: Stage;
 }
 
-export interface StageOutput {
+interface StageOutput {
   /** After a failure, the objects as they are written, which is enough to follow the sources among them. */
   given: Given[];
   byIdentity: Map<string, Given>;
@@ -52,6 +45,8 @@ export interface StageOutput {
 type RenderAttempt = Required<Rendering> & { tree: Tree; error?: unknown; neverBuilt?: boolean };
 
 export class Stage {
+  readonly id: string;
+  readonly label: string;
   readonly source: Source;
   readonly recipe: Recipe;
   readonly tree: Tree;
@@ -71,22 +66,23 @@ export class Stage {
     readonly parent: Stage | undefined,
     readonly setting: StageSetting,
   ) {
+    [this.id, this.label] = [declaration.id, declaration.label];
     this.source = declaration.read(declaration, setting);
     this.recipe = this.source.recipe;
     this.tree = setting.tree;
     this.destination = (this.source.destination ?? '') || declaration.destination;
   }
 
-  get id(): string {
-    return this.declaration.id;
-  }
-
-  get label(): string {
-    return this.declaration.label;
-  }
-
   holds(trait: Trait): boolean {
     return holds(this.recipe, this.tree, trait);
+  }
+
+  /** What its files show of the objects that are judged, with nothing rendered. */
+  writtenNames(): Set<string> {
+    const files = this.recipe.manifests.filter(
+      (file) => this.tree.has(file, 'bucket') || this.tree.has(file, 'context'),
+    );
+    return new Set(files.flatMap(this.tree.objects).map(writtenName));
   }
 
   /** A variable that a parent leaves in a release's values comes out in the release's objects. */
@@ -156,13 +152,8 @@ export class Stage {
     const own = await this.attempt(recipe, this.tree);
     const isGood = ({ error, broken }: RenderAttempt): boolean => error === undefined && broken.length === 0;
     const inputs = [...recipe.files, ...recipe.missing];
-    if (
-      isGood(own) ||
-      own.error instanceof MissingProgram ||
-      inputs.length === 0 ||
-      paths.some((path) => path.includes('${'))
-    )
-      return own;
+    if (isGood(own) || own.error instanceof MissingProgram) return own;
+    if (inputs.length === 0 || paths.some((path) => path.includes('${'))) return own;
     for (const tree of setting.earlier?.(inputs) ?? []) {
       if (paths.length > 0 && !paths.some((path) => tree.isFolder(path))) return { ...own, neverBuilt: true };
       const attempt = await this.attempt(declaration.read(declaration, { ...setting, tree }).recipe, tree);

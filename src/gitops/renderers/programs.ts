@@ -64,25 +64,18 @@ export class Programs {
     // Go reserves far more address space than it uses, so the limit is on data. Only Linux enforces it.
     const limited = ['/bin/sh', '-c', `ulimit -d ${memoryMiB * 1024} 2>/dev/null; exec "$@"`, 'sh'];
     const [file = '', ...rest] = [...(process.platform === 'win32' ? [] : limited), ...command, ...args];
-    const options = {
+    const bounds = {
       timeout: seconds * 1000,
       maxBuffer: outputMiB * 2 ** 20,
       killSignal: 'SIGKILL' as const,
     };
-    return this.whenFree(
-      () =>
-        new Promise((resolve, reject) => {
-          execFile(
-            file,
-            rest,
-            { ...options, cwd: prepare(), env: this.environment() },
-            (error, output, said) => {
-              if (error) reject(new Error(this.complaint(renderer, error, said)));
-              else resolve(output);
-            },
-          ).stdin?.end();
-        }),
-    );
+    const start = (resolve: (output: string) => void, reject: (error: Error) => void): void => {
+      execFile(file, rest, { ...bounds, cwd: prepare(), env: this.environment() }, (error, output, said) => {
+        if (error) reject(new Error(this.complaint(renderer, error, said)));
+        else resolve(output);
+      }).stdin?.end();
+    };
+    return this.whenFree(() => new Promise(start));
   }
 
   private complaint(renderer: Renderer, { code, killed, signal }: ExecFileException, said: string): string {

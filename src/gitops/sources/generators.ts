@@ -13,7 +13,7 @@ import type { Surroundings } from './source.js';
 /** Starts the stand-in for a parameter that only a cluster or a server knows. It is valid in any name. */
 export const UNKNOWN = 'unknown-';
 
-export interface ParameterSet {
+interface ParameterSet {
   known: Json;
   standIns?: Json;
 }

@@ -21,15 +21,8 @@ function unowned(
   namespace: string,
   recipeIn: (tree: Tree) => Recipe,
 ): Declaration {
-  const terms = {
-    tool: 'unknown',
-    paths,
-    defaultNamespace: namespace,
-    unmodelled: {},
-    prunes: true,
-    cascades: true,
-  } as const;
-  const read: Declaration['read'] = (_, { tree }) => ({ ...terms, recipe: recipeIn(tree) });
+  const terms = { paths, defaultNamespace: namespace, unmodelled: {}, prunes: true, cascades: true };
+  const read: Declaration['read'] = (_, { tree }) => ({ ...terms, tool: 'unknown', recipe: recipeIn(tree) });
   return { id: 'entry', label, object: {}, file, root: '', destination: '', read };
 }
 
@@ -60,15 +53,11 @@ export function topChart(path: string, valuesFile: string | undefined, namespace
     posix
       .basename(path)
       .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .replace(/^-|-$/g, '') || 'release';
+      .match(/[a-z0-9]+/g)
+      ?.join('-') ?? 'release';
   return unowned(`the chart in ${showName(path || '.')}`, file, [path], namespace, (tree) => {
-    const recipe = localChart(
-      tree,
-      { name, namespace, values: valuesFile && tree.file(file) ? [file] : [] },
-      path,
-      true,
-    );
+    const release = { name, namespace, values: valuesFile && tree.file(file) ? [file] : [] };
+    const recipe = localChart(tree, release, path, true);
     const templates = recipe.files.filter(
       (own) => /(^|\/)templates\//.test(own) && SIGNS.bucket(tree.text(own).replace(/^ *#.*/gm, '')),
     );

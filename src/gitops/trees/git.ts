@@ -49,13 +49,8 @@ export class Repository {
     exclude: string[],
   ) {
     this.top = nearestFolder(pathInside);
-    const found = this.git([
-      'rev-parse',
-      '--show-toplevel',
-      '--verify',
-      '--end-of-options',
-      `${ref}^{commit}`,
-    ]);
+    const options = ['--show-toplevel', '--verify', '--end-of-options'];
+    const found = this.git(['rev-parse', ...options, `${ref}^{commit}`]);
     [, this.top = '', this.commit = ''] = /^(.*)\n(\w+)\n$/s.exec(found) ?? [];
     this.shownAs = relative('.', this.top);
     this.isExcluded = globMatcher(exclude);
@@ -72,14 +67,10 @@ export class Repository {
     // Git reads a path from each line, and refuses one outside the repository. With none, every commit counts.
     const inside = paths.filter((path) => !/^\/|^\.\.(\/|$)/.test(posix.normalize(path)));
     const limits = inside.some((path) => path === '' || path.includes('\n')) ? [] : inside;
-    const args = [
-      'rev-list',
-      '--first-parent',
-      `--max-count=${MOST_ANCESTORS}`,
-      '--format=parents %P',
-      '--stdin',
-    ];
-    const output = this.git(args, { input: [this.commit, '--', ...limits, ''].join('\n') });
+    const options = ['--first-parent', `--max-count=${MOST_ANCESTORS}`, '--format=parents %P', '--stdin'];
+    const output = this.git(['rev-list', ...options], {
+      input: [this.commit, '--', ...limits, ''].join('\n'),
+    });
     for (const [, parent = ''] of output.matchAll(/^parents (\w+)/gm))
       yield this.base.once(parent, () => new Tree(this.listCommit('', parent, new Map()), this.isExcluded));
   }

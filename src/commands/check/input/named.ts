@@ -30,22 +30,14 @@ export function filesAt(paths: string[], isExcluded: PathTest): NamedFile[] {
         : [];
     }
     const real = realpathSync.native(bytesOf(path), 'latin1');
-    if (
-      seen.has(real) ||
-      (stats.isFile() && (isExcluded(path) || (how !== 'named' && !isManifestName(path))))
-    )
-      return [];
+    const isPassedOver = stats.isFile() && (isExcluded(path) || (how !== 'named' && !isManifestName(path)));
+    if (seen.has(real) || isPassedOver) return [];
     seen.add(real);
     if (stats.isFile()) return [{ file: new StoredFile(path, () => bytesOf(path)), how }];
-    const names = attempt(path, () => readdirSync(bytesOf(path), 'buffer'))
-      .map(pathOf)
-      .filter((name) => !isSkipped(name));
+    const names = attempt(path, () => readdirSync(bytesOf(path), 'buffer')).map(pathOf);
+    const children = names.sort().flatMap((name) => (isSkipped(name) ? [] : join(path, name)));
     // A link that leads nowhere holds nothing.
-    const children = names
-      .sort()
-      .map((name) => join(path, name))
-      .filter((child) => existsSync(bytesOf(child)));
-    return children.flatMap((child) => visit(child, 'in a folder'));
+    return children.flatMap((child) => (existsSync(bytesOf(child)) ? visit(child, 'in a folder') : []));
   };
   return paths.flatMap((path) => visit(path, 'named'));
 }
@@ -65,15 +57,10 @@ function faultOf({ file, how }: NamedFile): InputError | undefined {
 
 export function assertManifests(files: NamedFile[], paths: string[]): void {
   for (const fault of files.map(faultOf)) if (fault) throw fault;
-  if (
-    paths.length === 0 ||
-    files.some(
-      ({ file }) =>
-        looksLikeObject(file.text) &&
-        (file.text.length > UNRELATED_LIMIT || file.objects.length > 0 || file.text.includes('{{')),
-    )
-  )
-    return;
+  const hasObjects = ({ file }: NamedFile): boolean =>
+    looksLikeObject(file.text) &&
+    (file.text.length > UNRELATED_LIMIT || file.objects.length > 0 || file.text.includes('{{'));
+  if (paths.length === 0 || files.some(hasObjects)) return;
   // With nothing else to check, a fault that was passed over says more than "empty input" does.
   const [excused] = files.flatMap(({ file, how }) => (how === 'named' && file.faultAs(file.name)) || []);
   const problem =

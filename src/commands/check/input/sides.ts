@@ -67,39 +67,17 @@ export function sidesOf(given: CheckPaths): CheckSides {
   if (baseRef !== undefined) return sidesAtRef(given, baseRef);
   const removed = basePaths ? paths.filter((path) => !isThere(path)) : [];
   const [[top = ''], [baseTop, ...others]] = [paths, basePaths ?? []];
-  if (
-    paths.length + others.length > 1 ||
-    !(isFolder(top) || removed.length > 0) ||
-    !isFolder(baseTop ?? '.')
-  ) {
+  const isOneFolder = paths.length + others.length <= 1 && (isFolder(top) || removed.length > 0);
+  if (!isOneFolder || !isFolder(baseTop ?? '.')) {
     const side = (named: string[]) => ({ paths: named, files: filesAt(named, globMatcher(exclude)) });
-    return {
-      plain: {
-        head: side(paths.filter((path) => !removed.includes(path))),
-        base: basePaths && side(basePaths),
-        removed,
-        ignored: [],
-      },
-    };
+    const head = side(paths.filter((path) => !removed.includes(path)));
+    return { plain: { head, base: basePaths && side(basePaths), removed, ignored: [] } };
   }
-  return sidesOfFolders(top, baseTop, exclude, config);
-}
-
-function sidesOfFolders(
-  top: string,
-  baseTop: string | undefined,
-  exclude: string[],
-  config?: string,
-): CheckSides {
   const head = isThere(top) ? folderTree(top, exclude) : new Tree(new Map());
   const base = baseTop === undefined ? undefined : folderTree(baseTop, exclude, head);
+  const show: TreeChange['show'] = (file, side) => join(side === 'base' ? (baseTop ?? top) : top, file);
   return {
-    repository: {
-      head,
-      base,
-      isSelected: () => true,
-      show: (file, side) => join(side === 'base' ? (baseTop ?? top) : top, file),
-    },
+    repository: { head, base, isSelected: () => true, show },
     otherPolicy: base && (twinOf(config, top, head, base) ?? twinOf(config, baseTop ?? top, base, head)),
   };
 }

@@ -7,14 +7,14 @@ import { objectKey } from '../../../model/objects.js';
 import { isContainer } from '../../../model/resource-type.js';
 import { traitsOf } from '../../../providers/manifests.js';
 import { printable } from '../../../text/printable.js';
-import { ownFinding, type CheckFinding } from '../finding.js';
+import { errorOn, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 import { immutableChanges } from './immutable.js';
 
 interface RecreateCause {
   what: string;
   remedy: string;
-  line?: number;
+  field?: string;
   /** It is only a setting, under which a claim of a Retain bucket is left be. */
   standing?: boolean;
 }
@@ -50,7 +50,7 @@ function causeOf(step: Step, { object, manifest }: Version): RecreateCause | und
     return {
       what: `${refused.how} ${refused.name}. When that is refused, ${forcedBy} deletes it and creates it again.`,
       remedy: 'Put the old value back, or turn force off first.',
-      line: manifest.lines[refused.name],
+      field: refused.name,
     };
   }
   const edited = forcedBy !== undefined && recreatedBy === undefined ? refusableEdit(step) : undefined;
@@ -90,9 +90,6 @@ export function forcedRecreate(step: Step, plan: Plan): CheckFinding | undefined
   const cause = next && causeOf(step, next);
   if (!next || !cause || !isAtStake(next, cause, plan)) return undefined;
   const cascade = isContainer(step.type) ? ' Its buckets go with it.' : '';
-  return ownFinding(next.manifest, cause.line ?? next.manifest.lines.object, {
-    severity: 'error',
-    reason: 'ForcedRecreate',
-    message: `${cause.what}${cascade} Turning pruning off does not stop that.\n  ${cause.remedy}`,
-  });
+  const message = `${cause.what}${cascade} Turning pruning off does not stop that.\n  ${cause.remedy}`;
+  return errorOn(next.manifest, 'ForcedRecreate', message, cause.field);
 }

@@ -5,10 +5,10 @@ import { isDump } from '../../../gitops/marks.js';
 import { at, isRecord, isUnset } from '../../../model/json.js';
 import type { ImmutableField } from '../../../model/manifest-traits.js';
 import { traitsOf } from '../../../providers/manifests.js';
-import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
+import { errorOn, variableNotChecked, warningOn, type CheckFinding } from '../finding.js';
 import type { Plan, Step } from '../plan.js';
 
-export interface FieldChange {
+interface FieldChange {
   field: ImmutableField;
   name: string;
   /** `unknown` if a variable may have the value that it replaces. */
@@ -43,22 +43,22 @@ export function immutableChanges({ type, stored, next }: Step): FieldChange[] {
   });
 }
 
-function describe({ field, name, how }: FieldChange, bucket: string): Parameters<typeof ownFinding>[2] {
+function describe({ field, name, how }: FieldChange, manifest: Manifest, bucket: string): CheckFinding {
   const change = `${how} ${name}, which binds it to its ${bucket}.`;
   if (field.adopts && how === 'adds') {
     const message = `${change}\nThat is right after a rescue. Otherwise the operator refuses it, and a pipeline that forces then deletes the bucket.`;
-    return { severity: 'warning', reason: 'BucketIdAdded', message };
+    return warningOn(manifest, 'BucketIdAdded', message, name);
   }
   if (field.adopts && how === 'drops') {
     const message = `${change}\nNewer operators allow that. Older ones refuse it, and a pipeline that forces then deletes the bucket.\n  Keep the field unless you know that your operator allows it.`;
-    return { severity: 'warning', reason: 'IdentityLocked', message };
+    return warningOn(manifest, 'IdentityLocked', message, name);
   }
   const message = [
     change,
     'That is refused in words that make a pipeline that forces delete the object and create it again.',
     '  Put the old value back. To move the data, add a new bucket and copy it over S3.',
   ].join('\n');
-  return { severity: 'error', reason: 'IdentityLocked', message };
+  return errorOn(manifest, 'IdentityLocked', message, name);
 }
 
 /** One finding for each field that ties a bucket or a claim to its data, and changes. */
@@ -71,12 +71,9 @@ export function identityChanges(step: Step, plan: Plan): CheckFinding[] {
   return immutableChanges(step)
     .filter(({ field }) => field.binds === true || isForced)
     .flatMap((change) => {
-      const line = manifest.lines[change.name] ?? manifest.lines.object;
-      if (change.how === 'unknown') return [variableNotChecked(manifest, line, change.name)];
+      if (change.how === 'unknown') return [variableNotChecked(manifest, change.name)];
       // Whether or not the operator refuses it, no data can be lost.
       const isSafe = change.field.adopts === true && change.how === 'drops' && !isForced && isRetained;
-      return change.field.binds && !isSafe
-        ? [ownFinding(manifest, line, describe(change, type.words.bucket))]
-        : [];
+      return change.field.binds && !isSafe ? describe(change, manifest, type.words.bucket) : [];
     });
 }

@@ -3,7 +3,7 @@ import { identityOf, type Manifest } from '../input/manifest.js';
 import { isVariable } from '../input/policy-field.js';
 import { textAt } from '../../../model/json.js';
 import { printable } from '../../../text/printable.js';
-import { ownFinding, variableNotChecked, type CheckFinding } from '../finding.js';
+import { errorOn, variableNotChecked, type CheckFinding } from '../finding.js';
 import { mayBeCovered } from '../classes.js';
 import type { Plan, Step } from '../plan.js';
 import { traitsOf } from '../../../providers/manifests.js';
@@ -18,11 +18,7 @@ function mayBeOurs(manifest: Manifest, plan: Plan): boolean {
 export function invalidPolicy(manifest: Manifest, plan: Plan): CheckFinding | undefined {
   const { policyFault: fault } = manifest;
   if (!fault || !mayBeOurs(manifest, plan)) return undefined;
-  return ownFinding(manifest, fault.line, {
-    severity: 'error',
-    reason: 'InvalidPolicy',
-    message: printable(fault.problem),
-  });
+  return { ...errorOn(manifest, 'InvalidPolicy', printable(fault.problem)), line: fault.line };
 }
 
 export function variablePolicy({ type, stored, next }: Step, plan: Plan): CheckFinding | undefined {
@@ -32,5 +28,5 @@ export function variablePolicy({ type, stored, next }: Step, plan: Plan): CheckF
   // Whatever it was, Retain is allowed.
   const unknown = isVariable(after) || (isVariable(before) && after !== 'Retain');
   if (!unknown || before === after) return undefined;
-  return variableNotChecked(next.manifest, next.manifest.lines.policy, field.path.join('.'));
+  return variableNotChecked(next.manifest, field.path.join('.'), 'policy');
 }

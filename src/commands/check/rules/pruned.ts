@@ -11,7 +11,7 @@ import { retainSetting } from '../../../policy/advice/keep.js';
 import { show } from '../../../text/line.js';
 import { intentOf } from '../approved.js';
 import { isUnknown } from '../classes.js';
-import { ownFinding, type CheckFinding } from '../finding.js';
+import { warningOn, type CheckFinding } from '../finding.js';
 import type { Plan, Step, Version } from '../plan.js';
 
 interface Pruning extends Pick<Delivery, 'step' | 'race'> {
@@ -112,22 +112,8 @@ function bucketPruned(
       : [whatIsLost(version, facts.type.words.bucket, mayPurge(version, reached, plan), plan)]),
     `  ${intent ?? howToKeep({ ...removal, storageLostWith }, retain)}`,
   ].join('\n');
-  const finding = ownFinding(manifest, manifest.lines.object, {
-    severity: 'warning',
-    reason: 'BucketPruned',
-    message,
-  });
+  const finding = warningOn(manifest, 'BucketPruned', message);
   return [{ ...finding, ...(removal.race && { race: true }), ...(intent && { intended: true }) }];
-}
-
-/** The object as the container's deletion finds it. One that is pruned itself is reported as that, but for its storage. */
-function versionTakenDown(
-  { stored, next, kept }: Step,
-  isRace: boolean,
-  losesStorage: boolean,
-): Version | undefined {
-  if (!next && !kept && !losesStorage) return undefined;
-  return isRace ? stored : (next ?? stored);
 }
 
 /** The buckets that end if the step's stored object is deleted. */
@@ -148,8 +134,9 @@ export function bucketsPruned({ stored, next }: Step, plan: Plan): CheckFinding[
     const inner = via ? undefined : plan.steps.get(plan.steps.get(key)?.inferredFrom ?? key);
     const holder = holderBehind(object, plan.world);
     const reached = holder && byHolder.get(holder.object);
-    const version =
-      inner && versionTakenDown(inner, removal.race !== undefined, reached?.storageLostWith !== undefined);
+    // One that is pruned itself is reported as that, but for its storage.
+    if (!inner || !(inner.next ?? (inner.kept || reached?.storageLostWith))) return [];
+    const version = removal.race ? inner.stored : (inner.next ?? inner.stored);
     if (!version) return [];
     // In a race the delete comes before the apply, so a switch to Retain in this change comes too late.
     const [before] =

@@ -1,9 +1,9 @@
 // What a change reaches on the way to a bucket, and that was neither rendered nor known to be harmless.
 import { isDeepStrictEqual } from 'node:util';
-import { asText, textAt, type Json } from '../../../model/json.js';
+import { asText, textAt } from '../../../model/json.js';
 import { printable, shorten, showName } from '../../../text/printable.js';
 import { bucketsEmbeddedIn, type BlindSpot } from '../../../gitops/files/embedded.js';
-import { holdsData, isGuard, labelOf, typeOf } from '../../../gitops/files/kinds.js';
+import { holdsData, isGuard, labelOf, typeOf, writtenName } from '../../../gitops/files/kinds.js';
 import { isSource } from '../../../gitops/sources/index.js';
 import type { Comparison, StagePair } from '../../../gitops/pipeline/comparison.js';
 import { lookUpKey } from '../../../gitops/pipeline/rollout.js';
@@ -19,8 +19,8 @@ export interface Unchecked {
   problem: string;
 }
 
-const shown = (cause: string): string => shorten(printable(cause), 400).replace(/\.$/, '');
-const RENDER_IT = 'Render both sides, and check that: bucket-guard check head.yaml --base base.yaml';
+export const shown = (cause: string): string => shorten(printable(cause), 400).replace(/\.$/, '');
+export const RENDER_IT = 'Render both sides, and check that: bucket-guard check head.yaml --base base.yaml';
 
 export function doesNotBuild(stage: Stage): Unchecked[] {
   const failure = stage.result?.failure;
@@ -37,15 +37,12 @@ const bucketsInside = ({ object, stage }: Given): BlindSpot[] =>
 /** The buckets that a stage gives unseen, and that name one of the containers. */
 export function unseenIn(stage: Stage, containers: Manifest[]): Unchecked[] {
   const { blindSpots = [], given = [] } = stage.result ?? {};
-  return [...blindSpots, ...given.filter(({ object }) => !isSource(object)).flatMap(bucketsInside)].flatMap(
-    ({ what, state }) => {
-      const names = state.split(/[\s"'\\]/);
-      const container = containers.find(({ name, type }) => type === DEFINITION || names.includes(name));
-      return container
-        ? { stage, problem: `has ${what}, which may go with ${labelOf(container.object)}.` }
-        : [];
-    },
-  );
+  const inside = given.filter(({ object }) => !isSource(object)).flatMap(bucketsInside);
+  return [...blindSpots, ...inside].flatMap(({ what, state }) => {
+    const names = state.split(/[\s"'\\]/);
+    const outer = containers.find(({ name, type }) => type === DEFINITION || names.includes(name));
+    return outer ? { stage, problem: `has ${what}, which may go with ${labelOf(outer.object)}.` } : [];
+  });
 }
 
 export function uncheckedIn(comparison: Comparison): Unchecked[] {
@@ -95,13 +92,7 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined): Unchecked[
   if (cause === undefined) return [];
   const isGone = (file: string): boolean => after?.tree.realPath(file) === undefined;
   // Both as they are written, since only one side could be built.
-  const nameIn = (object: Json): string => `${textAt(object, 'kind')} ${textAt(object, 'metadata', 'name')}`;
-  const kept = new Set(
-    after?.recipe.manifests
-      .filter((file) => after.tree.has(file, 'bucket'))
-      .flatMap(after.tree.objects)
-      .map(nameIn),
-  );
+  const kept = after?.writtenNames();
   const lostTemplates = (): string[] => [
     ...before.recipe.files.filter((file) => before.tree.has(file, 'bucket') && isGone(file)),
     ...(!after && before.leadsToBucket ? ['all that it made'] : []),
@@ -114,28 +105,18 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined): Unchecked[
     ...given
       .map(({ rendered }) => rendered.object)
       .filter((object) => failure !== undefined && holdsData(object))
-      .map(nameIn)
-      .filter((name) => !kept.has(name)),
+      .map(writtenName)
+      .filter((name) => !kept?.has(name)),
     ...(before.recipe.isTemplated ? lostTemplates() : []),
   ];
-  return lost === undefined
-    ? []
-    : [
-        {
-          stage: before,
-          problem: `loses ${showName(lost)}, which may be a bucket that is pruned. Its base cannot be built: ${shown(cause)}.`,
-        },
-      ];
+  const problem = `loses ${showName(lost ?? '')}, which may be a bucket that is pruned. Its base cannot be built: ${shown(cause)}.`;
+  return lost === undefined ? [] : [{ stage: before, problem }];
 }
 
 function lostBlindSpots(before: Stage, after: Stage | undefined): Unchecked[] {
   if (before.source.tool === 'generator' && !before.leadsToBucket) return [];
-  const isReinstalled = before.source.release !== after?.source.release;
-  const staying = new Set(
-    isReinstalled
-      ? []
-      : after?.result?.blindSpots.map(({ what, state, policy }) => what + state + asText(policy)),
-  );
+  const spots = before.source.release === after?.source.release ? after?.result?.blindSpots : [];
+  const staying = new Set(spots?.map(({ what, state, policy }) => what + state + asText(policy)));
   const lost = before.result?.blindSpots.find(
     ({ what, state, policy, within }) =>
       (within === undefined || after?.result?.byIdentity.has(within)) &&
@@ -160,27 +141,13 @@ function changedEmbedders({ before, after, base }: Comparison): Unchecked[] {
   const guards = new Set(after.filter(({ object }) => isGuard(object)).map(({ stage }) => stage.destination));
   return before.flatMap((given): Unchecked[] => {
     const { stage, deletion, identity, object } = given;
-    if (deletion && isGuard(object) && !guards.has(stage.destination))
-      return [
-        {
-          stage,
-          given,
-          problem: `is bucket-guard itself, and this change removes it: ${deletion.step}. After that, nothing refuses the deletion of a bucket.`,
-        },
-      ];
-    if (
-      (!deletion && !staying.has(identity)) ||
-      isValues(given) ||
-      statesOf(given).every((state) => stated.has(state))
-    )
-      return [];
-    const what = bucketsInside(given)[0]?.what ?? '';
-    return [
-      {
-        stage,
-        given,
-        problem: `holds ${what}, and this change removes or alters it. What is then deleted cannot be told from here.\n  ${RENDER_IT}`,
-      },
-    ];
+    if (deletion && isGuard(object) && !guards.has(stage.destination)) {
+      const problem = `is bucket-guard itself, and this change removes it: ${deletion.step}. After that, nothing refuses the deletion of a bucket.`;
+      return [{ stage, given, problem }];
+    }
+    if ((!deletion && !staying.has(identity)) || isValues(given)) return [];
+    if (statesOf(given).every((state) => stated.has(state))) return [];
+    const problem = `holds ${bucketsInside(given)[0]?.what ?? ''}, and this change removes or alters it. What is then deleted cannot be told from here.\n  ${RENDER_IT}`;
+    return [{ stage, given, problem }];
   });
 }

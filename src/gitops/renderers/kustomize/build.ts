@@ -73,11 +73,8 @@ function recipeOf(tree: Tree, request: BuildRequest): Recipe {
   for (const { bases } of layers.values())
     for (const folder of bases) if (!layers.has(folder)) layers.set(folder, nestedLayer(tree, folder));
   const all = <T>(list: (layer: Layer) => T[]): T[] => [...new Set([...layers.values()].flatMap(list))];
-  const [problems, blindSpots, charts] = [
-    all((l) => l.problems),
-    all((l) => l.remotes),
-    all((l) => l.charts),
-  ];
+  const [problems, blindSpots] = [all((layer) => layer.problems), all((layer) => layer.remotes)];
+  const charts = all((layer) => layer.charts);
   const inputs = {
     files: all(({ files }) => files),
     manifests: all(({ manifests }) => manifests),
