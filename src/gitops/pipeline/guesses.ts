@@ -17,7 +17,6 @@ import type { BothSettings, Comparison, EntryPoint } from './comparison.js';
 import { chartsOfConcern, embeddersIn, holdsValues, mayGiveSources } from './concern.js';
 import { clusterName } from './entry-points.js';
 import { Rollout, type RolloutSetting } from './rollout.js';
-import type { Stage } from './stage.js';
 
 /** Something that nobody in the repository includes. `file` is the one that whoever applies it must read. */
 interface Candidate {
@@ -72,9 +71,8 @@ async function unreachedIn(
 ): Promise<Candidate[]> {
   const { tree } = setting;
   const reached = new Set(declared.flatMap((rollout) => rollout.files()));
-  const isFlux = declared.some(({ stages }) => stages.size > 0);
-  const hidesFiles = (stage: Stage): boolean => stage.isOpaque || stage.source.mayBeHere === true;
-  let isOpaque = declared.some(({ stages }) => [...stages.values()].some(hidesFiles));
+  const followed = declared.flatMap(({ stages }) => [...stages.values()]);
+  const isFlux = followed.length > 0;
   const bundled = new Set(bundlesIn(tree).flatMap((file) => bucketFilesOfBundle(tree, file)));
   const recipeOf = ({ declaration }: Candidate) => readAsWritten(declaration, tree, setting.catalog).recipe;
   const isDead = (candidate: Candidate): boolean => {
@@ -86,7 +84,10 @@ async function unreachedIn(
     // A kustomization above it leaves it out. Under Flux, so does one further up, and so does not being reached.
     const isLeftOut = tree.isBesideKustomization(form === 'file' ? file : parentOf(file));
     if (!isFlux) return form === 'file' && isLeftOut;
-    return holds(recipe, tree, 'source') ? isLeftOut : !isOpaque || (form === 'file' && isLeftOut);
+    if (holds(recipe, tree, 'source')) return isLeftOut;
+    return (
+      (form === 'file' && isLeftOut) || !followed.some((one) => one.isOpaque || one.source.mayTake?.(file))
+    );
   };
 
   const candidates = candidatesIn(tree, namespace).filter(({ file }) => !reached.has(file));
@@ -97,7 +98,7 @@ async function unreachedIn(
     const stages = [...(await Rollout.follow(candidate.declaration, setting)).stages.values()];
     const below = stages.filter(({ parent }) => parent);
     for (const file of below.flatMap(({ recipe }) => recipe.files)) reached.add(file);
-    isOpaque ||= stages.some(hidesFiles);
+    followed.push(...stages);
     // In a ring, the source that applies the candidate is as good a root as any, and knows the terms.
     const closerOf = ({ file }: Candidate) => below.find(({ recipe }) => recipe.files.includes(file));
     const { declaration, source } = closerOf(candidate) ?? {};

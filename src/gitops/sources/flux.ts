@@ -1,8 +1,10 @@
 // A Flux Kustomization, read as kustomize-controller reads it.
+import { posix } from 'node:path';
 import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { editsIn } from '../renderers/kustomize/kustomization.js';
 import { NO_FILES, type Recipe } from '../renderers/recipe.js';
+import { argoMatcher, type PathTest } from '../trees/glob.js';
 import { joinPath, resolved } from '../trees/names.js';
 import { sameForm, type Catalog } from './catalog.js';
 import { fieldsOtherThan, isTrue, namespaceOf } from './source.js';
@@ -40,10 +42,20 @@ export function clusterOf(spec: unknown): string {
   );
 }
 
-/** It gives nothing that is known, but may give any bucket of this repository that lies under such a path. */
-function unfollowed(mayBeHere: boolean, path: string, edits: unknown, { trees }: Catalog): Recipe {
-  const isUnder = (file: string): boolean => path === '' || `/${file}`.includes(`/${path}/`);
-  const hasRemotes = mayBeHere && trees.some((tree) => tree.filesWith('bucket').some(isUnder));
+/** Which files here a Kustomization may take that is not followed: those under a folder that its path could be. */
+function filesOfUnfollowed(spec: Json, path: string, { tree, catalog }: Surroundings): PathTest | undefined {
+  const [kind, name] = [textAt(spec, 'sourceRef', 'kind'), textAt(spec, 'sourceRef', 'name')];
+  if (kind === 'GitRepository' && !catalog.mayBeMirror(name)) return undefined;
+  if (kind === 'ExternalArtifact' && path === '') return () => true;
+  // An image may be made of any folder, and is most likely named after it.
+  const folder = path || posix.basename(textAt(catalog.origin(tree, kind, name), 'spec', 'url')) || name;
+  const matches = argoMatcher(`*/${folder.replace(/\$\{.*?\}/g, '*')}/*`);
+  return (file) => matches(`top/${file}`);
+}
+
+/** It gives nothing that is known, but may give one of those buckets. */
+function unfollowed(mayTake: PathTest | undefined, path: string, edits: unknown, { trees }: Catalog): Recipe {
+  const hasRemotes = mayTake && trees.some((tree) => tree.filesWith('bucket').some(mayTake));
   const spot = {
     what: 'the buckets that its source may take from here',
     state: JSON.stringify([path, edits]),
@@ -64,20 +76,15 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
   const edits = editsIn({ ...spec, namespace: spec.targetNamespace, components });
   const [kind, name] = [textAt(spec, 'sourceRef', 'kind'), textAt(spec, 'sourceRef', 'name')];
   const isHere = kind !== 'ExternalArtifact' && catalog.isOwnOrigin(name);
-  // An artifact may be made of any folder.
-  const mayBeHere = isHere
-    ? path.includes('${')
-    : kind !== 'GitRepository' || (tree.isFolder(path) && catalog.mayBeMirror(name));
+  const mayTake = isHere && !path.includes('${') ? undefined : filesOfUnfollowed(spec, path, surroundings);
   const prunes = isTrue(spec.prune);
   const policy = textAt(spec, 'deletionPolicy') || 'MirrorPrune';
   return {
     tool: 'flux',
-    recipe: isHere
-      ? kustomizeRecipe(tree, { path, edits })
-      : unfollowed(mayBeHere && (path !== '' || kind === 'ExternalArtifact'), path, edits, catalog),
+    recipe: isHere ? kustomizeRecipe(tree, { path, edits }) : unfollowed(mayTake, path, edits, catalog),
     paths: isHere ? [path] : [],
     elsewhere: isHere ? 0 : 1,
-    mayBeHere,
+    mayTake,
     root,
     destination: clusterOf(spec),
     variables: isHere ? variablesOf(object, surroundings) : undefined,

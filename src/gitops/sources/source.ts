@@ -42,8 +42,8 @@ export interface Source {
   paths: string[];
   /** How many more it takes from elsewhere. */
   elsewhere?: number;
-  /** It is not followed, though its files may be this repository's. */
-  mayBeHere?: boolean;
+  /** It is not followed, but may take these files of this repository. */
+  mayTake?: (file: string) => boolean;
   root?: string;
   /** Another cluster that it applies to. */
   destination?: string;
