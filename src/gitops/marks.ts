@@ -17,12 +17,11 @@ const annotation = (object: Json, key: string): string => textAt(object, 'metada
 /** `generator` is an ApplicationSet or a ResourceSet. */
 export type DeliveryTool = 'flux' | 'helm' | 'argo' | 'generator' | 'unknown';
 
+const FLUX_SPARES = { prune: 'disabled', reconcile: 'disabled', ssa: 'ignore' };
+
 /** Whether its marks keep an object that leaves its source, or whose source is deleted. */
 export function isSpared(tool: DeliveryTool, object: Json, from: 'prune' | 'cascade'): boolean {
-  const byFlux =
-    flux(object, 'prune', 'disabled') ||
-    flux(object, 'reconcile', 'disabled') ||
-    flux(object, 'ssa', 'ignore');
+  const byFlux = Object.entries(FLUX_SPARES).some(([key, value]) => flux(object, key, value));
   const byHelm = annotation(object, 'helm.sh/resource-policy') === 'keep';
   return {
     flux: byFlux,

@@ -125,6 +125,12 @@ table('the fields of a source', [
     ['NotChecked argocd/app'],
   ],
   [
+    "a file that an Application's plugin may read changes",
+    { ...argo({ spec: { source: { plugin: { name: 'x' } } } }), ...APP },
+    { 'app/names.env': 'A=b' },
+    ['NotChecked argocd/app'],
+  ],
+  [
     'an Application gets another project and retries',
     { ...argo(), ...APP },
     argo({ spec: { project: 'x', syncPolicy: { retry: { limit: 3 } } } }),

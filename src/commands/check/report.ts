@@ -78,8 +78,12 @@ export class FindingsReport {
 
   /** `causes` are other files whose selection makes it wanted. */
   addUnchecked({ stage, given, problem }: Unchecked, cluster: string, causes: string[] = []): void {
-    const [{ object }, { file }] = [given ?? stage.declaration, given?.rendered ?? stage.declaration];
-    const tree = given?.tree ?? stage.tree;
+    const { object, tree, rendered } = given ?? {
+      ...stage.declaration,
+      tree: stage.tree,
+      rendered: stage.declaration,
+    };
+    const { file } = rendered;
     const finding: CheckFinding = {
       severity: 'warning',
       reason: 'NotChecked',
@@ -87,7 +91,7 @@ export class FindingsReport {
       namespace: textAt(object, 'metadata', 'namespace'),
       name: textAt(object, 'metadata', 'name') || cluster,
       file: this.show(file, tree),
-      line: linesOf(given?.rendered ?? { object, file }, tree).lineOf(),
+      line: linesOf(rendered, tree).lineOf(),
       message: `[NotChecked] ${given ? labelOf(object) : capitalize(stage.label)} ${problem}`,
     };
     const route = [routeOf(stage, file), given ? [] : stage.recipe.files, bucketFilesBelow(stage), causes];

@@ -38,12 +38,6 @@ function splitJson(text: string): string[] {
   return cuts.map((cut, index) => text.slice(cut, cuts[index + 1]));
 }
 
-function linesIn(text: string): number {
-  let count = 0;
-  for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) count += 1;
-  return count;
-}
-
 export function parseText(text: string): ParsedText {
   const parsed: ParsedText = { documents: [], values: [] };
   const allowance = newAllowance();
@@ -60,7 +54,7 @@ export function parseText(text: string): ParsedText {
     } catch (error) {
       parsed.fault ??= faultOf(error, piece, firstLine);
     }
-    firstLine += linesIn(piece);
+    firstLine += piece.split('\n').length - 1;
   }
   return parsed;
 }
@@ -68,10 +62,7 @@ export function parseText(text: string): ParsedText {
 function faultOf(error: unknown, piece: string, firstLine: number): ParsedText['fault'] {
   if (!(error instanceof YAMLException)) return { line: firstLine, problem: messageOf(error) };
   // The parser may notice a fault a line late, or only at the end.
-  const lines = piece
-    .trimEnd()
-    .split('\n')
-    .slice(0, error.mark.line + 1);
+  const lines = piece.trimEnd().split('\n', error.mark.line + 1);
   // Braces further up, as in an alert's text, do not make a typo a template.
   const isAction = (line: string, index: number): boolean =>
     /(^|: |- )[ \t]{0,80}\{[{%]/.test(line) || (index === lines.length - 1 && hasAction(line));

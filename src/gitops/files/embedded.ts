@@ -1,5 +1,6 @@
 // Objects that are written inside another object, as in a chart's values.
 import { asText, at, isRecord, recordAt, textAt, type Json } from '../../model/json.js';
+import type { ManifestType } from '../../model/manifest-traits.js';
 import { traitsOf } from '../../providers/manifests.js';
 import { showName } from '../../text/printable.js';
 import { hookMark, replaceMark } from '../marks.js';
@@ -34,10 +35,13 @@ export function bucketsEmbeddedIn(value: unknown, above: unknown[] = [], key = '
   if (Array.isArray(value)) return value.flatMap((item) => bucketsEmbeddedIn(item, above));
   if (!isRecord(value)) return [];
   const type = holdsData(value) && BODY.some((field) => field in value) && typeOf(value);
-  if (!type)
-    return Object.entries(value).flatMap(([name, child]) =>
-      bucketsEmbeddedIn(child, [...above, value.enabled, value.create, name], name),
-    );
+  if (type) return [embeddedBucket(value, type, above, key)];
+  return Object.entries(value).flatMap(([name, child]) =>
+    bucketsEmbeddedIn(child, [...above, value.enabled, value.create, name], name),
+  );
+}
+
+function embeddedBucket(value: Json, type: ManifestType, above: unknown[], key: string): BlindSpot {
   // Not its quotas or keys, which are no risk to its data.
   const { policy, immutable = [], locked = [], classRef, binding } = traitsOf(type);
   const paths = [...immutable.map(({ path }) => path), ...locked, classRef?.path, binding?.wantedPath];
@@ -47,13 +51,8 @@ export function bucketsEmbeddedIn(value: unknown, above: unknown[] = [], key = '
   );
   const others = { ...value, apiVersion: type.versions, metadata: null, spec: null, labels: null };
   const state = JSON.stringify([others, above, fields, hookMark(value), replaceMark(value)]);
-  return [
-    {
-      what: showName(`${type.kind} ${name}`.trim()),
-      state,
-      policy: policy && (at(value, ...policy.path) ?? policy.fallback),
-    },
-  ];
+  const kept = policy && (at(value, ...policy.path) ?? policy.fallback);
+  return { what: showName(`${type.kind} ${name}`.trim()), state, policy: kept };
 }
 
 /** A template is taken word for word. */

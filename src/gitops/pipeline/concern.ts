@@ -61,25 +61,15 @@ export function mayGiveSources(recipe: Recipe, tree: Tree): boolean {
 /** The names of the ConfigMaps and Secrets that variables, or the values of a release of concern, may come from. */
 export function settingsTakenIn(tree: Tree): string[] {
   const take = (text: string): string[] => {
-    const field =
-      chartsOfConcern(tree).length + embeddersIn(tree).length > 0
-        ? /(substitute|values)From/
-        : /substituteFrom/;
-    const lists = text
-      .split(field)
-      .slice(1)
-      .map((rest) => /^[^]{0,1000}?(?=\n {0,2}\w|\n---|$)/.exec(rest)?.[0] ?? rest);
+    const takesValues = chartsOfConcern(tree).length + embeddersIn(tree).length > 0;
+    const [, ...rests] = text.split(takesValues ? /(?:substitute|values)From/ : /substituteFrom/);
+    const lists = rests.map((rest) => /^[^]{0,1000}?(?=\n {0,2}\w|\n---|$)/.exec(rest)?.[0] ?? rest);
     return lists.flatMap((list) => list.match(/(?<=\bname["']?: *["']?)[^\s"',]+/g) ?? []);
   };
-  return tree.once('settings taken', () => [
-    ...new Set(
-      tree.files
-        .filter(isManifestName)
-        .map(tree.text)
-        .filter((text) => text.includes('From'))
-        .flatMap(take),
-    ),
-  ]);
+  return tree.once('settings taken', () => {
+    const texts = tree.files.filter(isManifestName).map(tree.text);
+    return [...new Set(texts.filter((text) => text.includes('From')).flatMap(take))];
+  });
 }
 
 /** Whether the file may define an object with one of the names, by itself or through a generator. */
@@ -90,17 +80,12 @@ export function definesAny(tree: Tree, file: string, names: string[]): boolean {
   const own = tree
     .objects(file)
     .flatMap(({ kind, metadata, configMapGenerator, secretGenerator }) =>
-      [kind === 'Kustomization' ? [] : metadata, configMapGenerator, secretGenerator]
-        .flat()
-        .map((named) => textAt(named, 'name')),
-    );
+      [kind === 'Kustomization' ? [] : metadata, configMapGenerator, secretGenerator].flat(),
+    )
+    .map((named) => textAt(named, 'name'));
   const mayBe = (name: string, other: string): boolean =>
     name.includes('${') ? other.startsWith(stem(name)) : name.replace(/\}$/, '') === other;
   return own.some((name) => name !== '' && names.some((other) => mayBe(name, other) || mayBe(other, name)));
 }
 
-export const withoutWorkloads = (kustomization: Json): Json => ({
-  ...kustomization,
-  images: null,
-  replicas: null,
-});
+export const withoutWorkloads = (fields: Json): Json => ({ ...fields, images: null, replicas: null });

@@ -70,8 +70,8 @@ async function unreachedIn(
   namespace: string,
 ): Promise<Candidate[]> {
   const { tree } = setting;
-  const reached = new Set(declared.flatMap((rollout) => rollout.files()));
   const followed = declared.flatMap(({ stages }) => [...stages.values()]);
+  const reached = new Set(followed.flatMap(({ recipe }) => recipe.files));
   const isFlux = followed.length > 0;
   const bundled = new Set(bundlesIn(tree).flatMap((file) => bucketFilesOfBundle(tree, file)));
   const recipeOf = ({ declaration }: Candidate) => readAsWritten(declaration, tree, setting.catalog).recipe;

@@ -5,7 +5,7 @@ import { listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { walk } from '../files/embedded.js';
 import { isManifestName } from '../files/file.js';
 import { identityIn } from '../files/kinds.js';
-import { LEADING } from '../files/traits.js';
+import { LEADING, looksLikeObject } from '../files/traits.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
 import { nestedLayer } from '../renderers/kustomize/kustomization.js';
 import { kustomizationsIn } from '../renderers/kustomize/layer.js';
@@ -73,6 +73,7 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
   if (foldersAbove(file).some((folder) => tree.charts.has(folder) && chartsOfConcern(tree).includes(folder)))
     return true;
   if (file.includes('.argocd-source')) return true;
+  if (!file.endsWith('.md') && !looksLikeObject(tree.text(file)) && hasPlugin(tree)) return true;
   const isValues = mayBeValues(file, tree) || isFoundByGenerator(file, tree);
   // A generator may look for a folder, or for a file of any kind.
   const stays = (side: Tree): boolean =>
@@ -84,6 +85,9 @@ function mayFeedTemplates(file: string, tree: Tree, trees: Tree[]): boolean {
     (chartsOfConcern(tree).length > 0 && !trees.every((side) => side.isFolder(parentOf(file))))
   );
 }
+
+const hasPlugin = (tree: Tree): boolean =>
+  tree.filesWith('argo').some((file) => /\bplugin\W*:/.test(tree.text(file)));
 
 /** A git generator may take its parameters from any file, even a manifest. Its pattern then has the file's name. */
 function isFoundByGenerator(file: string, tree: Tree): boolean {

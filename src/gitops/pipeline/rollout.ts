@@ -68,11 +68,6 @@ export class Rollout {
     }
   }
 
-  /** The files that its stages read. */
-  files(): string[] {
-    return [...this.stages.values()].flatMap(({ recipe }) => recipe.files);
-  }
-
   /** Level by level, so that the order of the stages does not depend on which build ends first. */
   async add(declaration: Declaration, parent: Stage | undefined): Promise<void> {
     let level = this.place([declaration], parent);

@@ -68,16 +68,13 @@ function read(tree: Tree, folder: string, isForFlux: boolean, users: string[]): 
   return chart;
 }
 
-function include(
-  chart: Chart,
-  key: string,
-  { name, copies, texts, missing, remotes, defaults }: Chart,
-): void {
+function include(chart: Chart, key: string, dependency: Chart): void {
+  const { name, copies, texts, missing, remotes, defaults } = dependency;
   const folder = `charts/${name.replace(/[^\w-]/g, '-')}`;
   for (const [path, file] of copies) chart.copies.set(`${folder}/${path}`, file);
   for (const [path, text] of texts) chart.texts.set(`${folder}/${path}`, text);
   chart.missing.push(...missing);
-  chart.remotes.push(...remotes.map(({ keys, dependency }) => ({ keys: [key, ...keys], dependency })));
+  chart.remotes.push(...remotes.map((remote) => ({ ...remote, keys: [key, ...remote.keys] })));
   chart.defaults = merged({ [key]: defaults }, chart.defaults);
 }
 

@@ -35,11 +35,8 @@ export function takenByFlux(tree: Tree, folder: string): string[] {
     .filter((path) => (tree.isFolder(path) ? isKept(`${path}/`) : /\.ya?ml$/.test(path) && isKept(path)));
 }
 
-export function takenByArgo(
-  tree: Tree,
-  folder: string,
-  { recurse, include, exclude }: ArgoDirectory,
-): string[] {
+export function takenByArgo(tree: Tree, folder: string, directory: ArgoDirectory): string[] {
+  const { recurse, include, exclude } = directory;
   const isIncluded = include ? argoMatcher(include) : () => true;
   const isExcluded = exclude ? argoMatcher(exclude) : () => false;
   // Argo CD passes over other YAML and JSON. A link that leads nowhere is kept, and fails the build.

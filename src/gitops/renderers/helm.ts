@@ -93,17 +93,10 @@ export function remoteChart(
 ): Recipe {
   const inputs = inputsOf(tree, release);
   const identity = [chart, version, release.name, release.namespace];
-  const render = (): Rendering => {
-    const values = valuesOf(tree, release, inputs.missing);
-    return guessFromValues(
-      values,
-      `the values of the chart ${showName(chart)}`,
-      identity,
-      file,
-      release.flags,
-    );
-  };
-  return { ...inputs, settings: [identity, release], render: () => Promise.resolve().then(render) };
+  const where = `the values of the chart ${showName(chart)}`;
+  const guess = () =>
+    guessFromValues(valuesOf(tree, release, inputs.missing), where, identity, file, release.flags);
+  return { ...inputs, settings: [identity, release], render: () => Promise.resolve().then(guess) };
 }
 
 /** The chart without the templates that show nothing of concern. Undefined if one of those may include a bucket. */
@@ -157,12 +150,7 @@ export function localChart(tree: Tree, release: Release, folder: string, isGuess
       ofSkipped,
       { objects: objectsInOutput(output, (_, text) => templateOf(text)) },
       ...chart.remotes.map(({ keys, dependency }) => {
-        const switches = [
-          'tags',
-          ...textAt(dependency, 'condition')
-            .split(',')
-            .map((path) => path.trim()),
-        ];
+        const switches = ['tags', ...textAt(dependency, 'condition').split(/ *, */)];
         const { name, namespace, flags = [] } = release;
         const identity = [
           [dependency, name, namespace],
@@ -185,24 +173,17 @@ export function localChart(tree: Tree, release: Release, folder: string, isGuess
 /** Helm's output, for kustomize to build on. */
 export function template(programs: Programs, tree: Tree, chart: Chart, release: Release): Promise<string> {
   const stored = (file: string): StoredFile | string => tree.file(file) ?? '';
+  const idsOf = (some: ScratchFiles): string =>
+    JSON.stringify([...some].map(([path, file]) => [path, typeof file === 'string' ? file : file.id]));
   const files: ScratchFiles = new Map([...chart.copies].map(([path, file]) => [path, stored(file)]));
   if (release.flux?.replacesDefaults) files.delete('values.yaml');
-  const key = JSON.stringify(
-    [...files].map(([path, file]) => [path, typeof file === 'string' ? file : file.id]),
-  );
-  const copy = (): string => scratchFolder(new Map([...files, ...chart.texts]));
-  const values: ScratchFiles = new Map(
-    release.values.map((layer, index) => [
-      `${index}.yaml`,
-      typeof layer === 'string' ? stored(layer) : layer.text,
-    ]),
-  );
+  const layers = release.values.map((layer) => (typeof layer === 'string' ? stored(layer) : layer.text));
+  const values: ScratchFiles = new Map(layers.map((layer, index) => [`${index}.yaml`, layer]));
   // Many releases share one copy of a chart.
-  const folder = programs.commandOf('helm') ? programs.once(key, copy) : '';
+  const copy = (): string => scratchFolder(new Map([...files, ...chart.texts]));
+  const folder = programs.commandOf('helm') ? programs.once(idsOf(files), copy) : '';
   const args = [...FLAGS, `--namespace=${release.namespace}`, ...(release.flags ?? [])];
   args.push(...[...values.keys()].map((name) => `--values=${name}`), '--', release.name, folder);
-  const ids = [...values.values()].map((file) => (typeof file === 'string' ? file : file.id));
-  return programs.once(JSON.stringify([args, ids]), () =>
-    programs.run('helm', args, () => scratchFolder(values)),
-  );
+  const run = (): Promise<string> => programs.run('helm', args, () => scratchFolder(values));
+  return programs.once(JSON.stringify(args) + idsOf(values), run);
 }

@@ -5,13 +5,11 @@ import { availableParallelism, devNull } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import pLimit from 'p-limit';
 import { FILE_LIMIT } from '../files/file.js';
+import { memo } from '../memo.js';
 import { scratchFolder } from '../trees/scratch.js';
 
 const LIMITS = { seconds: 60, memoryMiB: 1024, outputMiB: (2 * FILE_LIMIT) / 2 ** 20 };
-const COMMANDS = {
-  kustomize: { kustomize: 'build', kubectl: 'kustomize' },
-  helm: { helm: 'template' },
-};
+const COMMANDS = { kustomize: { kustomize: 'build', kubectl: 'kustomize' }, helm: { helm: 'template' } };
 const ABSENT = {
   kustomize: 'neither kustomize nor kubectl is on PATH. Install one of them',
   helm: 'helm is not on PATH. Install it',
@@ -34,18 +32,12 @@ function isProgram(file: string): boolean {
 export class Programs {
   // A relative folder on PATH would let the repository supply the program.
   private readonly folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  private readonly results = new Map<string, unknown>();
+  readonly once = memo();
   private readonly whenFree = pLimit(availableParallelism());
   private readonly limits: typeof LIMITS;
 
   constructor(limits: Partial<typeof LIMITS> = {}) {
     this.limits = { ...LIMITS, ...limits };
-  }
-
-  /** The result is shared by everyone who asks, so it must not be changed. */
-  once<T>(key: string, work: () => T): T {
-    if (!this.results.has(key)) this.results.set(key, work());
-    return this.results.get(key) as T;
   }
 
   commandOf(renderer: Renderer): string[] | undefined {
@@ -97,9 +89,7 @@ export class Programs {
     const empty = this.once('empty', scratchFolder);
     return {
       ...Object.fromEntries(kept),
-      ...Object.fromEntries(
-        ['CONFIG_HOME', 'CACHE_HOME', 'DATA_HOME'].map((name) => [`HELM_${name}`, empty]),
-      ),
+      ...{ HELM_CONFIG_HOME: empty, HELM_CACHE_HOME: empty, HELM_DATA_HOME: empty },
       PATH: this.folders.join(delimiter),
       GIT_ALLOW_PROTOCOL: 'none',
       KUBECONFIG: devNull,

@@ -34,19 +34,14 @@ function withLikelyPaths(made: Json, catalog: Catalog): Json[] {
   const pattern = new RegExp(
     `^${parts.map((part, i) => (i % 2 ? '([^/]+)' : part.replace(/\W/g, '\\$&'))).join('')}$`,
   );
-  const matches = catalog
-    .allPaths()
-    .flatMap((candidate) => (candidate.includes(UNKNOWN) ? [] : [pattern.exec(candidate)]));
-  const likely = matches
-    .filter((match) => match !== null)
-    .flatMap((match) => {
-      const fill = (part: string): string =>
-        (STAND_IN.test(part) && parts.includes(part) && match[(parts.indexOf(part) + 1) / 2]) || part;
-      return withLikelyPaths(
-        mapTexts(made, (text) => text.split(STAND_IN).map(fill).join('')) as Json,
-        catalog,
-      );
-    });
+  const likely = catalog.allPaths().flatMap((candidate) => {
+    const match = candidate.includes(UNKNOWN) ? null : pattern.exec(candidate);
+    if (!match) return [];
+    const fill = (part: string): string =>
+      (STAND_IN.test(part) && parts.includes(part) && match[(parts.indexOf(part) + 1) / 2]) || part;
+    const filled = mapTexts(made, (text) => text.split(STAND_IN).map(fill).join('')) as Json;
+    return withLikelyPaths(filled, catalog);
+  });
   const isOptional =
     !folders.includes(path) && sources.some((source) => at(source, 'helm', 'ignoreMissingValueFiles'));
   return likely.length === 0 || isOptional ? [made, ...likely] : likely;
@@ -56,20 +51,15 @@ function withLikelyPaths(made: Json, catalog: Catalog): Json[] {
 function registeredClusters(spec: Json, { tree }: Surroundings): BlindSpot[] {
   const text = JSON.stringify(spec);
   if (!text.includes('"clusters"')) return [];
-  return tree
-    .filesWith('cluster')
-    .flatMap(tree.objects)
-    .filter(({ kind }) => kind === 'Secret')
-    .map((secret) => {
-      const marks = ['labels', 'annotations'].flatMap((map) =>
-        Object.entries(recordAt(secret, 'metadata', map)),
-      );
-      const { name, server } = dataOf(secret);
-      return {
-        what: `the cluster in ${labelOf(secret)}`,
-        state: JSON.stringify([name, server, marks.filter(([key]) => text.includes(key)).sort()]),
-      };
-    });
+  const secrets = tree.filesWith('cluster').flatMap(tree.objects);
+  return secrets.flatMap((secret) => {
+    const marks = ['labels', 'annotations'].flatMap((map) =>
+      Object.entries(recordAt(secret, 'metadata', map)),
+    );
+    const { name, server } = dataOf(secret);
+    const state = JSON.stringify([name, server, marks.filter(([key]) => text.includes(key)).sort()]);
+    return secret.kind === 'Secret' ? { what: `the cluster in ${labelOf(secret)}`, state } : [];
+  });
 }
 
 export function applicationSet({ object, file }: Declaration, surroundings: Surroundings): Source {
@@ -100,12 +90,8 @@ export function applicationSet({ object, file }: Declaration, surroundings: Surr
       what: `its ${showName(typeOfGenerator(generator))} generator`,
       state: JSON.stringify(generator),
     }));
-    return {
-      objects: applications
-        .flatMap((one) => withLikelyPaths(one, surroundings.catalog))
-        .map((one) => ({ object: one, file })),
-      blindSpots: [...unknown, ...clusters],
-    };
+    const likely = applications.flatMap((one) => withLikelyPaths(one, surroundings.catalog));
+    return { objects: likely.map((one) => ({ object: one, file })), blindSpots: [...unknown, ...clusters] };
   };
   return {
     tool: 'generator',

@@ -1,6 +1,7 @@
 // An Argo CD Application, read as its controller reads it.
 import { asText, at, isRecord, listAt, recordAt, textAt, type Json } from '../../model/json.js';
 import { mapTexts, merged } from '../files/embedded.js';
+import { looksLikeObject } from '../files/traits.js';
 import { isExplicit } from '../renderers/folder.js';
 import { inlineValues, localChart, remoteChart, type Release } from '../renderers/helm.js';
 import { kustomizeRecipe } from '../renderers/kustomize/build.js';
@@ -60,7 +61,10 @@ class Application {
       .filter((file) => tree.file(file));
     const source = merged(written, ...overrides.map((file) => tree.objects(file)[0]));
     this.overrides.push(...overrides);
-    this.own.add(source);
+    // A plugin is never run, and may read any file that is no manifest.
+    const isInput = (file: string): boolean => !file.endsWith('.md') && !looksLikeObject(tree.text(file));
+    const inputs = source.plugin ? { "plugin's files": tree.walk(path).filter(isInput).map(tree.text) } : {};
+    this.own.add({ ...source, ...inputs });
     this.paths.push(path);
     const isKustomized =
       isRecord(source.kustomize) || (tree.kustomizations.has(path) && !isRecord(source.helm));

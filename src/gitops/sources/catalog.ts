@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { asText, textAt, type Json } from '../../model/json.js';
 import { walk } from '../files/embedded.js';
 import { kindOf } from '../files/kinds.js';
+import { memo } from '../memo.js';
 import { foldersAbove, joinPath } from '../trees/names.js';
 import type { Tree } from '../trees/tree.js';
 
@@ -38,6 +39,8 @@ const originsIn = (tree: Tree): Json[] =>
 
 /** Both sides count together, so that a change cannot tip the balance. */
 export class Catalog {
+  private readonly once = memo();
+
   constructor(
     readonly trees: [Tree, ...Tree[]],
     private readonly askRemotes: () => string[] = () => [],
@@ -99,35 +102,26 @@ export class Catalog {
     const here = this.trees
       .flatMap(writtenIn)
       .filter(({ object }) => kindOf(object) === FLUX_KUSTOMIZATION)
-      .map(({ object, file }) => ({
-        name: textAt(object, 'spec', 'sourceRef', 'name'),
-        path: textAt(object, 'spec', 'path'),
-        file,
-      }))
+      .map(({ object: { spec }, file }) => ({ spec, file, path: textAt(spec, 'path') }))
       .filter(({ path, file }) => this.rootOf(path, file) !== undefined);
+    const nameOf = ({ spec }: Json): string => textAt(spec, 'sourceRef', 'name');
     // One that applies its own file is this repository's, however rarely it is used.
     const selfApplied = here
       .filter(({ path, file }) => foldersAbove(file).includes(joinPath('', path) || '/'))
-      .map(({ name }) => name);
-    const usedMost = mostUsed(here.map(({ name }) => name));
+      .map(nameOf);
+    const usedMost = mostUsed(here.map(nameOf));
     // A tie is settled by the URLs, where they are known.
     const isTie = usedMost.length > 1 && selfApplied.some((name) => this.urlsOf(name).length > 0);
-    const names = new Set([
-      ...selfApplied,
-      ...usedMost.filter((name) => !isTie || this.urlsOf(name).length === 0),
-    ]);
+    const likely = usedMost.filter((name) => !isTie || this.urlsOf(name).length === 0);
+    const names = new Set([...selfApplied, ...likely]);
     return { names, urls: new Set([...this.remotes(), ...[...names].flatMap((name) => this.urlsOf(name))]) };
   }
 
   private urlsOf(name: string): string[] {
     const isNamed = (origin: Json): boolean =>
       /^(Git|OCI)Repository$/.test(asText(origin.kind)) && textAt(origin, 'metadata', 'name') === name;
-    return this.once(`urls of ${name}`, () =>
-      this.trees
-        .flatMap(originsIn)
-        .filter(isNamed)
-        .map((origin) => sameForm(textAt(origin, 'spec', 'url'))),
-    );
+    const urlOf = (origin: Json): string => sameForm(textAt(origin, 'spec', 'url'));
+    return this.once(`urls of ${name}`, () => this.trees.flatMap(originsIn).filter(isNamed).map(urlOf));
   }
 
   private remotes(): string[] {
@@ -136,9 +130,5 @@ export class Catalog {
 
   private exists(path: string): boolean {
     return this.trees.some((tree) => tree.realPath(path) !== undefined);
-  }
-
-  private once<T>(key: string, work: () => T): T {
-    return this.trees[0].once(`catalog ${key}`, work);
   }
 }

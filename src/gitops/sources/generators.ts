@@ -35,17 +35,17 @@ function flattened(value: unknown, name = ''): [string, string][] {
   );
 }
 
+function patternOf(entry: unknown): string {
+  return textAt(entry, 'path').replace(/^\.\/|\{\{.*?\}\}/g, (part) => (part === './' ? '' : '*'));
+}
+
 /** The folders or files that a git generator finds. */
 export function foundBy(git: unknown, tree: Tree): string[] {
   const isFiles = listAt(git, 'directories').length === 0;
   const matching = (isExcluded: boolean): string[] =>
     listAt(git, isFiles ? 'files' : 'directories')
       .filter((entry) => (at(entry, 'exclude') === true) === isExcluded)
-      .map((entry) =>
-        textAt(entry, 'path')
-          .replace(/^\.\//, '')
-          .replace(/\{\{.*?\}\}/g, '*'),
-      )
+      .map(patternOf)
       .flatMap((glob) => (isFiles ? [glob, glob.replaceAll('**/', '')] : glob.replace(/\*+/g, '*')))
       .flatMap((glob) =>
         (isFiles ? tree.files : [...tree.folders.keys()]).filter(argoMatcher(glob, isFiles)),
@@ -95,11 +95,10 @@ export class Generators {
     if (Object.keys(selector).length > 0 && sets.some(({ standIns }) => standIns))
       this.unknown.push({ [type]: selector });
     const values = settings.values ? await this.fill(settings.values, sets) : [];
+    const knownOf = ({ known }: ParameterSet, index: number) =>
+      merged(known, settings.values && { values: values[index] });
     return sets
-      .map((set, index) => ({
-        ...set,
-        known: merged(set.known, settings.values && { values: values[index] }),
-      }))
+      .map((set, index) => ({ ...set, known: knownOf(set, index) }))
       .filter((set) => isSelected(set, selector));
   }
 
@@ -108,11 +107,8 @@ export class Generators {
     if (type === 'matrix') return this.matrix(listAt(settings, 'generators'));
     if (type === 'merge') return this.merge(listAt(settings, 'generators'), listAt(settings, 'mergeKeys'));
     if (type === 'list') {
-      const elements = [
-        ...listAt(settings, 'elements'),
-        ...listAt(valuesIn(textAt(settings, 'elementsYaml'))?.[0]),
-      ];
-      return elements.map((element) => ({ known: recordAt(element) }));
+      const written = listAt(valuesIn(textAt(settings, 'elementsYaml'))?.[0]);
+      return [...listAt(settings, 'elements'), ...written].map((element) => ({ known: recordAt(element) }));
     }
     const [sample = ''] = type === 'git' ? catalog.trees.flatMap((side) => foundBy(settings, side)) : [];
     if (type === 'git' && catalog.isOwnUrl(textAt(settings, 'repoURL'), sample))
@@ -160,13 +156,11 @@ export class Generators {
     const keyOf = ({ known }: ParameterSet): string =>
       JSON.stringify(keys.map((key) => new Map(flattened(known)).get(asText(key))));
     // A stand-in may match any of them, or none.
+    const all = others.flat();
     return base.flatMap((set) =>
       set.standIns
-        ? [set, ...others.flat().map((other) => joined(set, other))]
-        : others
-            .flat()
-            .filter((other) => keyOf(other) === keyOf(set))
-            .reduce(joined, set),
+        ? [set, ...all.map((other) => joined(set, other))]
+        : all.filter((other) => keyOf(other) === keyOf(set)).reduce(joined, set),
     );
   }
 
@@ -187,12 +181,8 @@ export class Generators {
         (value, key) => ({ [key]: value }),
         UNKNOWN + normalized(path.at(-1)?.split(/[./]/).at(-1) ?? ''),
       );
-    return merged(
-      ...paths
-        .filter((path) => wanted.test(path.join('.')))
-        .sort((a, b) => a.length - b.length)
-        .map(nested),
-    );
+    const chosen = paths.filter((path) => wanted.test(path.join('.')));
+    return merged(...chosen.sort((a, b) => a.length - b.length).map(nested));
   }
 }
 
@@ -206,21 +196,15 @@ function joined(under: ParameterSet, over: ParameterSet): ParameterSet {
 /** A parameter that is not known may have any value. */
 function isSelected({ known, standIns }: ParameterSet, selector: Json): boolean {
   const labels = new Map(flattened(known));
+  const exact = Object.entries(recordAt(selector, 'matchLabels'));
   const terms = [
-    ...Object.entries(recordAt(selector, 'matchLabels')).map(([key, value]) => ({
-      key,
-      operator: 'In',
-      values: [value],
-    })),
+    ...exact.map(([key, value]) => ({ key, operator: 'In', values: [value] })),
     ...listAt(selector, 'matchExpressions').filter(isRecord),
   ];
   return terms.every(({ key, operator, values }) => {
     const value = labels.get(asText(key));
-    const isMet = /Exist/.test(asText(operator))
-      ? value !== undefined
-      : listAt(values)
-          .map(asText)
-          .includes(value ?? '\0');
+    const isListed = listAt(values).some((listed) => asText(listed) === value);
+    const isMet = /Exist/.test(asText(operator)) ? value !== undefined : isListed;
     return (standIns !== undefined && value === undefined) || isMet !== /Not/.test(asText(operator));
   });
 }

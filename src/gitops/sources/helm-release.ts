@@ -17,11 +17,8 @@ const KNOWN = `chart.metadata chart.spec.chart chart.spec.sourceRef chart.spec.v
   upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation`;
 
 /** `unread` are the references whose values are encrypted, or not in the repository. */
-function valuesFrom(
-  object: Json,
-  { lookUp }: Surroundings,
-): { values: InlineValues[]; flags: string[]; unread: unknown[] } {
-  const found: ReturnType<typeof valuesFrom> = { values: [], flags: [], unread: [] };
+function valuesFrom(object: Json, { lookUp }: Surroundings) {
+  const found = { values: [] as InlineValues[], flags: [] as string[], unread: [] as unknown[] };
   for (const reference of listAt(object, 'spec', 'valuesFrom')) {
     const holder = lookUp(textAt(reference, 'kind'), namespaceOf(object), textAt(reference, 'name'));
     const [key, path] = [textAt(reference, 'valuesKey') || 'values.yaml', textAt(reference, 'targetPath')];
@@ -43,16 +40,12 @@ function chartSpecOf(object: Json, { lookUp }: Surroundings): Json {
   const reference = recordAt(object, 'spec', 'chartRef');
   if (reference.kind === undefined) return recordAt(object, 'spec', 'chart', 'spec');
   if (reference.kind !== 'HelmChart') return { chart: reference.name, sourceRef: reference };
-  return recordAt(
-    lookUp('HelmChart', textAt(reference, 'namespace') || namespaceOf(object), textAt(reference, 'name')),
-    'spec',
-  );
+  const namespace = textAt(reference, 'namespace') || namespaceOf(object);
+  return recordAt(lookUp('HelmChart', namespace, textAt(reference, 'name')), 'spec');
 }
 
-export function helmRelease(
-  { object, file, root: inherited }: Declaration,
-  surroundings: Surroundings,
-): Source {
+export function helmRelease(declaration: Declaration, surroundings: Surroundings): Source {
+  const { object, file, root: inherited } = declaration;
   const { tree, catalog } = surroundings;
   const spec = recordAt(object, 'spec');
   const chart = chartSpecOf(object, surroundings);
@@ -81,6 +74,7 @@ export function helmRelease(
   const recipe = isHere
     ? localChart(tree, release, path)
     : remoteChart(tree, release, name, [chart.version, origin], file);
+  const chartName = isHere ? chartIn(tree, path, true).name : name;
   // Unlike Argo CD, Flux runs these against the cluster, where they may give the opposite of what they give here.
   const asksCluster = (own: string): boolean =>
     tree.has(own, 'bucket') && /\{\{[^}]*(\blookup |\.Release\.(Is|Revision))/.test(tree.text(own));
@@ -92,12 +86,7 @@ export function helmRelease(
     destination: clusterOf(spec),
     defaultNamespace: release.namespace,
     commonMetadata: recordAt(spec, 'commonMetadata'),
-    release: JSON.stringify([
-      release.name,
-      release.namespace,
-      storage,
-      isHere ? chartIn(tree, path, true).name : name,
-    ]),
+    release: JSON.stringify([release.name, release.namespace, storage, chartName]),
     unmodelled: {
       ...fieldsOtherThan(KNOWN, spec),
       ...(isHere ? origin : { 'spec.chart': name }),

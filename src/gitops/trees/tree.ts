@@ -4,6 +4,7 @@ import { join, posix } from 'node:path';
 import type { Json } from '../../model/json.js';
 import { attempt, isManifestName, StoredFile } from '../files/file.js';
 import type { Trait } from '../files/traits.js';
+import { memo } from '../memo.js';
 import { globMatcher, type PathTest } from './glob.js';
 import { bytesOf, childOf, foldersAbove, isSkipped, isWithin, parentOf, pathOf } from './names.js';
 
@@ -26,7 +27,7 @@ export class Tree {
   /** The folders that have a kustomization file, and those that are Helm charts. */
   readonly kustomizations = new Set<string>();
   readonly charts = new Set<string>();
-  private readonly memos = new Map<string, unknown>();
+  readonly once = memo();
 
   /** An excluded file is still readable, because a build may need it. */
   constructor(
@@ -41,12 +42,6 @@ export class Tree {
       if (path === 'Chart.yaml' || path.endsWith('/Chart.yaml')) this.charts.add(parentOf(path));
       this.addName(path);
     }
-  }
-
-  /** Works something out once for this tree. */
-  once<T>(key: string, work: () => T): T {
-    if (!this.memos.has(key)) this.memos.set(key, work());
-    return this.memos.get(key) as T;
   }
 
   file(path: string): StoredFile | undefined {
@@ -150,10 +145,19 @@ export function folderTree(shownAs: string, exclude: string[], other?: Tree): Tr
   const locate = (path: string): Buffer => bytesOf(`${top}/${path}`);
   const isExcluded = globMatcher(exclude);
   const listing: Listing = new Map();
+  const entriesOf = (folder: string) => {
+    try {
+      return attempt(join(shownAs, folder), () =>
+        readdirSync(locate(folder), { encoding: 'buffer', withFileTypes: true }),
+      );
+    } catch (error) {
+      if (folder !== '' && isExcluded(`${folder}/`)) return [];
+      throw error;
+    }
+  };
   const folders = [''];
   for (const folder of folders) {
-    const list = () => readdirSync(locate(folder), { encoding: 'buffer', withFileTypes: true });
-    for (const entry of unlessExcluded(folder, () => attempt(join(shownAs, folder), list))) {
+    for (const entry of entriesOf(folder)) {
       const path = childOf(folder, pathOf(entry.name));
       if (isSkipped(path)) continue;
       if (entry.isDirectory()) folders.push(path);
@@ -164,13 +168,4 @@ export function folderTree(shownAs: string, exclude: string[], other?: Tree): Tr
     }
   }
   return new Tree(listing, isExcluded);
-
-  function unlessExcluded<T>(folder: string, list: () => T[]): T[] {
-    try {
-      return list();
-    } catch (error) {
-      if (folder !== '' && isExcluded(`${folder}/`)) return [];
-      throw error;
-    }
-  }
 }

@@ -61,7 +61,7 @@ function twinOf(config: string | undefined, top: string, own: Tree, other: Tree)
 }
 
 export function sidesOf(given: CheckPaths): CheckSides {
-  const { paths, base: basePaths, baseRef, exclude, config } = given;
+  const { paths, base: basePaths, baseRef, exclude } = given;
   if ([...paths, ...(basePaths ?? [])].filter((path) => path === '-').length > 1)
     throw new UserError('standard input can be read only once. Save one side to a file');
   if (baseRef !== undefined) return sidesAtRef(given, baseRef);
@@ -73,6 +73,11 @@ export function sidesOf(given: CheckPaths): CheckSides {
     const head = side(paths.filter((path) => !removed.includes(path)));
     return { plain: { head, base: basePaths && side(basePaths), removed, ignored: [] } };
   }
+  return sidesOfFolders(top, baseTop, given);
+}
+
+function sidesOfFolders(top: string, baseTop: string | undefined, given: CheckPaths): CheckSides {
+  const { exclude, config } = given;
   const head = isThere(top) ? folderTree(top, exclude) : new Tree(new Map());
   const base = baseTop === undefined ? undefined : folderTree(baseTop, exclude, head);
   const show: TreeChange['show'] = (file, side) => join(side === 'base' ? (baseTop ?? top) : top, file);

@@ -116,6 +116,12 @@ function bucketPruned(
   return [{ ...finding, ...(removal.race && { race: true }), ...(intent && { intended: true }) }];
 }
 
+/** The object as the container's deletion finds it. One that is pruned itself is reported as that, but for its storage. */
+function versionTakenDown({ stored, next, kept }: Step, { race }: Pruning, reached?: BucketImpact) {
+  if (!next && !kept && !reached?.storageLostWith) return undefined;
+  return race ? stored : (next ?? stored);
+}
+
 /** The buckets that end if the step's stored object is deleted. */
 export function bucketsPruned({ stored, next }: Step, plan: Plan): CheckFinding[] {
   if (!stored) return [];
@@ -134,9 +140,7 @@ export function bucketsPruned({ stored, next }: Step, plan: Plan): CheckFinding[
     const inner = via ? undefined : plan.steps.get(plan.steps.get(key)?.inferredFrom ?? key);
     const holder = holderBehind(object, plan.world);
     const reached = holder && byHolder.get(holder.object);
-    // One that is pruned itself is reported as that, but for its storage.
-    if (!inner || !(inner.next ?? (inner.kept || reached?.storageLostWith))) return [];
-    const version = removal.race ? inner.stored : (inner.next ?? inner.stored);
+    const version = inner && versionTakenDown(inner, removal, reached);
     if (!version) return [];
     // In a race the delete comes before the apply, so a switch to Retain in this change comes too late.
     const [before] =

@@ -10,9 +10,10 @@ export function chart(value: unknown, layer: Layer): undefined {
   const { tree, folder, written } = layer;
   const field = (...keys: string[]): string => keys.map((key) => textAt(value, key)).join('');
   const name = field('name', 'chartName');
-  const version = at(value, 'version') ?? at(value, 'chartVersion');
+  const either = (key: string, older: string): unknown => at(value, key) ?? at(value, older);
+  const version = either('version', 'chartVersion');
   const own = [field('valuesFile', 'values')].filter(Boolean);
-  const inline = inlineValues(at(value, 'valuesInline') ?? at(value, 'valuesLocal'));
+  const inline = inlineValues(either('valuesInline', 'valuesLocal'));
   const layers = { merge: [inline, ...own], replace: [inline] }[field('valuesMerge')] ?? [...own, inline];
   const isUrl = (entry: unknown): boolean => typeof entry === 'string' && entry.includes('://');
   const all = [...layers, ...listAt(value, 'additionalValuesFiles').map(asText)];
@@ -26,10 +27,8 @@ export function chart(value: unknown, layer: Layer): undefined {
   };
   for (const url of all.filter(isUrl)) layer.locate(url);
 
-  const home = resolved(
-    folder,
-    field('chartHome') || textAt(written, 'helmglobals', 'chartHome') || 'charts',
-  );
+  const charts = field('chartHome') || textAt(written, 'helmglobals', 'chartHome') || 'charts';
+  const home = resolved(folder, charts);
   const repository = field('repo', 'chartRepoUrl');
   const path = resolved(repository && version ? childOf(home, `${name}-${field('version')}`) : home, name);
   if (repository !== '' && !tree.file(childOf(path, 'Chart.yaml'))) {
