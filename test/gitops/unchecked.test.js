@@ -316,6 +316,20 @@ table("a remote chart's values", [
     WEB_UNKNOWN,
   ],
   ['the release is given another name', remote(RAW), remote({ ...RAW, fullnameOverride: 'b' }), WEB_UNKNOWN],
+  [
+    'a Namespace whose name is a template is passed over',
+    remote(RAW),
+    remote({ ...RAW, more: [namespace('{{ .Release.Name }}')] }),
+    [],
+  ],
+  [
+    'the release turns to another cluster',
+    remote(RAW),
+    {
+      'web.yaml': o.merge(remote(RAW)['web.yaml'], { spec: { kubeConfig: { secretRef: { name: 'far' } } } }),
+    },
+    ['NotChecked prod/web in far'],
+  ],
   ['a switch to Retain is harmless', remote(RAW), remote({ extra: [bucket('data', o.retain)] }), []],
   [
     "a bucket's Namespace leaves them",
@@ -397,6 +411,12 @@ const LIBRARY = {
 
 table('inputs that are easy to overlook', [
   ['a bucket that an image may hold is not dead', IMAGE, { apps: null }, GONE],
+  [
+    "a Secret takes over a value that a bucket's template reads",
+    { ...chart(), 'web.yaml': helmRelease() },
+    { 'web.yaml': helmRelease({ valuesFrom: [{ kind: 'Secret', name: 'a', targetPath: 'annotations.a' }] }) },
+    WEB_UNKNOWN,
+  ],
   ['the Kustomization of that image goes', IMAGE, cluster('east'), APP_UNKNOWN],
   [
     'variables come from another Secret',

@@ -69,12 +69,17 @@ function bucketsInText(text: string, above: unknown[]): BlindSpot[] {
   ];
 }
 
-const FOLLOWED = /^(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io) | Namespace$/;
+const FOLLOWED = /^(argoproj\.io|(kustomize|helm)\.toolkit\.fluxcd\.io) /;
 
 /** The sources and Namespaces in a chart's values: whole, or as the argocd-apps chart takes them. */
 export function objectsEmbeddedIn(values: unknown): Json[] {
   return [...walk(values)].flatMap(([key, list]) => {
-    if (isRecord(list) && 'metadata' in list && FOLLOWED.test(kindOf(list))) return [list];
+    if (isRecord(list) && textAt(list, 'metadata', 'name') !== '') {
+      if (FOLLOWED.test(kindOf(list))) return [list];
+      // What the chart would fill in is as unknown as a variable.
+      if (list.kind === 'Namespace')
+        return [mapTexts(list, (text) => (hasAction(text) ? '${TEMPLATE}' : text)) as Json];
+    }
     if (!/^(applications|applicationsets|additionalApplications)$/.test(key) || !list) return [];
     return Object.entries(list).flatMap(([name, spec]: [string, unknown]) => {
       if (!at(spec, 'destination') && !at(spec, 'generators')) return [];

@@ -91,6 +91,8 @@ const hasPlugin = (tree: Tree): boolean =>
 
 /** A git generator may take its parameters from any file, even a manifest. Its pattern then has the file's name. */
 function isFoundByGenerator(file: string, tree: Tree): boolean {
+  // Workloads change most often, and finding the generators takes reading every file.
+  if (/^apiVersion: (apps|batch)\//m.test(tree.text(file))) return false;
   const patterns = tree.once('generator files', () =>
     [...walk(tree.filesWith('generator').flatMap(tree.objects))].flatMap(([, git]) => listAt(git, 'files')),
   );

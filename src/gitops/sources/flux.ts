@@ -54,14 +54,14 @@ function filesOfUnfollowed(spec: Json, path: string, { tree, catalog }: Surround
 }
 
 /** It gives nothing that is known, but may give one of those buckets. */
-function unfollowed(mayTake: PathTest | undefined, path: string, edits: unknown, { trees }: Catalog): Recipe {
+function unfollowed(mayTake: PathTest | undefined, inputs: unknown, { trees }: Catalog): Recipe {
   const hasRemotes = mayTake && trees.some((tree) => tree.filesWith('bucket').some(mayTake));
   const spot = {
     what: 'the buckets that its source may take from here',
-    state: JSON.stringify([path, edits]),
+    state: JSON.stringify(inputs),
   };
   const render = () => Promise.resolve({ objects: [], blindSpots: hasRemotes ? [spot] : [] });
-  return { ...NO_FILES, settings: [], hasRemotes, render };
+  return { ...NO_FILES, settings: hasRemotes && inputs, hasRemotes, render };
 }
 
 export function fluxKustomization(declaration: Declaration, surroundings: Surroundings): Source {
@@ -77,11 +77,14 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
   const [kind, name] = [textAt(spec, 'sourceRef', 'kind'), textAt(spec, 'sourceRef', 'name')];
   const isHere = kind !== 'ExternalArtifact' && catalog.isOwnOrigin(name);
   const mayTake = isHere && !path.includes('${') ? undefined : filesOfUnfollowed(spec, path, surroundings);
+  const origin = originOf(spec.sourceRef, namespaceOf(object), surroundings);
   const prunes = isTrue(spec.prune);
   const policy = textAt(spec, 'deletionPolicy') || 'MirrorPrune';
   return {
     tool: 'flux',
-    recipe: isHere ? kustomizeRecipe(tree, { path, edits }) : unfollowed(mayTake, path, edits, catalog),
+    recipe: isHere
+      ? kustomizeRecipe(tree, { path, edits })
+      : unfollowed(mayTake, [path, edits, origin], catalog),
     paths: isHere ? [path] : [],
     elsewhere: isHere ? 0 : 1,
     mayTake,
@@ -89,12 +92,7 @@ export function fluxKustomization(declaration: Declaration, surroundings: Surrou
     destination: clusterOf(spec),
     variables: isHere ? variablesOf(object, surroundings) : undefined,
     commonMetadata: recordAt(spec, 'commonMetadata'),
-    unmodelled: {
-      ...fieldsOtherThan(KNOWN, spec),
-      ...(isHere
-        ? originOf(spec.sourceRef, namespaceOf(object), surroundings)
-        : { sourceRef: spec.sourceRef }),
-    },
+    unmodelled: { ...fieldsOtherThan(KNOWN, spec), ...(isHere ? origin : { sourceRef: spec.sourceRef }) },
     prunes,
     cascades: !isTrue(spec.suspend) && policy !== 'Orphan' && (policy !== 'MirrorPrune' || prunes),
     forces: isTrue(spec.force),

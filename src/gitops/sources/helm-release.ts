@@ -1,8 +1,10 @@
 // A HelmRelease, read as helm-controller reads it.
 import { createHash } from 'node:crypto';
 import { asText, at, listAt, recordAt, textAt, type Json } from '../../model/json.js';
+import { merged, valuesNamedIn } from '../files/embedded.js';
 import { chartIn } from '../renderers/chart.js';
 import { localChart, remoteChart, inlineValues, type InlineValues, type Release } from '../renderers/helm.js';
+import { setsAny } from '../renderers/recipe.js';
 import { childOf, joinPath } from '../trees/names.js';
 import { clusterOf, originOf } from './flux.js';
 import { fieldsOtherThan, isTrue, namespaceOf } from './source.js';
@@ -14,7 +16,10 @@ const KNOWN = `chart.metadata chart.spec.chart chart.spec.sourceRef chart.spec.v
   values valuesFrom releaseName targetNamespace storageNamespace kubeConfig commonMetadata suspend
   interval timeout dependsOn maxHistory serviceAccountName persistentClient driftDetection test install rollback
   uninstall waitStrategy healthCheckExprs upgrade.crds upgrade.timeout upgrade.cleanupOnFail upgrade.disableWait
-  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation`;
+  upgrade.disableWaitForJobs upgrade.strategy upgrade.remediation postRenderers`;
+
+// Unlike Argo CD, Flux runs these against the cluster, where they may give the opposite of what they give here.
+const ASKS_CLUSTER = /\{\{[^}]*(\blookup |\.Release\.(Is|Revision))/;
 
 /** `unread` are the references whose values are encrypted, or not in the repository. */
 function valuesFrom(object: Json, { lookUp }: Surroundings) {
@@ -28,6 +33,7 @@ function valuesFrom(object: Json, { lookUp }: Surroundings) {
     const isRead = stored !== undefined && !asText(stored).startsWith('ENC[');
     // Most single values are passwords. A variable stands in for one, and shows if a bucket depends on it.
     const standIn = `\${SECRET_${createHash('sha256').update(asText(stored)).digest('hex').slice(0, 8)}}`;
+    if (path && stored === undefined && isTrue(at(reference, 'optional'))) continue;
     if (path) found.flags.push(`--set=${path}=${isRead ? text : standIn}`);
     else if (isRead) found.values.push({ text });
     else found.unread.push([reference, stored]);
@@ -75,9 +81,10 @@ export function helmRelease(declaration: Declaration, surroundings: Surroundings
     ? localChart(tree, release, path)
     : remoteChart(tree, release, name, [chart.version, origin], file);
   const chartName = isHere ? chartIn(tree, path, true).name : name;
-  // Unlike Argo CD, Flux runs these against the cluster, where they may give the opposite of what they give here.
-  const asksCluster = (own: string): boolean =>
-    tree.has(own, 'bucket') && /\{\{[^}]*(\blookup |\.Release\.(Is|Revision))/.test(tree.text(own));
+  const templates = recipe.files.filter((own) => tree.has(own, 'bucket')).map(tree.text);
+  const isRead = (flag: string): boolean =>
+    flag.includes('${SECRET_') && setsAny(flag, templates.flatMap(valuesNamedIn));
+  const patches = listAt(spec, 'postRenderers').map((one) => merged(one, { kustomize: { images: null } }));
   return {
     tool: 'helm',
     recipe,
@@ -90,9 +97,10 @@ export function helmRelease(declaration: Declaration, surroundings: Surroundings
     unmodelled: {
       ...fieldsOtherThan(KNOWN, spec),
       ...(isHere ? origin : { 'spec.chart': name }),
-      'spec.valuesFrom': unread,
+      'spec.valuesFrom': [...unread, ...flags.filter(isRead)],
+      'spec.postRenderers': patches,
       'spec.upgrade.remediation.strategy': at(spec, 'upgrade', 'remediation', 'strategy') === 'uninstall',
-      "a bucket's template that asks the cluster": recipe.files.filter(asksCluster).map(tree.text),
+      "a bucket's template that asks the cluster": templates.filter((text) => ASKS_CLUSTER.test(text)),
     },
     prunes: true,
     cascades: !isTrue(spec.suspend),

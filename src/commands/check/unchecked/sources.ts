@@ -115,7 +115,9 @@ function lostFromBrokenBase(before: Stage, after: Stage | undefined): Unchecked[
 
 function lostBlindSpots(before: Stage, after: Stage | undefined): Unchecked[] {
   if (before.source.tool === 'generator' && !before.leadsToBucket) return [];
-  const spots = before.source.release === after?.source.release ? after?.result?.blindSpots : [];
+  const terms = ({ source, destination }: Stage) =>
+    [source.release, destination, source.forces && source.replaces].join();
+  const spots = after && terms(before) === terms(after) ? after.result?.blindSpots : [];
   const staying = new Set(spots?.map(({ what, state, policy }) => what + state + asText(policy)));
   const lost = before.result?.blindSpots.find(
     ({ what, state, policy, within }) =>

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { messageOf } from '../../../model/errors.js';
 import { recordAt, textAt, type Json } from '../../../model/json.js';
+import type { BlindSpot } from '../../files/embedded.js';
 import { TOO_MANY_ALIASES, toJson } from '../../files/yaml.js';
 import { parentOf } from '../../trees/names.js';
 import { scratchFolder, type ScratchFiles } from '../../trees/scratch.js';
@@ -99,9 +100,16 @@ function recipeOf(tree: Tree, request: BuildRequest): Recipe {
     return { ...readPlainly(tree, inputs.manifests), blindSpots };
   };
   const whole = combined([{ ...inputs, render }, ...charts]);
+  // What is not rendered is renamed all the same.
+  const naming = JSON.stringify(
+    ['namespace', 'nameprefix', 'namesuffix'].map((key) => top.kustomization[key]),
+  );
+  const renamed = (spot: BlindSpot): BlindSpot => ({ ...spot, state: spot.state + naming });
   // What its charts make is in no file, but the rest is, and shows what a broken build would give.
   return {
     ...whole,
+    render: (programs) =>
+      whole.render(programs).then((made) => ({ ...made, blindSpots: made.blindSpots?.map(renamed) })),
     isTemplated: charts.some(({ files }) => files.some((file) => tree.chartOf(file) !== undefined)),
   };
 }
