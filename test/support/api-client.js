@@ -1,5 +1,5 @@
 // A plain client for the test control plane, independent of the product's.
-import { Agent } from 'node:https';
+import { Agent, get } from 'node:https';
 import { send } from './http.js';
 import { resourceOf } from './objects.js';
 
@@ -18,6 +18,7 @@ export class ApiClient {
   constructor({ server, ca }, token) {
     this.server = server;
     this.token = token;
+    this.ca = ca;
     // An idle connection is closed here, long before the API server could close it under a request.
     this.#agent = new Agent({ keepAlive: true, ca, maxSockets: 16, timeout: 30_000 });
   }
@@ -58,6 +59,18 @@ export class ApiClient {
       kind: example.kind,
       ...item,
     }));
+  }
+
+  /** Calls `changed` whenever an object of that kind may have, until the signal aborts. */
+  watch(example, changed, signal) {
+    const options = { ca: this.ca, headers: { authorization: `Bearer ${this.token}` }, agent: false, signal };
+    const again = () =>
+      setTimeout(() => signal.aborted || this.watch(example, changed, signal), 1000).unref();
+    get(`${this.server}${collectionOf(example)}?watch=true`, options, (response) =>
+      response.on('data', changed).on('error', () => {}),
+    )
+      .on('error', () => {})
+      .on('close', again);
   }
 
   /** Stores the object as given, status and deletionTimestamp included. The timestamp becomes "now". */

@@ -6,8 +6,7 @@ import * as c from './objects.js';
 
 export class Controller extends Poller {
   constructor(api) {
-    super();
-    this.api = api;
+    super(api, [c.claim(undefined, 'any')]);
   }
 
   async step() {

@@ -17,8 +17,8 @@ export class Sidecar extends Poller {
   #hasListed = false;
 
   constructor(api, name, driver) {
-    super();
-    Object.assign(this, { api, name, driver });
+    super(api, [c.bucket('', 'any'), c.access(undefined, 'any')]);
+    Object.assign(this, { name, driver });
   }
 
   async step() {

@@ -21,9 +21,8 @@ export class Provisioner extends Poller {
   #bound = new Set();
 
   constructor(api, entry, garage) {
-    super();
+    super(api, [b.newClaim(undefined, 'any')]);
     Object.assign(this, {
-      api,
       entry,
       isRook: entry === b.ROOK,
       storage: new Driver(garage, { purges: true }),

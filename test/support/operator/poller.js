@@ -1,9 +1,11 @@
-// A stand-in's loop. It polls where the real thing watches. A subclass gives `step`, one pass.
+// A stand-in's loop. Any event makes it pass over all its objects. A subclass gives `step`, one pass.
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const POLL_MS = 200;
+const SHORTEST_PAUSE_MS = 150;
 // Garage spends 25 ms on checking the token of each call, so an object that stays the same is tried ever less often.
-const LONGEST_BACK_OFF_MS = 2500;
+const LONGEST_BACK_OFF_MS = 3000;
+
+const backedOff = (since) => Date.now() + Math.min((Date.now() - since) / 2, LONGEST_BACK_OFF_MS);
 
 const UNTELLING = /^(resourceVersion|managedFields)$|finalization-retries$/;
 const gistOf = (object) => JSON.stringify(object, (key, value) => (UNTELLING.test(key) ? undefined : value));
@@ -14,28 +16,42 @@ export class Poller {
   /** Faults of the stand-in itself, which would otherwise look like a hang. */
   errors = new Set();
   #loop;
-  #running = false;
+  #running;
+  #changedAt = Date.now();
   /** By UID: the version whose event was dropped, or null while that is still to come. */
   #dropped = new Map();
   /** By reconciler and UID: what the object was like, since when, and when its next try is due. */
   #tries = new Map();
 
+  /** `watched` has an example of each kind that it reconciles. */
+  constructor(api, watched) {
+    Object.assign(this, { api, watched });
+  }
+
   start() {
     if (this.#running) return this;
-    this.#running = true;
+    this.#running = new AbortController();
     this.#tries.clear();
-    this.#loop = (async () => {
-      while (this.#running) {
-        await this.step().catch((error) => this.#note(error));
-        await sleep(POLL_MS);
-      }
-    })();
+    this.#loop = this.#run(this.#running.signal);
     return this;
   }
 
   async stop() {
-    this.#running = false;
+    this.#running?.abort();
     await this.#loop;
+    this.#running = undefined;
+  }
+
+  async #run(signal) {
+    let hasEvent;
+    for (const example of this.watched) this.api.watch(example, () => (hasEvent = true), signal);
+    while (!signal.aborted) {
+      hasEvent = false;
+      await this.step().catch((error) => this.#note(error));
+      const due = backedOff(this.#changedAt);
+      do await sleep(SHORTEST_PAUSE_MS);
+      while (!hasEvent && !signal.aborted && Date.now() < due);
+    }
   }
 
   /** A failure on one object leaves the others to go on. */
@@ -60,8 +76,8 @@ export class Poller {
     const [key, gist, now] = [`${reconciler} ${object.metadata.uid}`, gistOf(object), Date.now()];
     const last = this.#tries.get(key);
     if (last?.gist === gist && now < last.due) return false;
-    const since = last?.gist === gist ? last.since : now;
-    this.#tries.set(key, { gist, since, due: now + Math.min((now - since) / 3, LONGEST_BACK_OFF_MS) });
+    const since = last?.gist === gist ? last.since : (this.#changedAt = now);
+    this.#tries.set(key, { gist, since, due: backedOff(since) });
     return true;
   }
 

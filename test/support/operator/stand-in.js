@@ -17,7 +17,10 @@ const RECONCILERS = [
 export class StandIn extends Poller {
   /** `garage` needs only Garage's `admin` method. */
   constructor(plane, garage) {
-    super();
+    super(
+      plane.operator,
+      [...new Set(RECONCILERS.map(([make]) => make))].map((make) => make(undefined, 'any')),
+    );
     this.world = { api: plane.operator, cosi: plane.as(o.COSI_CONTROLLER), garage };
   }
 
