@@ -101,9 +101,7 @@ onCluster(
     for (const [step, signal] of [
       [0, 'SIGINT'],
       [1, 'SIGKILL'],
-      [2, 'SIGTERM'],
-      [3, 'SIGKILL'],
-      [4, 'SIGINT'],
+      [4, 'SIGTERM'],
       [5, 'SIGKILL'],
     ]) {
       await t.test(

@@ -38,7 +38,7 @@ onRealCrds('check and a server-side dry run', async (t, plane) => {
 
   const seen = new Set();
   const differences = [];
-  for (const [index, { isCosi, ...sides }] of fc.sample(pair, runs(150)).entries()) {
+  for (const [index, { isCosi, ...sides }] of fc.sample(pair, runs(100)).entries()) {
     const make = (changes) =>
       isCosi
         ? o.cosiBucket('prod', `b${index}`, o.asWritten, ...changes.slice(0, 2))

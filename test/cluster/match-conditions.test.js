@@ -212,8 +212,8 @@ onCluster(
     for (const object of [...STORED, ...PARTS]) await plane.operator.arrange(object);
     await compareConditions(t, plane, {
       policies: POLICIES,
-      users: (run) =>
-        run < 2 ? USERS : USERS.filter((user) => user !== LISTED && user !== o.NAMESPACE_CONTROLLER),
+      // Under each policy, one of the two operators is just another person.
+      users: (run) => (run < 2 ? USERS.filter((user) => user !== [LISTED, o.OPERATOR][run]) : ['alice']),
       requests,
       stored: [...STORED, ...PARTS, o.garageBucket('going', 'stuck')],
       isController: ({ userInfo }, policy) => policy.controllers.includes(userInfo.username),

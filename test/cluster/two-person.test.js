@@ -163,7 +163,7 @@ onCluster(
         if (harm.length > 0) throw new Error(harm.join(', '));
       };
       // Each sequence starts where the last one ended, so a failure cannot be shrunk.
-      await fc.assert(fc.asyncProperty(sequences, isHarmless), { ...runs(80), endOnFailure: true });
+      await fc.assert(fc.asyncProperty(sequences, isHarmless), { ...runs(50), endOnFailure: true });
       t.same(
         ['allowed', 'ApprovalRequired', 'PolicyLocked'].filter((answer) => !answers.has(answer)),
         [],

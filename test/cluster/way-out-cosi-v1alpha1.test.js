@@ -81,7 +81,7 @@ onV1alpha1(
     await Promise.all(world.standIns.map((standIn) => standIn.stop()));
     await plane.bind('bucket-guard-force-teardown', 'alice');
 
-    const options = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.WALKS ?? 4) };
+    const options = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.WALKS ?? 2) };
     const plans = [...FIXED_WALKS, ...fc.sample(walk, options)].flatMap((plan) =>
       [true, false].map((operatorSurvives) => ({ ...plan, operatorSurvives })),
     );

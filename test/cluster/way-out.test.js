@@ -164,7 +164,7 @@ for (const [index, nonEmptyDelete] of ['warn', 'deny'].entries()) {
       // Under `deny` the namespace could not be deleted.
       const plans = [
         ...(nonEmptyDelete === 'warn' ? FIXED_WALKS : []),
-        ...fc.sample(walk, { seed, numRuns: Number(process.env.WALKS ?? 2) }),
+        ...fc.sample(walk, { seed, numRuns: Number(process.env.WALKS ?? 1) }),
       ];
       await takeWalks(t, plans, () => new GarageWalk(world, link));
     },

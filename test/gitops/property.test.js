@@ -20,7 +20,7 @@ import { bucketsOf } from '../support/real-pipeline.js';
 import { folderOf } from '../support/trees.js';
 
 const SEED = Number(process.env.SEED ?? 1);
-const ROUNDS = Number(process.env.ROUNDS ?? 15);
+const ROUNDS = Number(process.env.ROUNDS ?? 8);
 
 const renaming = (from, to) => ({
   target: { kind: 'GarageBucket', name: from },

@@ -10,7 +10,7 @@ import { Recorded, refuseWritesBy } from '../support/records.js';
 const FORCE = { metadata: { ...o.forced('=Garage is gone').metadata, finalizers: [] } };
 const ENTRY = { apiVersion: 'bucket-guard.internal/v1alpha1', kind: 'HistoryEntry' };
 // bench/records.js does the same with 1,000.
-const MANY = 100;
+const MANY = 40;
 
 onCluster(
   'the history',

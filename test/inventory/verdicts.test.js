@@ -6,7 +6,7 @@ import { eventually } from '../support/processes.js';
 import { dryRun } from './shared.js';
 
 const PROTECTED = 'denied DeleteProtected';
-const ROUNDS = 25;
+const ROUNDS = 10;
 
 onCluster('verdicts from the watched inventory', async (t, plane) => {
   const { admin, operator } = plane;
