@@ -17,7 +17,7 @@ import { released } from './released.js';
 const GROUPS = {
   guard: o.DRIVER,
   bare: 'bare.example.com',
-  released: 'released.example.com',
+  conditions: 'conditions.example.com',
   idle: 'idle.example.com',
   policy: 'policy.example.com',
   floor: 'floor.example.com',
@@ -129,17 +129,17 @@ export async function throughApi() {
     await plane.admin.create(copyOfWebhooks(configuration, GROUPS.idle, never));
   // Any write that these send on fails, so only their conditions can be what is timed.
   const nowhere = { clientConfig: { url: `https://127.0.0.1:${await freePort()}/` }, failurePolicy: 'Fail' };
-  for (const configuration of releasedWebhooks())
-    await plane.admin.create(copyOfWebhooks(configuration, GROUPS.released, nowhere));
+  for (const configuration of shipped)
+    await plane.admin.create(copyOfWebhooks(configuration, GROUPS.conditions, nowhere));
   const live = Object.fromEntries(Object.keys(GROUPS).map((who) => [who, bucket(who, 'live')]));
   let serial = 0;
-  const written = await race(['guard', 'released', 'bare', 'idle'], ROUNDS, async (who) => {
+  const written = await race(['guard', 'conditions', 'bare', 'idle'], ROUNDS, async (who) => {
     await alice.patch(live[who], { metadata: { labels: { serial: `${serial++}` } } });
     await plane.operator.patch(live[who], { status: { observedGeneration: serial } }, '/status');
   });
   report("a user's write and the operator's, unguarded", written.bare, 'ms');
   report('ordinary writes, guarded / unguarded', written.guard / written.bare, 'x', { atMost: 1.06 });
-  report('the same with the released conditions', written.released / written.bare, 'x');
+  report('the same with the conditions, and no replica that watches', written.conditions / written.bare, 'x');
   report('the same with conditions that are just `false`', written.idle / written.bare, 'x');
 
   const floor = await startFloor();
