@@ -133,8 +133,8 @@ async function churn(cluster) {
 }
 
 async function idle(cluster) {
-  // The last writes are still on their way down the watches.
-  await sleep(1000);
+  // The last writes are still on their way down the watches, and into the history.
+  await sleep(10_000);
   const before = eachServer(cluster, ({ used }) => ({ ...used }));
   await sleep(IDLE_MS);
   for (const [name, { used }] of Object.entries(cluster.servers)) {
