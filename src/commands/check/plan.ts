@@ -51,6 +51,8 @@ export class Plan {
   /** The cluster as the prunes find it: pipelines apply first, and prune afterwards. */
   readonly source: FactSource;
   readonly world: World;
+  /** What the change prunes, and has an approval in the base. */
+  readonly approvedPrunes: Resource[];
 
   constructor(
     head: Side,
@@ -82,6 +84,9 @@ export class Plan {
       authorize: () => Promise.resolve(NO_CLUSTER),
     };
     this.world = { view: new ClusterView(this.source), policy };
+    this.approvedPrunes = [...this.steps.values()].flatMap(({ stored, next, kept }) =>
+      stored?.facts.approval && !next && !kept ? stored.facts : [],
+    );
   }
 
   /** Whether it is a bucket or a claim of the guard's concern. A claim of an unknown class may be. */

@@ -72,14 +72,11 @@ const storageNote = (reached: BucketImpact | undefined): string =>
     : 'its storage goes too';
 
 /** The containers of an object that have an approval, and are pruned in the same change. */
-function approvedAbove(inner: Resource, { steps, world }: Plan): Resource[] {
-  return [...steps.values()]
-    .flatMap(({ stored, next, kept }) => (stored?.facts.approval && !next && !kept ? stored.facts : []))
-    .filter(
-      (outer) =>
-        isContainer(outer) &&
-        deletedWith(outer, world.view).some((one) => objectKey(one) === objectKey(inner)),
-    );
+function approvedAbove(inner: Resource, { approvedPrunes, world }: Plan): Resource[] {
+  return approvedPrunes.filter(
+    (outer) =>
+      isContainer(outer) && deletedWith(outer, world.view).some((one) => objectKey(one) === objectKey(inner)),
+  );
 }
 
 /** `reached` is undefined for a claim whose bucket is in no manifest, which goes by its class. */
