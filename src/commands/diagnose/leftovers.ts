@@ -202,7 +202,11 @@ function rescueStep(leftover: Leftover, destination: Bucket, view: ClusterView):
   const absence = namespace !== '' && absenceOf(() => view.namespace(namespace), view);
   if (absence) {
     const say = `Its namespace is ${absence}. To use the bucket again, put another in place of NAMESPACE:`;
-    const step = rescue('rescue it with --to another namespace, or rescue its own', say, `NAMESPACE/${name}`);
+    const step = rescue(
+      'rescue it with --to another namespace, or bring its namespace back',
+      say,
+      `NAMESPACE/${name}`,
+    );
     const undo = guardCommand('rescue', `namespace/${namespace}`);
     return { ...step, remedies: [...step.remedies, remedy('Or, to bring back its namespace first:', undo)] };
   }
