@@ -167,7 +167,10 @@ onCluster(
           ...(await plane.admin.get(VALIDATING)).webhooks,
           ...(await plane.admin.get(MUTATING)).webhooks,
         ];
-        t.same([...new Set(entries.map((entry) => entry.failurePolicy))], ['Ignore']);
+        t.same(
+          entries.map((entry) => entry.failurePolicy),
+          Array(6).fill('Ignore'),
+        );
         await becomes(() => patch(STORED.blocked, o.stripped), 'allowed');
 
         const replica = await startReplica(plane, { port: guard.port });

@@ -42,7 +42,7 @@ onCluster('replicas with their own CA', async (t, plane) => {
 
   await t.test('three that started together verify against one bundle of one CA', async (t) => {
     const [bundle, ...others] = await bundles(plane);
-    t.same(new Set(others), new Set([bundle]));
+    t.same(others, Array(5).fill(bundle));
     t.equal(splitBundle(bundle).length, 1);
     t.equal(bundle, atob((await plane.admin.get(SECRET)).data['ca.crt']));
     const leaves = await Promise.all(replicas.map((replica) => servedCertificate(replica.port, bundle)));
